@@ -1,0 +1,43 @@
+//! What differs between image formats once they share one layout in memory.
+
+use crate::Oop;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dialect {
+    /// The version number in the image file.
+    pub format: u32,
+    /// Bytes in a word as the image sees it. Pcs count a method's literals in these.
+    pub word_size: usize,
+    /// Bits in a SmallInteger, with its sign.
+    pub integer_bits: u32,
+    pub hash_bits: u32,
+    pub immediate_floats: bool,
+}
+
+impl Dialect {
+    pub const SPUR_64: Dialect =
+        Dialect { format: 68021, word_size: 8, integer_bits: 61, hash_bits: 22, immediate_floats: true };
+    /// The format flag of an image that may hold methods of both bytecode sets.
+    pub const MULTIPLE_BYTECODE_SETS: u32 = 512;
+
+    pub const fn max_small_integer(&self) -> i64 {
+        (1 << (self.integer_bits - 1)) - 1
+    }
+
+    pub const fn min_small_integer(&self) -> i64 {
+        -self.max_small_integer() - 1
+    }
+
+    /// Whether SmallIntegers are narrower than an oop, so that arithmetic on oops can leave their
+    /// range without overflowing.
+    pub const fn has_narrow_integers(&self) -> bool {
+        self.integer_bits + Oop::TAG_BITS < u64::BITS
+    }
+
+    /// `value` as a SmallInteger, if it is one in this image.
+    #[inline]
+    pub fn small_integer(&self, value: i64) -> Option<Oop> {
+        let spare = u64::BITS - self.integer_bits;
+        (value << spare >> spare == value).then(|| Oop::small(value))
+    }
+}

@@ -1,0 +1,161 @@
+//! The header of an image file.
+
+use std::io::{self, Read, Seek, SeekFrom, Write};
+
+use byteorder::{BigEndian, ByteOrder, LittleEndian, ReadBytesExt, WriteBytesExt};
+
+use super::LoadError;
+use crate::Dialect;
+
+/// What an image asks of its VM, kept in the file's header.
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub flags: u64,
+    /// Width in the high 16 bits, height in the low.
+    pub window_size: u32,
+    pub extra_memory: u32,
+    pub stack_pages: u16,
+    pub code_kilobytes: u16,
+    pub eden_bytes: u32,
+    pub external_semaphores: u16,
+}
+
+impl Default for Settings {
+    fn default() -> Settings {
+        Settings {
+            flags: Self::LITTLE_ENDIAN_FLOATS,
+            window_size: 1024 << 16 | 768,
+            extra_memory: 0,
+            stack_pages: 0,
+            code_kilobytes: 0,
+            eden_bytes: 0,
+            external_semaphores: 0,
+        }
+    }
+}
+
+impl Settings {
+    pub const FULL_SCREEN: u64 = 1;
+    pub const LITTLE_ENDIAN_FLOATS: u64 = 1 << 1;
+    /// A preempted process keeps its place at the head of its queue.
+    pub const PREEMPTION_KEEPS_PLACE: u64 = 1 << 4;
+    pub const QUEUES_WEAKLINGS: u64 = 1 << 6;
+    /// Arithmetic primitives fail rather than convert between integers and floats.
+    pub const NO_MIXED_ARITHMETIC: u64 = 1 << 8;
+
+    pub fn has(&self, flag: u64) -> bool {
+        self.flags & flag != 0
+    }
+
+    pub fn queues_weaklings(&self) -> bool {
+        self.has(Self::QUEUES_WEAKLINGS)
+    }
+}
+
+pub struct FileHeader {
+    pub dialect: Dialect,
+    pub data_bytes: u64,
+    /// Where the heap was when it was saved; the oops in the file count from here.
+    pub base: u64,
+    pub special_objects: u64,
+    pub settings: Settings,
+    pub first_segment_bytes: u64,
+}
+
+const HEADER_BYTES: usize = 128;
+/// An image may be preceded by this much of a `#!` line.
+const PREAMBLE_BYTES: u64 = 512;
+
+fn format_name(format: u32) -> Option<&'static str> {
+    Some(match format {
+        6502 => "32-bit, without closures",
+        6504 | 6505 => "32-bit, before Spur",
+        6521 | 7033 => "32-bit Spur",
+        68000 | 68002 | 68003 => "64-bit, before Spur",
+        68019 => "an early 64-bit Spur",
+        68021 | 68533 => "64-bit Spur",
+        _ => return None,
+    })
+}
+
+/// What people most often give in place of an image.
+fn impostor(start: &[u8]) -> &'static str {
+    match start {
+        [] => "an empty file",
+        [b'P', b'K', 3, 4, ..] => "a zip archive",
+        [0x1F, 0x8B, ..] => "a gzip archive",
+        _ if start.starts_with(b"version https://git-lfs") => "a Git LFS pointer",
+        _ if start.iter().all(|&byte| byte >= b' ' || byte.is_ascii_whitespace()) => {
+            "text, such as a .changes or .sources file"
+        }
+        _ => "a file of some other kind",
+    }
+}
+
+impl FileHeader {
+    /// Leaves `file` at the first object.
+    pub fn read(file: &mut (impl Read + Seek)) -> Result<FileHeader, LoadError> {
+        let mut start = Vec::new();
+        file.by_ref().take(PREAMBLE_BYTES + HEADER_BYTES as u64).read_to_end(&mut start)?;
+        let actual = file.seek(SeekFrom::End(0))?;
+        let offset = if start.starts_with(b"#!") { PREAMBLE_BYTES } else { 0 };
+        let bytes = start.get(offset as usize..).filter(|bytes| bytes.len() >= 4);
+        let bytes = bytes.ok_or(LoadError::NotAnImage(impostor(&start)))?;
+        let (format, name) = [LittleEndian::read_u32(bytes), BigEndian::read_u32(bytes)]
+            .into_iter()
+            .find_map(|format| Some((format, format_name(format)?)))
+            .ok_or(LoadError::NotAnImage(impostor(&start)))?;
+        if LittleEndian::read_u32(bytes) & !Dialect::MULTIPLE_BYTECODE_SETS != Dialect::SPUR_64.format {
+            return Err(LoadError::UnsupportedFormat(format, name));
+        }
+        let (header, header_bytes) = Self::parse(&bytes[4..], Dialect { format, ..Dialect::SPUR_64 })
+            .map_err(|_| LoadError::Truncated { expected: offset + HEADER_BYTES as u64, actual })?;
+        let expected = (offset + header_bytes).saturating_add(header.data_bytes);
+        if actual < expected {
+            return Err(LoadError::Truncated { expected, actual });
+        }
+        file.seek(SeekFrom::Start(offset + header_bytes))?;
+        Ok(header)
+    }
+
+    fn parse(mut bytes: &[u8], dialect: Dialect) -> io::Result<(FileHeader, u64)> {
+        let header_bytes = bytes.read_u32::<LittleEndian>()?.into();
+        let mut words = [0; 6];
+        bytes.read_u64_into::<LittleEndian>(&mut words)?;
+        let [data_bytes, base, special_objects, _last_hash, window_size, flags] = words;
+        let settings = Settings {
+            flags,
+            window_size: window_size as u32,
+            extra_memory: bytes.read_u32::<LittleEndian>()?,
+            stack_pages: bytes.read_u16::<LittleEndian>()?,
+            code_kilobytes: bytes.read_u16::<LittleEndian>()?,
+            eden_bytes: bytes.read_u32::<LittleEndian>()?,
+            external_semaphores: bytes.read_u32::<LittleEndian>()? as u16,
+        };
+        let first_segment_bytes = bytes.read_u64::<LittleEndian>()?;
+        Ok((
+            FileHeader { dialect, data_bytes, base, special_objects, settings, first_segment_bytes },
+            header_bytes,
+        ))
+    }
+
+    pub fn write(&self, hash_seed: u32, out: &mut impl Write) -> io::Result<()> {
+        let (mut bytes, settings) = (Vec::new(), &self.settings);
+        bytes.write_u32::<LittleEndian>(self.dialect.format)?;
+        bytes.write_u32::<LittleEndian>(HEADER_BYTES as u32)?;
+        let window_size = settings.window_size.into();
+        for word in
+            [self.data_bytes, self.base, self.special_objects, hash_seed.into(), window_size, settings.flags]
+        {
+            bytes.write_u64::<LittleEndian>(word)?;
+        }
+        bytes.write_u32::<LittleEndian>(settings.extra_memory)?;
+        bytes.write_u16::<LittleEndian>(settings.stack_pages)?;
+        bytes.write_u16::<LittleEndian>(settings.code_kilobytes)?;
+        bytes.write_u32::<LittleEndian>(settings.eden_bytes)?;
+        bytes.write_u32::<LittleEndian>(settings.external_semaphores.into())?;
+        bytes.write_u64::<LittleEndian>(self.first_segment_bytes)?;
+        bytes.resize(HEADER_BYTES, 0);
+        out.write_all(&bytes)
+    }
+}

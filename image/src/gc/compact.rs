@@ -1,0 +1,139 @@
+//! Sliding compaction, in one pass that both moves objects and updates their slots.
+
+use super::POISON;
+use super::live_words::LiveWords;
+use super::mark::{Marking, REGION_SHIFT};
+use crate::address::Address;
+use crate::{ClassIndex, Heap, Oop, Roots};
+
+/// Where each live word is going.
+struct Plan {
+    live: LiveWords,
+    /// For each element of the bitmap, the bytes that are live below it.
+    live_before: Vec<usize>,
+    base: Address,
+    /// Everything below here stays where it is.
+    first_hole: Address,
+    /// The start of each pinned object, and the dead bytes below it, which cannot be closed up.
+    pins: Vec<(Address, usize)>,
+}
+
+impl Plan {
+    fn new(live: LiveWords, mut pinned: Vec<Oop>, base: Address) -> Plan {
+        let mut total = 0;
+        let live_before = (live.bits.iter())
+            .map(|bits| {
+                let before = total;
+                total += 8 * bits.count_ones() as usize;
+                before
+            })
+            .collect();
+        let first_hole = live.next(base, false).expect("the bitmap is longer than the heap");
+        let mut plan = Plan { live, live_before, base, first_hole, pins: Vec::new() };
+        pinned.sort_unstable();
+        plan.pins = pinned
+            .iter()
+            .map(|object| (object.start(), object.start() - plan.packed(object.start())))
+            .collect();
+        plan
+    }
+
+    #[inline(always)]
+    fn packed(&self, address: Address) -> Address {
+        let (block, bit) = self.live.position(address);
+        self.base
+            + self.live_before[block]
+            + 8 * (self.live.bits[block] & ((1 << bit) - 1)).count_ones() as usize
+    }
+
+    #[inline(always)]
+    fn destination(&self, address: Address) -> Address {
+        let pins_below = self.pins.partition_point(|&(start, _)| start <= address);
+        self.packed(address) + pins_below.checked_sub(1).map_or(0, |last| self.pins[last].1)
+    }
+
+    #[inline(always)]
+    fn moved(&self, oop: Oop) -> Oop {
+        if oop.is_immediate() || oop.address() < self.first_hole {
+            return oop;
+        }
+        Oop::from_bits(self.destination(oop.address()).0 as u64)
+    }
+
+    #[inline(always)]
+    fn update_slots(&self, object: Oop) {
+        for slot in object.slot(0).slice_mut::<Oop>(object.pointer_count()) {
+            let moved = self.moved(*slot);
+            if moved != *slot {
+                *slot = moved;
+            }
+        }
+    }
+}
+
+/// Answers the class indices that were freed.
+pub fn run(heap: &mut Heap, roots: &mut dyn Roots, marking: Marking) -> Vec<ClassIndex> {
+    let (base, old_top) = (heap.space.old.start, heap.old_top);
+    let plan = Plan::new(marking.live, marking.pinned, base);
+    let freed = update_roots(heap, roots, &plan);
+
+    for (index, region) in marking.regions.iter().enumerate() {
+        if region.highest_referent.bits() as usize >= plan.first_hole.0 {
+            let (mut next, end) =
+                (region.first_object, plan.first_hole.min(base + ((index + 1) << REGION_SHIFT)));
+            while next < end {
+                plan.update_slots(next.object());
+                next = next.object().end();
+            }
+        }
+    }
+
+    let (mut from, mut top, mut pins) = (plan.first_hole, plan.first_hole, plan.pins.iter().peekable());
+    while pins.next_if(|(start, _)| *start < from).is_some() {}
+    heap.gap_bytes = 0;
+    while let Some(start) = plan.live.next(from, true) {
+        let object = start.object();
+        from = object.end();
+        plan.update_slots(object);
+        if pins.next_if(|(pinned, _)| *pinned == start).is_some() {
+            heap.space.release(top..start);
+            top.fill_gap(start - top);
+            heap.gap_bytes += start - top;
+            top = start;
+        }
+        start.move_down(top, from - start);
+        top = top + (from - start);
+    }
+    heap.old_top = top;
+
+    if heap.is_stressed {
+        top.slice_mut((old_top - top) / 8).fill(POISON);
+    }
+    // What will be filled again before the next collection is worth keeping.
+    let kept = base + heap.gap_bytes + Heap::next_full_collection(heap.old_bytes(), heap.limit());
+    heap.space.release(kept..old_top);
+    freed
+}
+
+fn update_roots(heap: &mut Heap, roots: &mut dyn Roots, plan: &Plan) -> Vec<ClassIndex> {
+    let survivor = |oop: Oop| {
+        let oop = oop.followed();
+        (oop.is_immediate() || plan.live.contains(oop.address())).then(|| plan.moved(oop))
+    };
+    roots.strong(&mut |oop| plan.moved(oop));
+    roots.weak(&mut |oop| survivor(oop));
+    heap.special_objects = plan.moved(heap.special_objects);
+    heap.mourners.iter_mut().for_each(|mourner| *mourner = plan.moved(*mourner));
+
+    let (nil, mut freed) = (heap.nil(), Vec::new());
+    for (index, class) in heap.classes.entries.iter_mut().enumerate() {
+        *class = survivor(*class).unwrap_or_else(|| {
+            freed.push(ClassIndex(index as u32));
+            nil
+        });
+    }
+    if let Some(lowest) = freed.first() {
+        heap.classes.search_from = heap.classes.search_from.min(lowest.0 as usize);
+    }
+    freed
+}

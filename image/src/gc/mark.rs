@@ -1,0 +1,204 @@
+//! Marking old space. It also bypasses every forwarder, fires ephemerons and clears weak slots.
+
+use super::live_words::LiveWords;
+use crate::address::Address;
+use crate::{ClassIndex, Format, Header, Heap, Oop, Roots};
+
+/// Log2 of the bytes that one `Region` summarises.
+pub const REGION_SHIFT: u32 = 16;
+
+/// What compaction needs to skip a stretch of objects that neither move nor refer to any that do.
+#[derive(Clone, Copy)]
+pub struct Region {
+    pub first_object: Address,
+    pub highest_referent: Oop,
+}
+
+pub struct Marking {
+    pub live: LiveWords,
+    pub regions: Vec<Region>,
+    pub pinned: Vec<Oop>,
+}
+
+struct Marker<'heap> {
+    heap: &'heap mut Heap,
+    marking: Marking,
+    /// Marked objects still to scan, each with the slot to go on from.
+    work: Vec<(Oop, usize)>,
+    marked_classes: Vec<bool>,
+    weaklings: Vec<Oop>,
+    ephemerons: Vec<Oop>,
+}
+
+pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
+    let (base, top) = (heap.space.old.start, heap.old_top);
+    let empty = Region { first_object: top, highest_referent: heap.nil() };
+    let mut marker = Marker {
+        marking: Marking {
+            live: LiveWords::new(base, top),
+            regions: vec![empty; ((top - base) >> REGION_SHIFT) + 1],
+            pinned: Vec::new(),
+        },
+        work: Vec::new(),
+        marked_classes: vec![false; heap.classes.entries.len()],
+        weaklings: Vec::new(),
+        ephemerons: Vec::new(),
+        heap,
+    };
+    marker.mark_heap_roots();
+    roots.strong(&mut |oop| marker.mark(oop));
+    roots.retained(&mut |oop| _ = marker.mark(oop));
+    marker.drain();
+    marker.resolve_ephemerons();
+    marker.clear_weak_slots();
+    marker.marking
+}
+
+impl Marker<'_> {
+    fn mark_heap_roots(&mut self) {
+        for fixed in [self.heap.nil(), self.heap.boolean(false), self.heap.boolean(true)] {
+            self.mark(fixed);
+        }
+        self.heap.special_objects = self.mark(self.heap.special_objects);
+        for index in 0..self.heap.mourners.len() {
+            self.heap.mourners[index] = self.mark(self.heap.mourners[index]);
+        }
+        for index in 0..ClassIndex::FIRST_ASSIGNED.0 {
+            self.mark(self.heap.class_at(ClassIndex(index)));
+        }
+    }
+
+    fn is_live(&self, oop: Oop) -> bool {
+        oop.is_immediate() || self.marking.live.contains(oop.address())
+    }
+
+    /// Answers the object that `oop` forwards to.
+    #[inline(always)]
+    fn mark(&mut self, mut oop: Oop) -> Oop {
+        while !self.is_live(oop) {
+            let header = oop.header();
+            if header.is_forwarder() {
+                oop = oop.slot(0).oop();
+                continue;
+            }
+            self.marking.live.insert(oop.start(), oop.footprint());
+            let region = self.region_of(oop);
+            region.first_object = region.first_object.min(oop.start());
+            if header.has(Header::PINNED) {
+                self.marking.pinned.push(oop);
+            }
+            if !header.format().is_bits() {
+                oop.slot(0).prefetch();
+                self.work.push((oop, 0));
+            }
+            if !std::mem::replace(&mut self.marked_classes[header.class().0 as usize], true) {
+                self.mark_class(header.class());
+            }
+            break;
+        }
+        oop
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn mark_class(&mut self, index: ClassIndex) {
+        self.mark(self.heap.class_at(index));
+    }
+
+    #[inline(always)]
+    fn region_of(&mut self, object: Oop) -> &mut Region {
+        &mut self.marking.regions[(object.start() - self.heap.space.old.start) >> REGION_SHIFT]
+    }
+
+    #[inline(always)]
+    fn scan_slots(&mut self, object: Oop, slots: std::ops::Range<usize>) {
+        let mut highest = object;
+        // Backwards, so that the stack gives the referents back in the order they were made in.
+        for index in slots.rev() {
+            let oop = object.slot(index).oop();
+            if !oop.is_immediate() {
+                let target = self.mark(oop);
+                if target != oop {
+                    object.slot(index).set_oop(target);
+                }
+                highest = highest.max(target);
+            }
+        }
+        let region = self.region_of(object);
+        region.highest_referent = region.highest_referent.max(highest);
+    }
+
+    fn drain(&mut self) {
+        // A huge array is scanned in pieces, which keeps the work list short and in cache.
+        const PIECE: usize = 128;
+        while let Some((object, start)) = self.work.pop() {
+            match object.header().format() {
+                Format::WEAK => {
+                    self.scan_slots(object, 0..self.heap.named_count(object));
+                    self.weaklings.push(object);
+                }
+                Format::EPHEMERON if !self.has_live_key(object) => self.ephemerons.push(object),
+                _ => {
+                    let count = object.pointer_count();
+                    if count > start + PIECE {
+                        self.work.push((object, start + PIECE));
+                        self.prefetch_referents(object, start + PIECE..count.min(start + 2 * PIECE));
+                    }
+                    self.scan_slots(object, start..count.min(start + PIECE));
+                }
+            }
+        }
+    }
+
+    fn prefetch_referents(&self, object: Oop, slots: std::ops::Range<usize>) {
+        for oop in object.slot(slots.start).slice::<Oop>(slots.len()) {
+            if !oop.is_immediate() {
+                oop.address().prefetch();
+            }
+        }
+    }
+
+    fn has_live_key(&self, ephemeron: Oop) -> bool {
+        ephemeron.slot_count() == 0 || self.is_live(ephemeron.slot(0).oop().followed())
+    }
+
+    fn resolve_ephemerons(&mut self) {
+        while !self.ephemerons.is_empty() {
+            let (waiting, mut progressed) = (std::mem::take(&mut self.ephemerons), false);
+            for &ephemeron in &waiting {
+                if self.has_live_key(ephemeron) {
+                    progressed = true;
+                    self.work.push((ephemeron, 0));
+                    self.drain();
+                } else {
+                    self.ephemerons.push(ephemeron);
+                }
+            }
+            if !progressed {
+                for ephemeron in std::mem::take(&mut self.ephemerons) {
+                    self.heap.fire(ephemeron);
+                    self.work.push((ephemeron, 0));
+                }
+                self.drain();
+            }
+        }
+    }
+
+    fn clear_weak_slots(&mut self) {
+        for weakling in std::mem::take(&mut self.weaklings) {
+            let slots = self.heap.named_count(weakling)..weakling.slot_count();
+            let mut lost_any = false;
+            for slot in slots.clone().map(|index| weakling.slot(index)) {
+                if !self.is_live(slot.oop().followed()) {
+                    slot.set_oop(self.heap.nil());
+                    lost_any = true;
+                }
+            }
+            // What is left is live, so this only bypasses forwarders and notes the referents.
+            self.scan_slots(weakling, slots);
+            if lost_any {
+                self.heap.bereave(weakling);
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The collector: a copying nursery, and an old space that is marked and compacted.
+
+mod compact;
+mod live_words;
+mod mark;
+mod scavenge;
+mod verify;
+
+use std::time::{Duration, Instant};
+
+use crate::{ClassIndex, Format, Header, Heap, Oop};
+
+/// The references into the heap that its user holds. Each callback answers where the object is
+/// now, and must see each place exactly once.
+pub trait Roots {
+    fn strong(&mut self, visit: &mut dyn FnMut(Oop) -> Oop);
+
+    /// References that keep nothing alive; `None` is the answer for a dead object. Only a full
+    /// collection asks, so `strong` has to include the young ones during a scavenge.
+    fn weak(&mut self, _visit: &mut dyn FnMut(Oop) -> Option<Oop>) {}
+
+    /// Objects that must survive a full collection although only `weak` holds them.
+    fn retained(&mut self, _keep: &mut dyn FnMut(Oop)) {}
+}
+
+pub struct NoRoots;
+
+impl Roots for NoRoots {
+    fn strong(&mut self, _visit: &mut dyn FnMut(Oop) -> Oop) {}
+}
+
+impl Roots for Vec<Oop> {
+    fn strong(&mut self, visit: &mut dyn FnMut(Oop) -> Oop) {
+        self.iter_mut().for_each(|oop| *oop = visit(*oop));
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct GcStatistics {
+    pub scavenges: u64,
+    pub scavenge_time: Duration,
+    /// Element `i` counts the scavenges that took under 2^i microseconds, and no less than half that.
+    pub scavenge_pauses: [u64; 32],
+    pub full_collections: u64,
+    pub full_collection_time: Duration,
+    pub tenured_bytes: u64,
+    /// Through the nursery, up to the last scavenge.
+    pub allocated_bytes: u64,
+}
+
+/// What freed memory holds under stress: not an immediate, and not an address either.
+const POISON: u64 = 0xDEAD_0000_DEAD_0000;
+
+impl Heap {
+    /// Collects the nursery. With `tenure_all`, it is empty afterwards.
+    pub fn scavenge(&mut self, roots: &mut dyn Roots, tenure_all: bool) {
+        let start = Instant::now();
+        scavenge::run(self, roots, tenure_all || self.tenure_early);
+        let pause = start.elapsed();
+        let statistics = &mut self.statistics;
+        statistics.scavenges += 1;
+        statistics.scavenge_time += pause;
+        statistics.scavenge_pauses[(u128::BITS - pause.as_micros().leading_zeros()).min(31) as usize] += 1;
+        // Verifying is linear in the heap, so it has to be rarer than the scavenges are.
+        if self.is_stressed
+            && statistics
+                .scavenges
+                .is_multiple_of(1 + (self.old_top.0 - self.space.old.start.0) as u64 / 32768)
+        {
+            self.verify().expect("the heap is sound after a scavenge");
+        }
+    }
+
+    /// Collects old space, which leaves no forwarders; the nursery must be empty. Answers the
+    /// class indices that were freed.
+    pub fn collect_old_space(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
+        assert_eq!(self.young_bytes(), 0, "the nursery is tenured first");
+        let start = Instant::now();
+        let marking = mark::run(self, roots);
+        let freed = compact::run(self, roots, marking);
+        self.full_collection_at = Self::next_full_collection(self.old_bytes(), self.limit());
+        self.statistics.full_collections += 1;
+        self.statistics.full_collection_time += start.elapsed();
+        if self.is_stressed {
+            self.verify().expect("the heap is sound after a full collection");
+        }
+        freed
+    }
+
+    pub fn collect_everything(&mut self, roots: &mut dyn Roots) {
+        self.scavenge(roots, true);
+        self.collect_old_space(roots);
+    }
+
+    /// A weak object has lost a referent.
+    fn bereave(&mut self, weakling: Oop) {
+        self.wants_finalization = true;
+        if self.settings.queues_weaklings() {
+            self.mourners.push_back(weakling);
+        }
+    }
+
+    /// Only ephemerons reach this one's key. It is an ordinary object from now on.
+    fn fire(&mut self, ephemeron: Oop) {
+        ephemeron.set_header(Header::with_format(ephemeron.header(), Format::FIXED));
+        self.wants_finalization = true;
+        self.mourners.push_back(ephemeron);
+    }
+}

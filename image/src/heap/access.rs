@@ -1,0 +1,261 @@
+//! Reading and writing objects.
+//!
+//! These accessors are total, because an image can put any object anywhere: asked for what is not
+//! there, they answer nil or `None`, or do nothing. They see through forwarders.
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use crate::space::UNCARDED_SLOTS;
+use crate::{ClassIndex, Format, Header, Heap, Oop};
+
+impl Heap {
+    /// The object that `oop` has become, which is nearly always itself.
+    #[inline(always)]
+    pub fn follow(&self, oop: Oop) -> Oop {
+        oop.followed()
+    }
+
+    /// `None` for immediates. This one does not follow forwarders.
+    #[inline(always)]
+    pub fn header(&self, oop: Oop) -> Option<Header> {
+        (!oop.is_immediate()).then(|| oop.header())
+    }
+
+    /// This one does not follow forwarders either: a cache miss does.
+    #[inline(always)]
+    pub fn class_index(&self, oop: Oop) -> ClassIndex {
+        if oop.is_immediate() { oop.tag() } else { oop.header().class() }
+    }
+
+    #[inline(always)]
+    pub fn format_of(&self, oop: Oop) -> Option<Format> {
+        self.header(oop).map(Header::format)
+    }
+
+    /// Words in the body; zero for immediates.
+    #[inline(always)]
+    pub fn slot_count(&self, oop: Oop) -> usize {
+        if oop.is_immediate() { 0 } else { oop.slot_count() }
+    }
+
+    /// The bytes that the object takes, with its header.
+    pub fn footprint(&self, oop: Oop) -> usize {
+        if oop.is_immediate() { 0 } else { oop.footprint() }
+    }
+
+    #[inline(always)]
+    pub fn has_flag(&self, oop: Oop, flags: u64) -> bool {
+        self.header(oop).is_some_and(|header| header.has(flags))
+    }
+
+    /// Sets or clears `Header::READ_ONLY`, `WATCHED` or `KNOWN`.
+    #[inline]
+    pub fn set_flag(&mut self, oop: Oop, flag: u64, on: bool) {
+        if !oop.is_immediate() {
+            oop.set_header(oop.header().with(flag, on));
+        }
+    }
+
+    pub fn is_read_only(&self, oop: Oop) -> bool {
+        oop.is_immediate() || oop.header().has(Header::READ_ONLY)
+    }
+
+    /// Slot `index`, counted from zero, or nil. Slot 0 of a method is its header.
+    #[inline(always)]
+    pub fn fetch(&self, object: Oop, index: usize) -> Oop {
+        self.references(object).get(index).map_or(self.nil(), |oop| oop.followed())
+    }
+
+    /// Stores with the write barrier, but heeds neither `READ_ONLY` nor `WATCHED`.
+    #[inline(always)]
+    pub fn store(&mut self, object: Oop, index: usize, value: Oop) {
+        let object = object.followed();
+        if !object.is_immediate() && index < object.pointer_count() {
+            object.slot(index).set_oop(value);
+            self.note_store(object, index, value);
+        }
+    }
+
+    /// Stores `values` from slot `start` on. Answers false, and stores nothing, unless all fit.
+    #[inline]
+    pub fn store_all(&mut self, object: Oop, start: usize, values: &[Oop]) -> bool {
+        let object = object.followed();
+        if start.saturating_add(values.len()) > self.references(object).len() || object.is_immediate() {
+            return false;
+        }
+        object.slot(start).slice_mut(values.len()).copy_from_slice(values);
+        self.note_stores(object, start, values.len());
+        true
+    }
+
+    /// Copies `count` slots as if one at a time from the first, which is what the image expects of
+    /// overlapping ranges. Answers false, and copies nothing, unless both ranges exist.
+    #[inline]
+    pub fn copy_slots(&mut self, (from, start): (Oop, usize), (to, at): (Oop, usize), count: usize) -> bool {
+        let (from, to) = (from.followed(), to.followed());
+        let holds = |object: Oop, first: usize| {
+            !object.is_immediate() && first.saturating_add(count) <= object.pointer_count()
+        };
+        if !holds(from, start) || !holds(to, at) {
+            return false;
+        }
+        if from == to {
+            (0..count).for_each(|index| to.slot(at + index).write(from.slot(start + index).read()));
+        } else {
+            to.slot(at).slice_mut::<Oop>(count).copy_from_slice(from.slot(start).slice(count));
+        }
+        self.note_stores(to, at, count);
+        true
+    }
+
+    /// The write barrier: an old object that refers to a young one is remembered.
+    #[inline(always)]
+    pub fn note_store(&mut self, object: Oop, index: usize, value: Oop) {
+        if self.is_young(value) && !self.is_young(object) {
+            self.remember(object, index);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn note_stores(&mut self, object: Oop, start: usize, count: usize) {
+        if !self.is_young(object) {
+            (start..start + count).for_each(|index| self.note_store(object, index, object.slot(index).oop()));
+        }
+    }
+
+    #[inline]
+    pub(crate) fn remember(&mut self, object: Oop, index: usize) {
+        if index >= UNCARDED_SLOTS {
+            self.space.cards(object.slot(index), 1)[0] = 1;
+        }
+        if !object.header().has(Header::REMEMBERED) {
+            object.set_header(object.header().with(Header::REMEMBERED, true));
+            let top = &self.shared().remembered_top;
+            crate::address::Address(top.get()).set_oop(object);
+            top.set(top.get() + 8);
+        }
+    }
+
+    /// Every slot that holds an oop; none for immediates and bits. Elements may be forwarders.
+    #[inline(always)]
+    pub fn references(&self, object: Oop) -> &[Oop] {
+        let object = object.followed();
+        if object.is_immediate() { &[] } else { object.slot(0).slice(object.pointer_count()) }
+    }
+
+    /// The slots of a pointer object. Elements may be forwarders.
+    #[inline]
+    pub fn pointers(&self, object: Oop) -> Option<&[Oop]> {
+        self.format_of(object.followed())?.is_pointers().then(|| self.references(object))
+    }
+
+    /// The elements of an Array or the like: indexable pointers with no named variables.
+    #[inline]
+    pub fn array(&self, object: Oop) -> Option<&[Oop]> {
+        (self.format_of(object.followed())? == Format::INDEXABLE).then(|| self.references(object))
+    }
+
+    /// The whole body, without padding.
+    #[inline]
+    pub(crate) fn body(&self, object: Oop) -> &[u8] {
+        object.slot(0).slice(byte_size(object))
+    }
+
+    /// The elements of a bits object whose elements have the size of `T`.
+    #[inline]
+    pub fn elements<T: Pod>(&self, object: Oop) -> Option<&[T]> {
+        let (object, length) = bits_of::<T>(object, true)?;
+        Some(object.slot(0).slice(length))
+    }
+
+    /// `None` for a read-only object too.
+    #[inline]
+    pub fn elements_mut<T: Pod>(&mut self, object: Oop) -> Option<&mut [T]> {
+        let (object, length) = bits_of::<T>(object, true)?;
+        (!object.header().has(Header::READ_ONLY)).then(|| object.slot(0).slice_mut(length))
+    }
+
+    #[inline]
+    pub fn bytes(&self, object: Oop) -> Option<&[u8]> {
+        self.elements(object)
+    }
+
+    /// The body of any bits object, seen as whole `T`s whatever its own elements are.
+    #[inline]
+    pub fn bits<T: Pod>(&self, object: Oop) -> Option<&[T]> {
+        let (object, length) = bits_of::<T>(object, false)?;
+        Some(object.slot(0).slice(length))
+    }
+
+    /// `None` for a read-only object too.
+    #[inline]
+    pub fn bits_mut<T: Pod>(&mut self, object: Oop) -> Option<&mut [T]> {
+        self.bits_mut_and_others(object).map(|(bits, _)| bits)
+    }
+
+    /// One bits object to write, and all the others to read meanwhile.
+    #[inline]
+    pub fn bits_mut_and_others<T: Pod>(&mut self, object: Oop) -> Option<(&mut [T], Others<'_>)> {
+        let (object, length) = bits_of::<T>(object, false)?;
+        let others = Others { except: object, heap: PhantomData };
+        (!object.header().has(Header::READ_ONLY)).then(|| (object.slot(0).slice_mut(length), others))
+    }
+
+    /// The bytecodes and trailer of a method.
+    pub fn bytecodes_mut(&mut self, method: Oop) -> Option<&mut [u8]> {
+        let parts = self.method(method)?;
+        Some(method.slot(1 + parts.literals.len()).slice_mut(parts.bytecodes.len()))
+    }
+
+    /// Moves a context's stack pointer, filling what it uncovers with nil. Answers false if the
+    /// context is too small.
+    #[inline]
+    pub fn set_stack_depth(&mut self, context: Oop, depth: usize) -> bool {
+        use crate::layout::context::{FIRST_TEMPORARY, STACK_POINTER};
+        let end = depth.saturating_add(FIRST_TEMPORARY);
+        if self.class_index(context) != ClassIndex::CONTEXT || end > context.slot_count() {
+            return false;
+        }
+        (context.pointer_count()..end).for_each(|index| context.slot(index).set_oop(self.nil()));
+        context.slot(STACK_POINTER).set_oop(Oop::small(depth as i64));
+        true
+    }
+
+    /// How many elements the body has, named variables included. A method's are all bytes.
+    #[inline]
+    pub fn element_count(&self, object: Oop) -> usize {
+        self.format_of(object).map_or(0, |format| byte_size(object) >> format.element_shift())
+    }
+}
+
+/// Read access to every bits object but the one that is being written.
+#[derive(Clone, Copy)]
+pub struct Others<'heap> {
+    except: Oop,
+    heap: PhantomData<&'heap Heap>,
+}
+
+impl<'heap> Others<'heap> {
+    /// As `Heap::bits`, but `None` for the object that is being written.
+    #[inline]
+    pub fn bits<T: Pod>(self, object: Oop) -> Option<&'heap [T]> {
+        let (object, length) = bits_of::<T>(object, false)?;
+        (object != self.except).then(|| object.slot(0).slice(length))
+    }
+}
+
+#[inline(always)]
+fn byte_size(object: Oop) -> usize {
+    let format = object.header().format();
+    (8 * object.slot_count()).saturating_sub(format.unused_elements() << format.element_shift())
+}
+
+#[inline(always)]
+fn bits_of<T>(object: Oop, exact_width: bool) -> Option<(Oop, usize)> {
+    let object = Some(object.followed()).filter(|object| !object.is_immediate())?;
+    let format = object.header().format();
+    (format.is_bits() && (!exact_width || 1 << format.element_shift() == size_of::<T>()))
+        .then(|| (object, byte_size(object) / size_of::<T>()))
+}

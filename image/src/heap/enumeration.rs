@@ -1,0 +1,42 @@
+//! Walking every object.
+
+use std::ops::Range;
+
+use crate::address::{Address, objects_between};
+use crate::{ClassIndex, Heap, Oop};
+
+impl Heap {
+    /// Old space first, so that objects made during a walk come last.
+    pub(crate) fn regions(&self) -> [Range<Address>; 3] {
+        [
+            self.space.old.start..self.old_top,
+            self.space.survivors[self.survivor.0]..self.survivor.1,
+            self.space.eden..Address(self.shared().eden_top.get()),
+        ]
+    }
+
+    /// Every object that the image can see, and the dead ones that are not yet collected.
+    pub fn objects(&self) -> impl Iterator<Item = Oop> {
+        self.objects_from(self.space.old.start)
+    }
+
+    /// The rest of `objects` after `object`.
+    pub fn objects_after(&self, object: Oop) -> impl Iterator<Item = Oop> {
+        self.objects_from(if object.is_immediate() { self.space.old.start } else { object.start() }).skip(1)
+    }
+
+    fn objects_from(&self, start: Address) -> impl Iterator<Item = Oop> {
+        self.regions()
+            .into_iter()
+            .skip_while(move |region| !region.contains(&start))
+            .flat_map(move |region| {
+                objects_between(if region.contains(&start) { start } else { region.start }, region.end)
+            })
+            .filter(|object| object.header().class() >= ClassIndex::FIRST_ORDINARY)
+    }
+
+    /// After `become:` a class may have several indices, so this compares classes.
+    pub fn instances_of(&self, class: Oop) -> impl Iterator<Item = Oop> {
+        self.objects().filter(move |object| self.class_at(object.header().class()) == class)
+    }
+}

@@ -1,0 +1,190 @@
+//! The heap. Each file here gives it one group of abilities.
+
+mod access;
+mod allocation;
+mod classes;
+mod enumeration;
+mod identity;
+mod names;
+mod numbers;
+
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering;
+
+pub use access::Others;
+pub use classes::ClassFormat;
+pub(crate) use classes::ClassTable;
+pub use identity::{Become, BecomeError};
+
+use crate::address::Address;
+use crate::file::Settings;
+use crate::layout::Special;
+use crate::shared::{FALSE_OFFSET, Shared, TRUE_OFFSET};
+use crate::space::{EDEN_BYTES, Space};
+use crate::{ClassIndex, Dialect, Format, GcStatistics, Oop, SideArea, Tripwire};
+
+pub struct Heap {
+    pub dialect: Dialect,
+    /// What the image file's header remembers between runs.
+    pub settings: Settings,
+    pub statistics: GcStatistics,
+    /// Weak objects that lost a referent and ephemerons that fired, for the image to finalize.
+    pub mourners: VecDeque<Oop>,
+    /// Set when a collection has left the image something to finalize.
+    pub wants_finalization: bool,
+    pub(crate) space: Space,
+    pub(crate) classes: ClassTable,
+    pub(crate) special_objects: Oop,
+    pub(crate) old_top: Address,
+    /// Dead bytes below `old_top` that pinned objects keep from being compacted away.
+    pub(crate) gap_bytes: usize,
+    /// Which survivor space is in use, and how far.
+    pub(crate) survivor: (usize, Address),
+    /// So much survived the last scavenge that ageing it first would only copy it twice.
+    pub(crate) tenure_early: bool,
+    pub(crate) full_collection_at: usize,
+    /// Poison what is freed, and verify the heap.
+    pub(crate) is_stressed: bool,
+    limit: usize,
+    hash_seed: u32,
+}
+
+impl Heap {
+    /// A heap that may grow to `limit` bytes, with no objects at all.
+    pub(crate) fn reserve(dialect: Dialect, limit: usize) -> std::io::Result<Heap> {
+        // The VM's own allocations cannot fail, and pinned objects leave gaps: both need room
+        // above the limit.
+        let space = Space::reserve(2 * limit + (1 << 30))?;
+        let nil = Oop::from_bits(space.old.start.0 as u64);
+        space.shared().false_object.set(Oop::from_bits(nil.bits() + FALSE_OFFSET as u64));
+        space.shared().true_object.set(Oop::from_bits(nil.bits() + TRUE_OFFSET as u64));
+        Ok(Heap {
+            dialect,
+            settings: Settings::default(),
+            statistics: GcStatistics::default(),
+            mourners: VecDeque::new(),
+            wants_finalization: false,
+            classes: ClassTable::new(nil),
+            special_objects: nil,
+            old_top: space.old.start,
+            gap_bytes: 0,
+            survivor: (0, space.survivors[0]),
+            tenure_early: false,
+            full_collection_at: Self::next_full_collection(0, limit),
+            is_stressed: false,
+            limit,
+            hash_seed: 0x2545_F491,
+            space,
+        })
+    }
+
+    /// A heap that holds only `nil`, `false` and `true`, which are instances of the classes that
+    /// the caller will put at these three indices.
+    pub fn new(dialect: Dialect, limit: usize, classes: [ClassIndex; 3]) -> std::io::Result<Heap> {
+        let mut heap = Heap::reserve(dialect, limit)?;
+        for class in classes {
+            heap.allocate_old(class, Format::EMPTY, 0);
+        }
+        Ok(heap)
+    }
+
+    #[inline(always)]
+    pub fn nil(&self) -> Oop {
+        Oop::from_bits(self.space.old.start.0 as u64)
+    }
+
+    #[inline(always)]
+    pub fn boolean(&self, value: bool) -> Oop {
+        Oop::from_bits(self.nil().bits() + if value { TRUE_OFFSET } else { FALSE_OFFSET } as u64)
+    }
+
+    #[inline]
+    pub fn boolean_value(&self, oop: Oop) -> Option<bool> {
+        [false, true].into_iter().find(|&value| self.boolean(value) == oop)
+    }
+
+    #[inline]
+    pub fn not_nil(&self, oop: Oop) -> Option<Oop> {
+        (oop != self.nil()).then_some(oop)
+    }
+
+    #[inline]
+    pub fn special_objects(&self) -> Oop {
+        self.special_objects.followed()
+    }
+
+    pub fn set_special_objects(&mut self, array: Oop) {
+        self.special_objects = array;
+    }
+
+    #[inline]
+    pub fn special(&self, which: Special) -> Oop {
+        self.fetch(self.special_objects, which as usize)
+    }
+
+    pub fn set_special(&mut self, which: Special, value: Oop) {
+        self.store(self.special_objects, which as usize, value);
+    }
+
+    #[inline(always)]
+    pub fn shared(&self) -> &Shared {
+        self.space.shared()
+    }
+
+    pub fn side_area(&self) -> SideArea {
+        self.space.side_area()
+    }
+
+    pub fn tripwire(&self) -> Tripwire {
+        self.space.tripwire()
+    }
+
+    /// Makes the next interrupt check fail.
+    #[inline]
+    pub fn trip(&self) {
+        self.shared().stack_limit.store(Shared::TRIPPED, Ordering::Relaxed);
+    }
+
+    #[inline(always)]
+    pub fn is_young(&self, oop: Oop) -> bool {
+        !oop.is_immediate() && oop < self.nil()
+    }
+
+    pub fn limit(&self) -> usize {
+        self.limit
+    }
+
+    pub fn old_bytes(&self) -> usize {
+        self.old_top - self.space.old.start - self.gap_bytes
+    }
+
+    pub fn young_bytes(&self) -> usize {
+        self.shared().eden_top.get() - self.space.eden.0
+            + (self.survivor.1 - self.space.survivors[self.survivor.0])
+    }
+
+    pub fn eden_capacity(&self) -> usize {
+        self.shared().eden_limit.get() - self.space.eden.0
+    }
+
+    /// Collect after every few kilobytes, poison what is freed, and verify the heap.
+    pub fn stress(&mut self) {
+        self.is_stressed = true;
+        self.shared().eden_limit.set(self.space.eden.0 + EDEN_BYTES / 128);
+    }
+
+    #[inline]
+    pub fn wants_scavenge(&self) -> bool {
+        self.shared().eden_top.get() >= self.shared().eden_limit.get()
+    }
+
+    pub fn wants_full_collection(&self) -> bool {
+        self.old_bytes() >= self.full_collection_at
+    }
+
+    /// Growing by a factor keeps the total cost of collecting linear in what is allocated.
+    pub(crate) fn next_full_collection(live: usize, limit: usize) -> usize {
+        const LEAST_GROWTH: usize = 48 << 20;
+        (live + live.max(LEAST_GROWTH)).min(limit.max(live + EDEN_BYTES))
+    }
+}

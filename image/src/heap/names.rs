@@ -1,0 +1,77 @@
+//! Names for people: of classes, methods and any object. Nothing here affects execution.
+
+use crate::layout::{behavior, method_dictionary};
+use crate::{Heap, Oop};
+
+impl Heap {
+    /// The characters of a String or a Symbol. Bytes that are not UTF-8 are Latin-1.
+    pub fn text(&self, oop: Oop) -> Option<String> {
+        if let Some(codes) = self.elements::<u32>(oop) {
+            const LANGUAGE_TAG: u32 = 0xFF << 22;
+            return codes.iter().map(|code| char::from_u32(code & !LANGUAGE_TAG)).collect();
+        }
+        let bytes = self.bytes(oop)?;
+        Some(
+            str::from_utf8(bytes)
+                .map_or_else(|_| bytes.iter().copied().map(char::from).collect(), str::to_owned),
+        )
+    }
+
+    /// Dialects keep the name in different slots, but it is always a class's first text.
+    fn own_name(&self, class: Oop) -> Option<String> {
+        self.pointers(class)?.iter().skip(behavior::FORMAT + 1).take(8).find_map(|&slot| self.text(slot))
+    }
+
+    /// The class that a metaclass describes: the one among its slots that is its instance.
+    pub fn sole_instance(&self, metaclass: Oop) -> Option<Oop> {
+        let slots = self.pointers(metaclass)?.iter().skip(behavior::FORMAT + 1);
+        slots.map(|slot| slot.followed()).find(|&slot| self.class_of(slot) == metaclass)
+    }
+
+    pub fn class_name(&self, class: Oop) -> String {
+        let of_metaclass = || Some(self.own_name(self.sole_instance(class)?)? + " class");
+        of_metaclass().or_else(|| self.own_name(class)).unwrap_or_else(|| "an unnamed class".to_owned())
+    }
+
+    /// `Class>>selector`, for a CompiledBlock too.
+    pub fn method_name(&self, method: Oop) -> String {
+        let class = self.method_class(method);
+        let selector =
+            self.method_selector(method).or_else(|| self.selector_in(class, self.home_method(method)));
+        let selector = selector.and_then(|selector| self.text(selector));
+        format!("{}>>{}", self.class_name(class), selector.as_deref().unwrap_or("DoIt"))
+    }
+
+    /// The selector under which `class` itself has `method`.
+    pub fn selector_in(&self, class: Oop, method: Oop) -> Option<Oop> {
+        let dictionary = self.fetch(class, behavior::METHOD_DICTIONARY);
+        let methods = self.pointers(self.fetch(dictionary, method_dictionary::METHODS))?;
+        let index = methods.iter().position(|each| each.followed() == method)?;
+        Some(self.fetch(dictionary, method_dictionary::FIRST_SELECTOR + index))
+    }
+
+    /// A few words about any object, without running the image.
+    pub fn describe(&self, oop: Oop) -> String {
+        const LONGEST_TEXT: usize = 60;
+        let (oop, class) = (oop.followed(), self.class_name(self.class_of(oop)));
+        if let Some(float) = self.float_value(oop) {
+            format!("{float:?}")
+        } else if let Some(integer) = self.integer_value::<i128>(oop) {
+            integer.to_string()
+        } else if let Some(character) = oop.as_character().and_then(char::from_u32) {
+            format!("${character}")
+        } else if let Some(value) = self.boolean_value(oop) {
+            value.to_string()
+        } else if oop == self.nil() {
+            "nil".to_owned()
+        } else if let Some(text) = self.text(oop).filter(|text| text.len() <= LONGEST_TEXT) {
+            format!("{text:?}")
+        } else if self.method(oop).is_some() {
+            self.method_name(oop)
+        } else if self.index_of_class(oop).is_some() {
+            self.class_name(oop)
+        } else {
+            format!("a{} {class}", if class.starts_with(['A', 'E', 'I', 'O']) { "n" } else { "" })
+        }
+    }
+}

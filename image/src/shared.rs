@@ -1,0 +1,204 @@
+//! The state that generated code shares with the VM. All of it is addressed from `nil`.
+
+use std::cell::Cell;
+use std::sync::atomic::AtomicUsize;
+
+use crate::{ClassIndex, Oop};
+
+/// Where `false` and `true` lie, in bytes from `nil`. These three never move.
+pub const FALSE_OFFSET: i32 = 16;
+pub const TRUE_OFFSET: i32 = 32;
+
+/// Routines that generated code reaches through `Shared::stubs`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Stub {
+    /// The receiver's class is not in the site.
+    SendMiss,
+    /// The stack limit tripped before a frame was built; the link names the routine.
+    Interpret,
+    /// Runs the full definition of the linked routine's primitive.
+    Primitive,
+    /// A guard failed: continue this activation in the interpreter.
+    Exit,
+    /// A loop's interrupt check or heat count tripped; all registers survive.
+    Poll,
+    /// A call returned into code that has been invalidated.
+    Invalidated,
+    /// Performs a `Service` on the arguments that were pushed.
+    Service,
+}
+
+impl Stub {
+    pub const COUNT: usize = Stub::Service as usize + 1;
+
+    pub const fn offset(self) -> i32 {
+        crate::shared_offset!(stubs) + 8 * self as i32
+    }
+}
+
+/// Work that compiled code hands to the VM, as a call with arguments on the stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Service {
+    /// closure, value
+    NonLocalReturn,
+    /// object, index: the object may be a context whose fields are in a frame.
+    ReadField,
+    /// object, index, value
+    WriteField,
+}
+
+impl Service {
+    pub const ALL: [Service; 3] = [Service::NonLocalReturn, Service::ReadField, Service::WriteField];
+
+    pub const fn argument_count(self) -> usize {
+        match self {
+            Service::NonLocalReturn | Service::ReadField => 2,
+            Service::WriteField => 3,
+        }
+    }
+}
+
+/// Ends at `nil`. The busiest fields come last, where a one-byte displacement reaches them.
+#[repr(C)]
+pub struct Shared {
+    /// The general and then the floating-point registers, while the top frame polls or exits.
+    pub registers: [Cell<u64>; 32],
+    /// What a failed primitive hands to its method.
+    pub primitive_error: Cell<Oop>,
+    pub stubs: [Cell<usize>; Stub::COUNT],
+    /// The thread's own stack pointer while generated code runs.
+    pub host_sp: Cell<usize>,
+    pub vm: Cell<usize>,
+    /// The top frame, while the VM rather than Smalltalk code is running.
+    pub sp: Cell<usize>,
+    pub fp: Cell<usize>,
+    /// Added to a slot's shifted address, gives the address of its card.
+    pub card_bias: Cell<usize>,
+    pub remembered_top: Cell<usize>,
+    pub false_object: Cell<Oop>,
+    pub true_object: Cell<Oop>,
+    pub eden_limit: Cell<usize>,
+    pub eden_top: Cell<usize>,
+    pub stack_limit: AtomicUsize,
+}
+
+impl Shared {
+    /// A stack limit that every stack pointer is below.
+    pub const TRIPPED: usize = usize::MAX;
+}
+
+/// A field's offset from `nil`.
+#[macro_export]
+macro_rules! shared_offset {
+    ($field:ident) => {
+        std::mem::offset_of!($crate::shared::Shared, $field) as i32
+            - size_of::<$crate::shared::Shared>() as i32
+    };
+}
+
+/// A record of the side area: nothing but cells of plain numbers.
+pub trait SideRecord {}
+impl SideRecord for Link {}
+impl SideRecord for Site {}
+impl SideRecord for Entry {}
+impl SideRecord for BranchCounts {}
+impl<T: SideRecord, const N: usize> SideRecord for [T; N] {}
+
+/// Where a send to one class goes. It is an entry of a site or of a global cache alike, and its
+/// target is entered with the link's address in a register.
+#[derive(Clone)]
+#[repr(C, align(32))]
+pub struct Link {
+    /// In the block cache, the closure's start and argument count instead.
+    pub class: Cell<ClassIndex>,
+    /// The offset of the routine's `Entry`, or zero while the lookup has to be made again.
+    pub routine: Cell<i32>,
+    pub target: Cell<usize>,
+    /// In the block cache, the method instead.
+    pub selector: Cell<Oop>,
+    /// An inline answer or the offset of the slot that holds it; for `value`, the last block run.
+    pub operand: Cell<i32>,
+    /// How often a `value` has run another block than the last one.
+    pub block_changes: Cell<u16>,
+    pub argument_count: Cell<u16>,
+}
+
+/// A send in compiled code: its inline cache, and what it has seen.
+#[repr(C, align(64))]
+pub struct Site {
+    pub first: Link,
+    /// Where the send calls: the first link's class check, the PIC search or the global probe.
+    pub dispatch: Cell<usize>,
+    /// The offset of the PIC's links, once there is more than one class.
+    pub pic: Cell<i32>,
+    /// Sends made from quick code.
+    pub count: Cell<u32>,
+    /// The offset of the `Entry` that holds the send, and its pc there.
+    pub owner: Cell<i32>,
+    pub pc: Cell<u32>,
+    /// Times that quick code did this arithmetic itself, on SmallIntegers.
+    pub integer_count: Cell<u32>,
+    /// Bit `t` is set once arithmetic was sent with an argument of tag `t`.
+    pub argument_tags: Cell<u8>,
+    pub is_megamorphic: Cell<bool>,
+    pub is_super: Cell<bool>,
+}
+
+impl Site {
+    pub const PIC_LINKS: usize = 6;
+}
+
+/// How often a conditional jump in quick code found `false` and `true`.
+#[repr(C)]
+pub struct BranchCounts(pub [Cell<u32>; 2]);
+
+/// The way into a method or a block.
+#[repr(C, align(64))]
+pub struct Entry {
+    /// For callers that know their callee. Its target runs the primitive, if there is one.
+    pub link: Link,
+    /// The compiled bytecodes, or zero.
+    pub code: Cell<usize>,
+    pub method: Cell<Oop>,
+    /// Counts down on activations, loops and samples; the routine moves up a tier at zero.
+    pub heat: Cell<i32>,
+    /// Activations of the quick code.
+    pub activations: Cell<u32>,
+    pub index: Cell<u32>,
+    /// The first bytecode, in bytes from the method's header.
+    pub start: Cell<u32>,
+    /// The function that defines the primitive, or zero.
+    pub primitive: Cell<usize>,
+    /// Temporaries that start as nil.
+    pub local_count: Cell<u16>,
+    pub copied_count: Cell<u16>,
+    pub flags: Cell<u16>,
+}
+
+impl Entry {
+    pub const IS_SISTA: u16 = 1;
+    pub const IS_BLOCK: u16 = 2;
+    pub const IS_FULL_BLOCK: u16 = 4;
+    /// Marked with primitive 198.
+    pub const IS_UNWIND: u16 = 8;
+    /// Marked with primitive 199.
+    pub const IS_HANDLER: u16 = 16;
+    /// Activating it never switches process.
+    pub const IS_ATOMIC: u16 = 32;
+    /// Its bytecodes failed verification.
+    pub const IS_MALFORMED: u16 = 64;
+    /// Its last temporary starts as the error code of its primitive.
+    pub const WANTS_ERROR: u16 = 128;
+    /// It only answers the instance variable at its link's operand.
+    pub const IS_GETTER: u16 = 256;
+
+    #[inline(always)]
+    pub fn has(&self, flags: u16) -> bool {
+        self.flags.get() & flags != 0
+    }
+
+    #[inline(always)]
+    pub fn argument_count(&self) -> usize {
+        self.link.argument_count.get() as usize
+    }
+}

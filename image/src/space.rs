@@ -1,0 +1,158 @@
+//! The one reserved mapping that holds a VM's memory, and where each part of it lies.
+//!
+//! ```text
+//! cards | remembered set | survivors | eden, slack | survivors | side area | Shared | old space
+//!                                                                                  ^ nil
+//! ```
+//!
+//! Generated code keeps `nil` in one register. That gives it `false` and `true`, the shared state
+//! and the send sites at fixed offsets, and makes "is young" one comparison.
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
+
+use crate::address::Address;
+use crate::shared::{Shared, SideRecord};
+
+const MB: usize = 1 << 20;
+const HUGE_PAGE: usize = 2 * MB;
+const PAGE: usize = 4096;
+pub(crate) const EDEN_BYTES: usize = 4 * MB;
+/// Generated code allocates past the end of eden until its next interrupt check.
+const SLACK_BYTES: usize = 512 * MB;
+pub(crate) const SURVIVOR_BYTES: usize = 2 * MB;
+const SIDE_BYTES: usize = 1024 * MB;
+
+/// Log2 of the bytes of old space that one card stands for.
+pub const CARD_SHIFT: u32 = 9;
+/// A remembered object's first slots are always scanned, and the rest only under dirty cards.
+pub const UNCARDED_SLOTS: usize = 256;
+
+pub(crate) struct Space {
+    mapping: Arc<MmapRaw>,
+    cards: Address,
+    pub remembered: Address,
+    pub survivors: [Address; 2],
+    pub eden: Address,
+    pub old: Range<Address>,
+}
+
+impl Space {
+    pub fn reserve(old_bytes: usize) -> std::io::Result<Space> {
+        // Every object takes two words or more, so half the old space always holds its remembered set.
+        let parts = [
+            old_bytes >> CARD_SHIFT,
+            old_bytes / 2,
+            SURVIVOR_BYTES,
+            EDEN_BYTES + SLACK_BYTES,
+            SURVIVOR_BYTES,
+        ];
+        let below: usize = parts.iter().map(|bytes| bytes.next_multiple_of(HUGE_PAGE)).sum();
+        let total = HUGE_PAGE + below + SIDE_BYTES + old_bytes;
+        let mapping = MmapRaw::from(MmapOptions::new().len(total).no_reserve_swap().map_anon()?);
+        let mut next = (mapping.as_ptr() as usize).next_multiple_of(HUGE_PAGE);
+        let [cards, remembered, low, eden, high] = parts.map(|bytes| {
+            let start = Address(next);
+            next += bytes.next_multiple_of(HUGE_PAGE);
+            start
+        });
+        let old = Address(next + SIDE_BYTES)..Address(next + SIDE_BYTES + old_bytes);
+        let space =
+            Space { mapping: Arc::new(mapping), cards, remembered, survivors: [low, high], eden, old };
+        space.prefer_huge_pages(space.eden..space.eden + EDEN_BYTES);
+        space.prefer_huge_pages(space.old.clone());
+        let shared = space.shared();
+        shared.card_bias.set(cards.0.wrapping_sub(space.old.start.0 >> CARD_SHIFT));
+        shared.remembered_top.set(remembered.0);
+        shared.eden_top.set(eden.0);
+        shared.eden_limit.set(eden.0 + EDEN_BYTES);
+        Ok(space)
+    }
+
+    fn prefer_huge_pages(&self, range: Range<Address>) {
+        // Only advice: a kernel without huge pages refuses it, and all else works the same.
+        _ = self.mapping.advise_range(Advice::HugePage, self.offset_of(range.start), range.end - range.start);
+    }
+
+    fn offset_of(&self, address: Address) -> usize {
+        address.0 - self.mapping.as_ptr() as usize
+    }
+
+    #[inline(always)]
+    pub fn shared(&self) -> &Shared {
+        // SAFETY: the mapping reserves these bytes, zero is valid for every field, and every field
+        // is a cell, so generated code may write while the reference lives.
+        unsafe { &*((self.old.start.0 - size_of::<Shared>()) as *const Shared) }
+    }
+
+    /// The card that covers `slot`, and the `count - 1` after it.
+    #[inline]
+    pub fn cards(&mut self, slot: Address, count: usize) -> &mut [u8] {
+        (self.cards + ((slot - self.old.start) >> CARD_SHIFT)).slice_mut(count)
+    }
+
+    /// Gives the whole pages of dead memory back to the system.
+    pub fn release(&self, dead: Range<Address>) {
+        let (start, end) = (Address(dead.start.0.next_multiple_of(PAGE)), Address(dead.end.0 & !(PAGE - 1)));
+        if start < end {
+            // SAFETY: nothing refers into dead memory, so reading zeroes there later harms nobody.
+            _ = unsafe {
+                self.mapping.unchecked_advise_range(
+                    UncheckedAdvice::DontNeed,
+                    self.offset_of(start),
+                    end - start,
+                )
+            };
+        }
+    }
+
+    pub fn side_area(&self) -> SideArea {
+        SideArea { _mapping: self.mapping.clone(), nil: self.old.start.0 }
+    }
+
+    pub fn tripwire(&self) -> Tripwire {
+        Tripwire { _mapping: self.mapping.clone(), shared: self.shared() as *const Shared as usize }
+    }
+}
+
+/// Lets any thread make the VM's next stack-limit check fail.
+#[derive(Clone)]
+pub struct Tripwire {
+    _mapping: Arc<MmapRaw>,
+    shared: usize,
+}
+
+impl Tripwire {
+    pub fn trip(&self) {
+        // SAFETY: the mapping is kept alive, and only this atomic field is touched.
+        unsafe { &(*(self.shared as *const Shared)).stack_limit }.store(Shared::TRIPPED, Ordering::SeqCst);
+    }
+}
+
+/// Zeroed memory below `nil` for the records that generated code shares with the VM. A record is
+/// named by its (negative) offset from `nil`.
+#[derive(Clone)]
+pub struct SideArea {
+    _mapping: Arc<MmapRaw>,
+    nil: usize,
+}
+
+impl SideArea {
+    pub const OFFSETS: Range<i32> = -(SIDE_BYTES as i32)..-(PAGE as i32);
+
+    #[inline(always)]
+    pub fn at<T: SideRecord>(&self, offset: i32) -> &T {
+        debug_assert!(Self::OFFSETS.contains(&offset) && (offset as usize).is_multiple_of(align_of::<T>()));
+        // SAFETY: offsets come from the VM's side allocator, which hands out aligned ones inside
+        // `OFFSETS`; a `SideRecord` is all cells of plain numbers.
+        unsafe { &*(self.nil.wrapping_add_signed(offset as isize) as *const T) }
+    }
+
+    pub fn offset_of(&self, address: usize) -> i32 {
+        address.wrapping_sub(self.nil) as i32
+    }
+}

@@ -1,0 +1,196 @@
+//! How other threads reach the VM: they queue a request, trip the stack limit and wake it. The
+//! ticker is one of them. It trips the limit when a timer or a sample is due, and sleeps otherwise.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use simoun_image::Tripwire;
+
+/// Something for the VM to do at its next interrupt check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Request {
+    /// The user's interrupt key.
+    Interrupt = 1,
+    PrintStacks = 2,
+    /// Stop as if the image had quit.
+    Terminate = 4,
+    /// The compiler's thread has code to install.
+    Install = 8,
+    Sample = 16,
+    Timer = 32,
+    ExternalSignals = 64,
+    /// Run the callbacks that `Signaller::run_on_vm` queued.
+    Callbacks = 128,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Requests(u32);
+
+impl Requests {
+    pub fn has(self, request: Request) -> bool {
+        self.0 & request as u32 != 0
+    }
+}
+
+type Callback = Box<dyn FnOnce(&mut crate::Vm) + Send>;
+
+#[derive(Default)]
+struct Schedule {
+    external_signals: Vec<usize>,
+    callbacks: Vec<Callback>,
+    timer: Option<Instant>,
+    sample_interval: Option<Duration>,
+    /// When the ticker will next look at this, if it will without being told.
+    ticker_wakes: Option<Instant>,
+    is_idle: bool,
+    is_closed: bool,
+}
+
+struct Events {
+    requests: AtomicU32,
+    tripwire: Tripwire,
+    schedule: Mutex<Schedule>,
+    vm_wakes: Condvar,
+    ticker_wakes: Condvar,
+}
+
+/// A handle on a VM that any thread may use.
+#[derive(Clone)]
+pub struct Signaller(Arc<Events>);
+
+impl Signaller {
+    pub(crate) fn start(tripwire: Tripwire) -> std::io::Result<Signaller> {
+        let signaller = Signaller(Arc::new(Events {
+            requests: AtomicU32::new(0),
+            tripwire,
+            schedule: Mutex::default(),
+            vm_wakes: Condvar::new(),
+            ticker_wakes: Condvar::new(),
+        }));
+        let ticker = signaller.clone();
+        std::thread::Builder::new().name("ticker".into()).spawn(move || ticker.tick())?;
+        Ok(signaller)
+    }
+
+    /// Signals the semaphore at this index, from one, of the image's external objects.
+    pub fn signal_semaphore(&self, index: usize) {
+        self.schedule().external_signals.push(index);
+        self.request(Request::ExternalSignals);
+    }
+
+    /// Runs `callback` on the VM's thread, at its next chance to switch process.
+    pub fn run_on_vm(&self, callback: impl FnOnce(&mut crate::Vm) + Send + 'static) {
+        self.schedule().callbacks.push(Box::new(callback));
+        self.request(Request::Callbacks);
+    }
+
+    pub fn request(&self, request: Request) {
+        // Holding the lock orders this with an idle VM's decision to sleep.
+        let schedule = self.schedule();
+        self.post(request);
+        if schedule.is_idle {
+            self.0.vm_wakes.notify_one();
+        }
+    }
+
+    fn post(&self, request: Request) {
+        self.0.requests.fetch_or(request as u32, Ordering::SeqCst);
+        self.0.tripwire.trip();
+    }
+
+    fn schedule(&self) -> MutexGuard<'_, Schedule> {
+        self.0.schedule.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn take_requests(&self) -> Requests {
+        Requests(if self.has_requests() { self.0.requests.swap(0, Ordering::SeqCst) } else { 0 })
+    }
+
+    pub(crate) fn has_requests(&self) -> bool {
+        self.0.requests.load(Ordering::SeqCst) != 0
+    }
+
+    pub(crate) fn take_external_signals(&self) -> Vec<usize> {
+        std::mem::take(&mut self.schedule().external_signals)
+    }
+
+    pub(crate) fn take_callbacks(&self) -> Vec<Callback> {
+        std::mem::take(&mut self.schedule().callbacks)
+    }
+
+    pub(crate) fn set_timer(&self, timer: Option<Instant>) {
+        let mut schedule = self.schedule();
+        schedule.timer = timer;
+        self.rouse_ticker_for(timer, &schedule);
+    }
+
+    pub(crate) fn set_sample_interval(&self, interval: Option<Duration>) {
+        let mut schedule = self.schedule();
+        schedule.sample_interval = interval;
+        self.rouse_ticker_for(interval.map(|interval| Instant::now() + interval), &schedule);
+    }
+
+    fn rouse_ticker_for(&self, due: Option<Instant>, schedule: &Schedule) {
+        if due.is_some_and(|due| schedule.ticker_wakes.is_none_or(|wakes| due < wakes)) {
+            self.0.ticker_wakes.notify_one();
+        }
+    }
+
+    /// Sleeps the VM's thread until a request, its timer or `limit`.
+    pub(crate) fn idle(&self, limit: Option<Instant>) {
+        let mut schedule = self.schedule();
+        schedule.is_idle = true;
+        let until = schedule.timer.into_iter().chain(limit).min();
+        while !self.has_requests() && until.is_none_or(|until| Instant::now() < until) {
+            schedule = wait_until(&self.0.vm_wakes, schedule, until);
+        }
+        schedule.is_idle = false;
+        self.fire_timer(&mut schedule);
+        let next_sample = schedule.sample_interval.map(|interval| Instant::now() + interval);
+        self.rouse_ticker_for(schedule.timer.into_iter().chain(next_sample).min(), &schedule);
+    }
+
+    pub(crate) fn close(&self) {
+        self.schedule().is_closed = true;
+        self.0.ticker_wakes.notify_one();
+    }
+
+    fn fire_timer(&self, schedule: &mut Schedule) {
+        if schedule.timer.take_if(|timer| *timer <= Instant::now()).is_some() {
+            self.post(Request::Timer);
+        }
+    }
+
+    fn tick(&self) {
+        let (mut schedule, mut last_sample) = (self.schedule(), Instant::now());
+        while !schedule.is_closed {
+            schedule.ticker_wakes = None;
+            if schedule.is_idle {
+                schedule = wait_until(&self.0.ticker_wakes, schedule, None);
+                last_sample = Instant::now();
+                continue;
+            }
+            self.fire_timer(&mut schedule);
+            if schedule.sample_interval.is_some_and(|interval| last_sample.elapsed() >= interval) {
+                last_sample = Instant::now();
+                self.post(Request::Sample);
+            }
+            let next_sample = schedule.sample_interval.map(|interval| last_sample + interval);
+            let wakes = schedule.timer.into_iter().chain(next_sample).min();
+            schedule.ticker_wakes = wakes;
+            schedule = wait_until(&self.0.ticker_wakes, schedule, wakes);
+        }
+    }
+}
+
+fn wait_until<'lock>(
+    condition: &Condvar,
+    schedule: MutexGuard<'lock, Schedule>,
+    until: Option<Instant>,
+) -> MutexGuard<'lock, Schedule> {
+    match until.map(|until| until.saturating_duration_since(Instant::now())) {
+        Some(timeout) => condition.wait_timeout(schedule, timeout).unwrap_or_else(PoisonError::into_inner).0,
+        None => condition.wait(schedule).unwrap_or_else(PoisonError::into_inner),
+    }
+}

@@ -1,0 +1,105 @@
+//! The words of a Smalltalk stack.
+//!
+//! The invariant behind each block: a `Word` lies in the stack zone, which outlives every frame.
+#![allow(unsafe_code)]
+
+use simoun_image::Oop;
+
+use crate::plugin::{Answer, Failure, FromOop};
+
+/// The address of a word on a Smalltalk stack.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub struct Word(pub usize);
+
+impl Word {
+    #[inline(always)]
+    pub fn at(self, words: isize) -> Word {
+        Word(self.0.wrapping_add_signed(8 * words))
+    }
+
+    #[inline(always)]
+    pub fn get(self) -> usize {
+        // SAFETY: the module's invariant.
+        unsafe { *(self.0 as *const usize) }
+    }
+
+    #[inline(always)]
+    pub fn set(self, value: usize) {
+        // SAFETY: the module's invariant.
+        unsafe { *(self.0 as *mut usize) = value }
+    }
+
+    #[inline(always)]
+    pub fn oop(self) -> Oop {
+        Oop::from_bits(self.get() as u64)
+    }
+
+    #[inline(always)]
+    pub fn set_oop(self, oop: Oop) {
+        self.set(oop.bits() as usize);
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, value: usize) {
+        *self = self.at(-1);
+        self.set(value);
+    }
+
+    #[inline(always)]
+    pub fn push_oop(&mut self, oop: Oop) {
+        self.push(oop.bits() as usize);
+    }
+
+    /// The ranges lie in different segments.
+    pub fn copy_to(self, destination: Word, bytes: usize) {
+        // SAFETY: the module's invariant, for both ranges.
+        unsafe { std::ptr::copy_nonoverlapping(self.0 as *const u8, destination.0 as *mut u8, bytes) }
+    }
+}
+
+/// The receiver and the arguments of a send, where the sender pushed them.
+#[derive(Clone, Copy)]
+pub struct Arguments {
+    last: Word,
+    count: u32,
+    /// The `Entry` of the method whose primitive is running.
+    pub(crate) routine: i32,
+}
+
+impl Arguments {
+    /// The return address is at `sp`.
+    #[inline(always)]
+    pub(crate) fn below(sp: Word, count: usize, routine: i32) -> Arguments {
+        Arguments { last: sp.at(1), count: count as u32, routine }
+    }
+
+    /// Not counting the receiver.
+    #[inline(always)]
+    pub fn count(self) -> usize {
+        self.count as usize
+    }
+
+    /// The last argument is at depth zero, and the receiver is deepest.
+    #[inline(always)]
+    pub fn from_last(self, depth: usize) -> Option<Oop> {
+        (depth <= self.count()).then(|| self.last.at(depth as isize).oop())
+    }
+
+    #[inline(always)]
+    pub fn receiver(self) -> Oop {
+        self.last.at(self.count as isize).oop()
+    }
+
+    /// Argument `index`, counted from zero.
+    #[inline(always)]
+    pub fn get<T: FromOop>(self, heap: &simoun_image::Heap, index: usize) -> Answer<T> {
+        let depth = self.count().checked_sub(index + 1).ok_or(Failure::BadNumberOfArguments)?;
+        T::from_oop(heap, self.last.at(depth as isize).oop()).ok_or(Failure::BadArgument)
+    }
+
+    /// The receiver, then the arguments. They may be forwarders.
+    #[inline(always)]
+    pub fn all(self) -> impl ExactSizeIterator<Item = Oop> {
+        (0..self.count as isize + 1).rev().map(move |depth| self.last.at(depth).oop())
+    }
+}
