@@ -1,1 +1,42 @@
+//! `simoun bench`: workloads in portable Smalltalk, and the runner that turns their timings into ratios.
 
+mod args;
+mod catalog;
+mod machine;
+mod report;
+mod schedule;
+mod script;
+mod statistics;
+mod table;
+mod trial;
+
+use std::io::{Write, stdout};
+use std::path::Path;
+
+use anyhow::Result;
+
+pub use args::Args;
+pub use catalog::{WORKLOADS, Workload};
+pub use machine::Bootstrap;
+pub use report::Report;
+pub use schedule::measure;
+pub use script::{Host, Timing, script};
+
+/// Does what `args` ask, with results on stdout.
+///
+/// `simoun` is the executable to measure and `vm_options` go to each of its processes, as `--name=value`.
+/// Answers false if a workload gave a wrong answer or did not finish, and an error for bad usage.
+pub fn run(args: &Args, simoun: &Path, vm_options: &[String], bootstrap: Bootstrap) -> Result<bool> {
+    if let Some(name) = &args.script {
+        write!(stdout(), "{}", script(Workload::named(name)?, args.host(), args.timing()))?;
+        return Ok(true);
+    }
+    if args.list {
+        writeln!(stdout(), "{}", table::catalog(WORKLOADS))?;
+        return Ok(true);
+    }
+    let report = measure(args, simoun, vm_options, bootstrap)?;
+    let text = if args.json { serde_json::to_string_pretty(&report)? } else { report.to_string() };
+    writeln!(stdout(), "{text}")?;
+    Ok(report.passed())
+}

@@ -1,0 +1,45 @@
+//! Puts the harness, a workload and the statements that start it together into one script.
+
+use std::time::Duration;
+
+use crate::catalog::Workload;
+
+const HARNESS: &str = include_str!("../workloads/harness.st");
+
+/// The kind of image a script is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Host {
+    /// Chunk format, for `simoun eval -f` or for the bootstrap.
+    BuiltIn,
+    /// Plain statements, for Cuis's `-s`.
+    Cuis,
+}
+
+/// How long one process runs its workload. It always makes a first run and at least one warm run.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// Counted from the start of the first run.
+    pub warm_up: Duration,
+    pub time: Duration,
+}
+
+/// The complete script that defines `workload`, times it, prints the harness's report and quits.
+pub fn script(workload: &Workload, host: Host, timing: Timing) -> String {
+    let sources = format!("{HARNESS}\n{}", workload.source);
+    let report = format!(
+        "((Smalltalk at: #{}) new reportAfter: {} for: {})",
+        workload.class,
+        timing.warm_up.as_micros(),
+        timing.time.as_micros()
+    );
+    match host {
+        Host::BuiltIn => format!("{sources}\nTranscript show: {report}; cr.\nSmalltalk quit: 0!\n"),
+        Host::Cuis => {
+            format!(
+                include_str!("../workloads/cuis.template"),
+                sources = sources.replace('\'', "''"),
+                report = report
+            )
+        }
+    }
+}

@@ -1,0 +1,29 @@
+"Morphic: building a browser window, laying it out at several sizes and drawing it."
+
+Benchmark subclass: #WindowsBenchmark
+	instanceVariableNames: ''
+	classVariableNames: '' poolDictionaries: '' category: 'Benchmarks-Programs'!
+
+!WindowsBenchmark methodsFor: 'workload'!
+isAvailable
+	^self hasClasses: #(Browser BrowserWindow)!
+
+picturesDo: aBlock
+	| window |
+	window := (Smalltalk at: #BrowserWindow) new.
+	window model: ((Smalltalk at: #Browser) new setClass: Fraction selector: #+); buildMorphicWindow.
+	300 to: 580 by: 40 do: [:width |
+		window morphExtent: width @ 300.
+		aBlock value: (window imageForm: 32)].
+	window delete!
+
+run
+	| sum |
+	sum := 0.
+	self picturesDo: [:form | sum := self checksum: sum with: (self checksumOfPixels: form)].
+	^sum!
+
+check: answer
+	"Every picture has the many colours of smoothed text."
+	self picturesDo: [:form | form bits asSet size > 20 ifFalse: [^false]].
+	^true! !
