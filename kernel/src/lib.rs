@@ -1,1 +1,2 @@
-
+//! The built-in image.
+pub mod compiler;

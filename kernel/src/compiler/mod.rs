@@ -1,0 +1,94 @@
+//! The Smalltalk compiler: source in, SistaV1 bytecodes and literals out, as plain data.
+//!
+//! ```text
+//! scanner -> parser -> syntax -> analysis -> tree -> generator -> assembler -> Method
+//! ```
+
+mod analysis;
+mod assembler;
+pub(crate) mod error;
+mod generator;
+mod numbers;
+pub(crate) mod parser;
+mod scanner;
+pub(crate) mod syntax;
+mod tree;
+
+pub use assembler::SPECIAL_SELECTORS;
+pub use error::SyntaxError;
+pub use syntax::Constant;
+
+pub const MAX_SOURCE_BYTES: usize = 16 << 20;
+/// Of parentheses, blocks, arrays and assignments.
+pub const MAX_NESTING: usize = 200;
+/// Of an expression's tree, to which each message in a chain adds one.
+pub const MAX_HEIGHT: usize = 1000;
+/// What a method header can express, less the two trailing literals.
+pub const MAX_LITERALS: usize = 0x7FFF - 2;
+pub const MAX_ARGUMENTS: usize = 15;
+/// The size of a large context.
+pub const MAX_FRAME_SLOTS: usize = 56;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceKind {
+    /// Starts with a message pattern.
+    Method,
+    /// Temporaries and statements. It answers the value of the last.
+    DoIt,
+}
+
+/// What the compiler must know of the method's class.
+#[derive(Clone, Debug, Default)]
+pub struct ClassShape {
+    /// In slot order, inherited ones first.
+    pub instance_variables: Vec<String>,
+    pub is_context: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Literal {
+    Constant(Constant),
+    /// The binding of a class variable or a global.
+    Variable(String),
+    /// A binding whose value is the method's class.
+    MethodClass,
+    Block(Code),
+}
+
+/// The contents of a CompiledMethod or a CompiledBlock, without the trailing literals.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Code {
+    pub arguments: usize,
+    /// Counts the arguments and a block's copied values too.
+    pub temporaries: usize,
+    /// The temporaries and the deepest stack of operands.
+    pub frame_slots: usize,
+    pub primitive: Option<u16>,
+    pub literals: Vec<Literal>,
+    pub bytecodes: Vec<u8>,
+}
+
+/// A name that is neither a temporary nor an instance variable, at its first use.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FreeVariable {
+    pub name: String,
+    pub position: usize,
+    pub is_assigned_first: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Method {
+    pub selector: String,
+    pub code: Code,
+    pub free_variables: Vec<FreeVariable>,
+}
+
+/// Compiles any bytes to a method or to an error, and never panics.
+pub fn compile(source: &[u8], kind: SourceKind, class: &ClassShape) -> Result<Method, SyntaxError> {
+    let compiled = parser::parse(source, kind).and_then(|method| {
+        let analysis = analysis::analyse(&method, &class.instance_variables)?;
+        let code = generator::generate(&analysis, method.primitive.as_ref(), class.is_context)?;
+        Ok(Method { selector: method.selector, code, free_variables: analysis.free_variables })
+    });
+    compiled.map_err(|complaint| complaint.locate(source))
+}
