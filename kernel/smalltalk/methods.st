@@ -1,7 +1,7 @@
 "Compiled code, the dictionaries that hold it, and the compiler's Smalltalk side."!
 
 "A header, literals, and SistaV1 bytecodes."
-ByteArray variableByteSubclass: #CompiledCode
+ByteArray variableMethodSubclass: #CompiledCode
 	instanceVariableNames: ''
 	classVariableNames: '' poolDictionaries: '' category: 'Kernel'!
 
@@ -75,7 +75,7 @@ hash
 	^self identityHash! !
 
 "Its last two literals are its selector and the binding of its class."
-CompiledCode variableByteSubclass: #CompiledMethod
+CompiledCode variableMethodSubclass: #CompiledMethod
 	instanceVariableNames: ''
 	classVariableNames: '' poolDictionaries: '' category: 'Kernel'!
 
@@ -104,7 +104,7 @@ printOn: aStream
 	aStream print: self methodClass; nextPutAll: '>>'; nextPutAll: self selector! !
 
 "Its last literal is the method or block around it."
-CompiledCode variableByteSubclass: #CompiledBlock
+CompiledCode variableMethodSubclass: #CompiledBlock
 	instanceVariableNames: ''
 	classVariableNames: '' poolDictionaries: '' category: 'Kernel'!
 

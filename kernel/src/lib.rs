@@ -1,2 +1,39 @@
-//! The built-in image.
+//! The built-in image: a Smalltalk [`compiler`], and the [`bootstrap`] that builds a 64-bit Spur image
+//! from the class library in `smalltalk/`. Nothing here runs Smalltalk.
+//!
+//! The image needs one primitive that other VMs lack, and only to compile while it runs:
+//!
+//! ```text
+//! Compiler class>>primitiveCompile: source in: aClass asDoIt: aBoolean firstLine: anInteger
+//!     <primitive: 'primitiveCompile' module: 'CompilerPlugin'>
+//! ```
+//!
+//! It answers a CompiledMethod that is not installed anywhere, or a String that shows a syntax error.
+//! [`primitive_compile`] is all of it but the stack handling.
+
+mod bootstrap;
 pub mod compiler;
+mod layout;
+mod linker;
+mod tables;
+
+use simoun_image::{Heap, Oop};
+
+pub use bootstrap::{BootstrapError, bootstrap};
+use compiler::SourceKind;
+use linker::Linker;
+
+/// The `CompilerPlugin`'s primitive, given its four arguments in order. `None` means that it fails:
+/// an argument is unsuitable, or the image is not laid out like the built-in one.
+///
+/// It allocates and never collects. It may add to the symbol table and to `Smalltalk undeclared`.
+pub fn primitive_compile(heap: &mut Heap, [source, class, is_do_it, first_line]: [Oop; 4]) -> Option<Oop> {
+    let source = heap.bytes(heap.follow(source))?.to_vec();
+    let kind = if heap.boolean_value(is_do_it)? { SourceKind::DoIt } else { SourceKind::Method };
+    let (class, first_line) = (heap.follow(class), first_line.as_index()?);
+    heap.class_format(class)?;
+    Some(match Linker::for_image(heap)?.compile(&source, kind, class) {
+        Ok(method) => method,
+        Err(error) => heap.new_string(error.starting_on_line(first_line).to_string().as_bytes()),
+    })
+}

@@ -8,13 +8,12 @@ use rustc_hash::FxHashMap;
 use super::syntax::Constant;
 use super::{Code, Literal};
 
-/// The selectors that have a bytecode of their own, in its order, with their argument counts.
+/// The selectors that have a bytecode of their own, in its order.
 #[rustfmt::skip]
-pub const SPECIAL_SELECTORS: [(&str, usize); 32] = [
-    ("+", 1), ("-", 1), ("<", 1), (">", 1), ("<=", 1), (">=", 1), ("=", 1), ("~=", 1),
-    ("*", 1), ("/", 1), ("\\\\", 1), ("@", 1), ("bitShift:", 1), ("//", 1), ("bitAnd:", 1), ("bitOr:", 1),
-    ("at:", 1), ("at:put:", 2), ("size", 0), ("next", 0), ("nextPut:", 1), ("atEnd", 0), ("==", 1), ("class", 0),
-    ("~~", 1), ("value", 0), ("value:", 1), ("do:", 1), ("new", 0), ("new:", 1), ("x", 0), ("y", 0),
+pub const SPECIAL_SELECTORS: [&str; 32] = [
+    "+", "-", "<", ">", "<=", ">=", "=", "~=", "*", "/", "\\\\", "@", "bitShift:", "//", "bitAnd:", "bitOr:",
+    "at:", "at:put:", "size", "next", "nextPut:", "atEnd", "==", "class",
+    "~~", "value", "value:", "do:", "new", "new:", "x", "y",
 ];
 
 pub mod op {
@@ -80,7 +79,10 @@ const BACKWARD_JUMP_BYTES: usize = 4;
 #[derive(Clone, Copy)]
 pub enum Place {
     Slot(usize),
-    Shared { vector_slot: usize, index: usize },
+    Shared {
+        vector_slot: usize,
+        index: usize,
+    },
     Instance(usize),
     /// VMs look for a context's frame only behind the long forms of these bytecodes.
     ContextInstance(usize),
@@ -193,8 +195,12 @@ impl Assembler {
 
     pub fn pop_into(&mut self, place: Place) {
         match place {
-            Place::Slot(i) => self.short_or_long((op::POP_INTO_TEMPORARY, 8), op::LONG_POP_INTO_TEMPORARY, i, -1),
-            Place::Instance(i) => self.short_or_long((op::POP_INTO_INSTANCE, 8), op::LONG_POP_INTO_INSTANCE, i, -1),
+            Place::Slot(i) => {
+                self.short_or_long((op::POP_INTO_TEMPORARY, 8), op::LONG_POP_INTO_TEMPORARY, i, -1)
+            }
+            Place::Instance(i) => {
+                self.short_or_long((op::POP_INTO_INSTANCE, 8), op::LONG_POP_INTO_INSTANCE, i, -1)
+            }
             Place::ContextInstance(i) => self.long(op::LONG_POP_INTO_INSTANCE, i, -1),
             Place::Binding(i) => self.long(op::POP_INTO_BINDING, i, -1),
             Place::Shared { vector_slot, index } => {
@@ -228,7 +234,7 @@ impl Assembler {
 
     pub fn send(&mut self, selector: &str, arity: usize) {
         let stack_change = -(arity as isize);
-        if let Some(index) = SPECIAL_SELECTORS.iter().position(|(special, _)| *special == selector) {
+        if let Some(index) = SPECIAL_SELECTORS.iter().position(|special| *special == selector) {
             return self.emit(&[op::SEND_SPECIAL + index as u8], stack_change);
         }
         let index = self.literal(Literal::Constant(Constant::symbol(selector)));

@@ -99,7 +99,14 @@ struct Generator<'a> {
 impl<'a> Generator<'a> {
     fn new(temporaries: &'a [Temporary], is_context: bool, scope: &Scope) -> Self {
         let slots: Vec<Slot> = scope.arguments.iter().copied().map(Slot::Value).collect();
-        Self { temporaries, is_context, is_block: false, code: Assembler::default(), max_slots: slots.len(), slots }
+        Self {
+            temporaries,
+            is_context,
+            is_block: false,
+            code: Assembler::default(),
+            max_slots: slots.len(),
+            slots,
+        }
     }
 
     fn finish(self, scope: &Scope, primitive: Option<u16>, position: usize) -> Checked<Code> {
@@ -308,7 +315,8 @@ impl<'a> Generator<'a> {
     }
 
     fn closure(&mut self, scope: &Scope, captured: &[TemporaryId], position: usize) -> Checked<()> {
-        let mut inner = Box::new(Self { is_block: true, ..Self::new(self.temporaries, self.is_context, scope) });
+        let mut inner =
+            Box::new(Self { is_block: true, ..Self::new(self.temporaries, self.is_context, scope) });
         for &id in captured {
             let slot = self.slot_for(id);
             if !inner.slots.contains(&slot) {
@@ -325,7 +333,13 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn conditional(&mut self, condition: &Node, expected: bool, branches: &[Scope; 2], usage: Use) -> Checked<()> {
+    fn conditional(
+        &mut self,
+        condition: &Node,
+        expected: bool,
+        branches: &[Scope; 2],
+        usage: Use,
+    ) -> Checked<()> {
         self.value(condition)?;
         let first = self.fragment(1, |this| this.inline(&branches[0], usage))?;
         let second = self.fragment(1, |this| this.inline(&branches[1], usage))?;
@@ -333,7 +347,13 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn nil_test(&mut self, value: &Node, if_nil: Option<&Scope>, if_not_nil: Option<&Scope>, usage: Use) -> Checked<()> {
+    fn nil_test(
+        &mut self,
+        value: &Node,
+        if_nil: Option<&Scope>,
+        if_not_nil: Option<&Scope>,
+        usage: Use,
+    ) -> Checked<()> {
         let is_bound = if_not_nil.is_some_and(|scope| !scope.arguments.is_empty());
         let is_kept = is_bound || (usage == Use::Value && (if_nil.is_none() || if_not_nil.is_none()));
         self.value(value)?;
@@ -361,7 +381,12 @@ impl<'a> Generator<'a> {
         Ok(())
     }
 
-    fn while_loop(&mut self, condition: &Option<(Box<Scope>, bool)>, body: &Scope, usage: Use) -> Checked<()> {
+    fn while_loop(
+        &mut self,
+        condition: &Option<(Box<Scope>, bool)>,
+        body: &Scope,
+        usage: Use,
+    ) -> Checked<()> {
         let start = self.code.position();
         if let Some((test, _)) = condition {
             self.inline(test, Use::Value)?;
@@ -372,7 +397,14 @@ impl<'a> Generator<'a> {
     }
 
     /// Its value is the start, as that of `Number>>to:do:` is.
-    fn counting_loop(&mut self, [start, limit]: [&Node; 2], step: &Constant, is_upward: bool, body: &Scope, usage: Use) -> Checked<()> {
+    fn counting_loop(
+        &mut self,
+        [start, limit]: [&Node; 2],
+        step: &Constant,
+        is_upward: bool,
+        body: &Scope,
+        usage: Use,
+    ) -> Checked<()> {
         let outer_slots = self.slots.len();
         self.value(start)?;
         let counter = self.allocate(Slot::Value(body.arguments[0]));

@@ -24,11 +24,8 @@ pub fn parse(source: &[u8], kind: SourceKind) -> Checked<Method> {
     if *parser.peek() != Token::End {
         return parser.expected("a message, a period or the end");
     }
-    if kind == SourceKind::DoIt {
-        let last = match statements.pop() {
-            Some(last) => last,
-            None => node(0, Kind::Constant(Constant::Nil))?,
-        };
+    // An empty do-it answers its receiver, which is nil.
+    if let Some(last) = statements.pop_if(|_| kind == SourceKind::DoIt) {
         statements.push(match last.kind {
             Kind::Return(_) => last,
             _ => node(last.position, Kind::Return(Box::new(last)))?,
@@ -51,7 +48,12 @@ fn node(position: usize, kind: Kind) -> Checked<Expression> {
     Ok(Expression { kind, position, height })
 }
 
-fn send(at: usize, receiver: Expression, selector: String, arguments: Vec<Expression>) -> Checked<Expression> {
+fn send(
+    at: usize,
+    receiver: Expression,
+    selector: String,
+    arguments: Vec<Expression>,
+) -> Checked<Expression> {
     node(at, Kind::Send { receiver: Box::new(receiver), selector, arguments })
 }
 

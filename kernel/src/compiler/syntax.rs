@@ -6,7 +6,10 @@ pub enum Constant {
     Nil,
     Boolean(bool),
     /// The magnitude is little-endian and has no leading zeros.
-    Integer { negative: bool, magnitude: Vec<u8> },
+    Integer {
+        negative: bool,
+        magnitude: Vec<u8>,
+    },
     /// The bits of an `f64`.
     Float(u64),
     Character(u32),
@@ -74,10 +77,19 @@ pub enum Kind {
     Constant(Constant),
     Variable(Name),
     Assignment(Name, Box<Expression>),
-    Send { receiver: Box<Expression>, selector: String, arguments: Vec<Expression> },
+    Send {
+        receiver: Box<Expression>,
+        selector: String,
+        arguments: Vec<Expression>,
+    },
     /// Each part is a chain of sends whose innermost receiver is `Cascaded`.
-    Cascade { receiver: Box<Expression>, parts: Vec<Expression> },
-    Cascaded { is_super: bool },
+    Cascade {
+        receiver: Box<Expression>,
+        parts: Vec<Expression>,
+    },
+    Cascaded {
+        is_super: bool,
+    },
     Brace(Vec<Expression>),
     Block(Box<Body>),
     Return(Box<Expression>),

@@ -47,20 +47,49 @@ pub enum Node {
     Constant(Constant),
     Read(Variable),
     Assign(Variable, Box<Node>),
-    Send { receiver: Box<Node>, selector: String, arguments: Vec<Node>, is_super: bool },
-    Cascade { receiver: Box<Node>, parts: Vec<Node> },
+    Send {
+        receiver: Box<Node>,
+        selector: String,
+        arguments: Vec<Node>,
+        is_super: bool,
+    },
+    Cascade {
+        receiver: Box<Node>,
+        parts: Vec<Node>,
+    },
     /// The cascade's receiver, which is already on the stack.
     Cascaded,
     Brace(Vec<Node>),
-    Closure { scope: Box<Scope>, captured: Vec<TemporaryId>, position: usize },
+    Closure {
+        scope: Box<Scope>,
+        captured: Vec<TemporaryId>,
+        position: usize,
+    },
     Return(Box<Node>),
     /// Runs the first branch if the condition equals `expected`, and otherwise the second.
-    If { condition: Box<Node>, expected: bool, branches: Box<[Scope; 2]> },
+    If {
+        condition: Box<Node>,
+        expected: bool,
+        branches: Box<[Scope; 2]>,
+    },
     /// A missing branch answers the value tested.
-    IfNil { value: Box<Node>, if_nil: Option<Box<Scope>>, if_not_nil: Option<Box<Scope>> },
+    IfNil {
+        value: Box<Node>,
+        if_nil: Option<Box<Scope>>,
+        if_not_nil: Option<Box<Scope>>,
+    },
     /// Loops while the condition equals its flag, or without one for ever.
-    While { condition: Option<(Box<Scope>, bool)>, body: Box<Scope> },
-    Count { start: Box<Node>, limit: Box<Node>, step: Constant, is_upward: bool, body: Box<Scope> },
+    While {
+        condition: Option<(Box<Scope>, bool)>,
+        body: Box<Scope>,
+    },
+    Count {
+        start: Box<Node>,
+        limit: Box<Node>,
+        step: Constant,
+        is_upward: bool,
+        body: Box<Scope>,
+    },
 }
 
 impl Scope {
