@@ -1,1 +1,57 @@
+//! Named primitives, and the host: files, graphics, large integers, strings, codecs.
+//!
+//! Each plugin is a table of typed functions (see `simoun_vm::plugin`). Those functions check and
+//! borrow their arguments, and leave the work to code on plain slices that knows nothing of the heap.
 
+mod bitblt;
+mod bmp;
+mod compiler;
+mod digests;
+pub mod display;
+mod files;
+mod floats;
+mod host;
+mod integers;
+mod jpeg;
+mod objects;
+mod simd;
+mod strings;
+mod zip;
+
+use simoun_vm::plugin::Plugin;
+
+pub fn all() -> Vec<Plugin> {
+    vec![
+        bitblt::PLUGIN,
+        bmp::PLUGIN,
+        compiler::PLUGIN,
+        digests::MD5,
+        digests::SHA1,
+        display::PLUGIN,
+        files::PLUGIN,
+        files::attributes::PLUGIN,
+        floats::arrays::FLOAT_32,
+        floats::arrays::FLOAT_64,
+        floats::math::PLUGIN,
+        floats::matrices::PLUGIN,
+        host::ENTROPY,
+        host::ENVIRONMENT,
+        host::LOCALE,
+        host::OS_PROCESS,
+        host::SECURITY,
+        host::UUID,
+        integers::PLUGIN,
+        jpeg::PLUGIN,
+        strings::PLUGIN,
+        zip::PLUGIN,
+    ]
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::test_runner::{Config, RngSeed};
+
+    pub fn seeded(cases: u32) -> Config {
+        Config { cases, rng_seed: RngSeed::Fixed(1980), failure_persistence: None, ..Config::default() }
+    }
+}

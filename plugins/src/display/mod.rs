@@ -1,0 +1,196 @@
+//! The display and input primitives, on any `Screen`. Until one is attached, it is headless.
+
+mod screen;
+
+use simoun_image::Oop;
+use simoun_image::file::Settings;
+use simoun_image::layout::Special;
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+
+use self::screen::Headless;
+pub use self::screen::{Bounds, Event, Layout, Mouse, Screen};
+use crate::bitblt::Form;
+use crate::objects::{bytes, require, require_writable, store_integer};
+
+pub(crate) const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[
+        ("primitiveScreenDepth", primitive!(|_: &mut Vm, _: Oop| Ok(SCREEN_DEPTH))),
+        ("primitiveScreenScaleFactor", primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).scale_factor()))),
+    ],
+    numbered: &[
+        (90, primitive!(mouse_point)),
+        (91, primitive!(supports_depth)),
+        (92, primitive!(set_display_mode)),
+        (93, primitive!(set_input_semaphore)),
+        (94, primitive!(next_event)),
+        (101, primitive!(be_cursor)),
+        (102, primitive!(be_display)),
+        (106, primitive!(screen_size)),
+        (107, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).mouse().buttons))),
+        (108, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).keystroke(true)))),
+        (109, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).keystroke(false)))),
+        (126, primitive!(defer_updates)),
+        (127, primitive!(show_rectangle)),
+        (133, primitive!(set_interrupt_key)),
+        (134, primitive!(set_interrupt_semaphore)),
+        (140, primitive!(beep)),
+        (141, primitive!(clipboard)),
+        (231, primitive!(force_update)),
+        (233, primitive!(set_full_screen)),
+    ],
+};
+
+/// Screens are given the Display at any depth, and show it in true colour.
+const SCREEN_DEPTH: u32 = 32;
+
+struct Display {
+    screen: Box<dyn Screen>,
+    /// The image will say what to show, so drawing alone shows nothing.
+    defers_updates: bool,
+}
+
+impl Default for Display {
+    fn default() -> Display {
+        Display { screen: Box::<Headless>::default(), defers_updates: false }
+    }
+}
+
+pub fn attach(vm: &mut Vm, screen: Box<dyn Screen>) {
+    vm.state::<Display>().screen = screen;
+}
+
+fn screen(vm: &mut Vm) -> &mut dyn Screen {
+    &mut *vm.state::<Display>().screen
+}
+
+/// Tells the screen that part of `form` has changed, if that is the Display.
+#[inline]
+pub(crate) fn note_drawing(vm: &mut Vm, form: Oop, part: Bounds) {
+    if form == vm.heap.special(Special::Display) && !vm.state::<Display>().defers_updates {
+        show(vm, part);
+    }
+}
+
+fn show(vm: &mut Vm, [left, top, right, bottom]: Bounds) {
+    let (display, heap) = vm.state_and_heap::<Display>();
+    let Ok(form) = Form::of(heap, heap.special(Special::Display)) else { return };
+    let (right, bottom) = (right.min(form.layout.width), bottom.min(form.layout.height));
+    if left < right && top < bottom {
+        display.screen.show(form.layout, form.words(heap), [left, top, right, bottom]);
+    }
+}
+
+fn show_rectangle(vm: &mut Vm, _: Oop, left: i64, right: i64, top: i64, bottom: i64) -> Answer<()> {
+    show(vm, [left, top, right, bottom].map(|edge| edge.max(0) as usize));
+    Ok(())
+}
+
+fn force_update(vm: &mut Vm, _: Oop) -> Answer<()> {
+    screen(vm).flush();
+    Ok(())
+}
+
+fn defer_updates(vm: &mut Vm, _: Oop, defers: bool) -> Answer<()> {
+    vm.state::<Display>().defers_updates = defers;
+    Ok(())
+}
+
+/// The form's bits may be missing for now: images drop them while they resize or save.
+fn be_display(vm: &mut Vm, form: Oop) -> Answer<()> {
+    require(vm.heap.pointers(form).is_some_and(|slots| slots.len() >= 4), Failure::BadReceiver)?;
+    vm.heap.set_special(Special::Display, form);
+    Ok(())
+}
+
+/// Only checks the form, because no screen shows a cursor yet. Any mask is the argument.
+fn be_cursor(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
+    require(
+        vm.heap.pointers(arguments.receiver()).is_some_and(|slots| slots.len() >= 4),
+        Failure::BadReceiver,
+    )
+}
+
+fn screen_size(vm: &mut Vm, _: Oop) -> Answer {
+    let unpacked = |size: u32| {
+        Some(((size >> 16) as u16, size as u16)).filter(|&(width, height)| width > 0 && height > 0)
+    };
+    let saved = unpacked(vm.heap.settings.window_size).or(unpacked(Settings::default().window_size));
+    let (width, height) = screen(vm).size().or(saved).ok_or(Failure::Generic)?;
+    vm.heap.settings.window_size = u32::from(width) << 16 | u32::from(height);
+    Ok(vm.heap.new_point(Oop::small(width.into()), Oop::small(height.into())))
+}
+
+fn supports_depth(_: &mut Vm, _: Oop, depth: i64) -> Answer<bool> {
+    Ok(Layout::new(0, 0, depth, 0).is_some())
+}
+
+fn set_display_mode(
+    vm: &mut Vm,
+    receiver: Oop,
+    depth: i64,
+    width: u16,
+    height: u16,
+    full_screen: bool,
+) -> Answer<()> {
+    require(supports_depth(vm, receiver, depth)? && width > 0 && height > 0, Failure::BadArgument)?;
+    screen(vm).resize(width, height);
+    set_full_screen(vm, receiver, full_screen)
+}
+
+fn set_full_screen(vm: &mut Vm, _: Oop, on: bool) -> Answer<()> {
+    let flags = &mut vm.heap.settings.flags;
+    *flags = if on { *flags | Settings::FULL_SCREEN } else { *flags & !Settings::FULL_SCREEN };
+    screen(vm).set_full_screen(on);
+    Ok(())
+}
+
+fn beep(vm: &mut Vm, _: Oop) -> Answer<()> {
+    screen(vm).beep();
+    Ok(())
+}
+
+/// With an argument it sets the text, and without one answers it.
+fn clipboard(vm: &mut Vm, arguments: Arguments) -> Answer {
+    let (display, heap) = vm.state_and_heap::<Display>();
+    if arguments.count() == 0 {
+        return Ok(heap.new_string(&display.screen.clipboard()));
+    }
+    display.screen.set_clipboard(bytes(heap, arguments.get(heap, 0)?)?);
+    Ok(arguments.receiver())
+}
+
+fn mouse_point(vm: &mut Vm, _: Oop) -> Answer {
+    let Mouse { x, y, .. } = screen(vm).mouse();
+    let (x, y) = (vm.heap.integer(x), vm.heap.integer(y));
+    Ok(vm.heap.new_point(x, y))
+}
+
+/// With nothing queued, the event is all zeros.
+fn next_event(vm: &mut Vm, _: Oop, array: Oop) -> Answer<()> {
+    require_writable(&vm.heap, array, Event::default().len())?;
+    for (index, value) in screen(vm).next_event().unwrap_or_default().into_iter().enumerate() {
+        store_integer(&mut vm.heap, array, index, value);
+    }
+    Ok(())
+}
+
+fn set_input_semaphore(vm: &mut Vm, _: Oop, index: usize) -> Answer<()> {
+    screen(vm).set_input_semaphore(index);
+    Ok(())
+}
+
+fn set_interrupt_key(vm: &mut Vm, _: Oop, keystroke: u32) -> Answer<()> {
+    screen(vm).set_interrupt_key(keystroke);
+    Ok(())
+}
+
+fn set_interrupt_semaphore(vm: &mut Vm, _: Oop, semaphore: Oop) -> Answer<()> {
+    let heap = &mut vm.heap;
+    require(
+        semaphore == heap.nil() || heap.class_of(semaphore) == heap.special(Special::ClassSemaphore),
+        Failure::BadArgument,
+    )?;
+    heap.set_special(Special::InterruptSemaphore, semaphore);
+    Ok(())
+}

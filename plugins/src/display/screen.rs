@@ -1,0 +1,81 @@
+//! What the display and input primitives need from a window, and a screen that has none.
+
+pub use crate::bitblt::form::Layout;
+
+/// The left, top, right and bottom of part of the Display.
+pub type Bounds = [usize; 4];
+
+/// The eight integers of an event, as the image's sensor reads them. The first is its type.
+pub type Event = [i64; 8];
+
+#[derive(Clone, Copy, Default)]
+pub struct Mouse {
+    pub x: i32,
+    pub y: i32,
+    /// Three buttons, then the modifier keys.
+    pub buttons: u32,
+}
+
+/// The defaults are those of a screen that nobody looks at or types into.
+pub trait Screen {
+    /// `None` while it is the size that the image was saved with.
+    fn size(&self) -> Option<(u16, u16)>;
+    fn resize(&mut self, width: u16, height: u16);
+    fn clipboard(&mut self) -> Vec<u8>;
+    fn set_clipboard(&mut self, text: &[u8]);
+
+    fn scale_factor(&self) -> f64 {
+        1.0
+    }
+
+    fn set_full_screen(&mut self, _on: bool) {}
+
+    /// Shows part of the Display, which may be deferred until `flush`.
+    fn show(&mut self, _layout: Layout, _bits: &[u32], _part: Bounds) {}
+
+    fn flush(&mut self) {}
+
+    fn beep(&mut self) {}
+
+    /// Names the external semaphore to signal when an event arrives.
+    fn set_input_semaphore(&mut self, _index: usize) {}
+
+    fn set_interrupt_key(&mut self, _keystroke: u32) {}
+
+    fn next_event(&mut self) -> Option<Event> {
+        None
+    }
+
+    fn mouse(&mut self) -> Mouse {
+        Mouse::default()
+    }
+
+    /// For images that poll: the next character, with its modifier keys above the low byte.
+    fn keystroke(&mut self, _consume: bool) -> Option<u32> {
+        None
+    }
+}
+
+#[derive(Default)]
+pub struct Headless {
+    size: Option<(u16, u16)>,
+    clipboard: Vec<u8>,
+}
+
+impl Screen for Headless {
+    fn size(&self) -> Option<(u16, u16)> {
+        self.size
+    }
+
+    fn resize(&mut self, width: u16, height: u16) {
+        self.size = Some((width, height));
+    }
+
+    fn clipboard(&mut self) -> Vec<u8> {
+        self.clipboard.clone()
+    }
+
+    fn set_clipboard(&mut self, text: &[u8]) {
+        self.clipboard = text.to_vec();
+    }
+}

@@ -1,0 +1,110 @@
+//! FilePlugin's primitives for directories and their entries.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io};
+
+use simoun_image::{Heap, Oop};
+use simoun_vm::plugin::{Answer, Vm};
+
+use super::checked;
+use crate::host::utc_offset_at;
+use crate::objects::{HostName, host_string};
+
+/// A file's time as seconds since 1901: local, unless the image's header asks for UTC.
+pub fn image_time(heap: &Heap, unix_seconds: i64) -> i64 {
+    const SECONDS_FROM_1901_TO_1970: i64 = 2_177_452_800;
+    const FILE_TIMES_IN_UTC: u64 = 1 << 9;
+    let offset = if heap.settings.has(FILE_TIMES_IN_UTC) { 0 } else { utc_offset_at(unix_seconds) };
+    unix_seconds.saturating_add(SECONDS_FROM_1901_TO_1970 + i64::from(offset))
+}
+
+pub fn names_in(directory: &Path) -> io::Result<Vec<OsString>> {
+    fs::read_dir(directory)?.map(|entry| Ok(entry?.file_name())).collect()
+}
+
+/// The empty path is the working directory.
+fn directory_path(HostName(path): HostName) -> PathBuf {
+    if path.as_os_str().is_empty() { ".".into() } else { path }
+}
+
+/// A link that leads nowhere describes itself.
+fn metadata(directory: &Path, name: &OsStr) -> Option<fs::Metadata> {
+    // Not `join`, which would let an absolute name escape the directory.
+    let path = OsString::from_iter([directory.as_os_str(), "/".as_ref(), name]);
+    fs::metadata(&path).or_else(|_| fs::symlink_metadata(&path)).ok()
+}
+
+/// Its name, the times of its creation and last change, whether it is a directory, and its size.
+fn entry(heap: &mut Heap, name: &OsStr, metadata: Option<fs::Metadata>) -> Oop {
+    let (created, modified, is_directory, size) = metadata.map_or((0, 0, false, 0), |file| {
+        (image_time(heap, file.ctime()), image_time(heap, file.mtime()), file.is_dir(), file.len())
+    });
+    let size = heap.integer(if is_directory { 0 } else { size });
+    let fields = [
+        host_string(heap, name),
+        heap.integer(created),
+        heap.integer(modified),
+        heap.boolean(is_directory),
+        size,
+    ];
+    heap.new_array(&fields)
+}
+
+/// The image asks for entries one at a time, in order, so the last listing is kept.
+#[derive(Default)]
+struct Listing {
+    directory: PathBuf,
+    names: Vec<OsString>,
+    last_index: usize,
+}
+
+pub fn entry_at(vm: &mut Vm, _: Oop, directory: HostName, index: usize) -> Answer<Option<Oop>> {
+    let (listing, heap) = vm.state_and_heap::<Listing>();
+    let directory = directory_path(directory);
+    if index <= 1 || index - 1 != listing.last_index || directory != listing.directory {
+        listing.names = checked(names_in(&directory))?;
+        listing.directory = directory;
+    }
+    listing.last_index = index;
+    Ok(listing
+        .names
+        .get(index.wrapping_sub(1))
+        .map(|name| entry(heap, name, metadata(&listing.directory, name))))
+}
+
+pub fn entry_named(
+    vm: &mut Vm,
+    _: Oop,
+    directory: HostName,
+    HostName(name): HostName,
+) -> Answer<Option<Oop>> {
+    let name = name.as_os_str();
+    Ok(metadata(&directory_path(directory), name).map(|metadata| entry(&mut vm.heap, name, Some(metadata))))
+}
+
+pub fn create(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    checked(fs::create_dir(path))
+}
+
+pub fn delete(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    checked(fs::remove_dir(path))
+}
+
+pub fn delimiter(_: &mut Vm, _: Oop) -> Answer {
+    Ok(Oop::character(std::path::MAIN_SEPARATOR.into()))
+}
+
+/// Files here have neither, so there is nothing to get or to set.
+pub fn mac_type_and_creator(_: &mut Vm, _: Oop, _path: HostName, _type: Oop, _creator: Oop) -> Answer<()> {
+    Ok(())
+}
+
+pub fn working_directory(vm: &mut Vm, _: Oop) -> Answer {
+    Ok(host_string(&mut vm.heap, checked(env::current_dir())?))
+}
+
+pub fn set_working_directory(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    checked(env::set_current_dir(path))
+}

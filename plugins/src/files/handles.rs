@@ -1,0 +1,64 @@
+//! Handles on things outside the heap. A handle is a ByteArray that holds a key and a random
+//! session number, so one that is forged, closed, or saved by an earlier run names nothing.
+
+use std::hash::{BuildHasher, RandomState};
+
+use rustc_hash::FxHashMap;
+use simoun_image::{Heap, Oop};
+use simoun_vm::plugin::{Answer, Failure};
+
+pub struct Handles<T> {
+    session: u64,
+    last_key: u64,
+    open: FxHashMap<u64, T>,
+}
+
+/// Keys below this are chosen by the caller.
+const FIRST_ASSIGNED_KEY: u64 = 3;
+
+impl<T> Default for Handles<T> {
+    fn default() -> Self {
+        Handles {
+            session: RandomState::new().hash_one(()),
+            last_key: FIRST_ASSIGNED_KEY - 1,
+            open: FxHashMap::default(),
+        }
+    }
+}
+
+impl<T> Handles<T> {
+    pub fn insert(&mut self, heap: &mut Heap, value: T) -> Oop {
+        self.last_key += 1;
+        self.open.insert(self.last_key, value);
+        self.handle(heap, self.last_key)
+    }
+
+    /// Another handle on a standard stream, which is opened if need be.
+    pub fn standard(&mut self, heap: &mut Heap, key: u64, open: impl FnOnce() -> Option<T>) -> Option<Oop> {
+        if let std::collections::hash_map::Entry::Vacant(entry) = self.open.entry(key) {
+            entry.insert(open()?);
+        }
+        Some(self.handle(heap, key))
+    }
+
+    /// As long as other VMs make them, so that those find a saved one stale rather than malformed.
+    fn handle(&self, heap: &mut Heap, key: u64) -> Oop {
+        heap.new_byte_array(bytemuck::bytes_of(&[self.session, key, 0]))
+    }
+
+    fn key(&self, heap: &Heap, handle: Oop) -> Answer<u64> {
+        match heap.bits::<u64>(handle) {
+            Some(&[session, key, _]) if session == self.session => Ok(key),
+            Some(&[_, _, _]) => Err(Failure::Generic),
+            _ => Err(Failure::BadArgument),
+        }
+    }
+
+    pub fn get(&mut self, heap: &Heap, handle: Oop) -> Answer<&mut T> {
+        self.open.get_mut(&self.key(heap, handle)?).ok_or(Failure::Generic)
+    }
+
+    pub fn remove(&mut self, heap: &Heap, handle: Oop) -> Answer<T> {
+        self.open.remove(&self.key(heap, handle)?).ok_or(Failure::Generic)
+    }
+}

@@ -1,0 +1,241 @@
+//! FilePlugin: files and the standard streams.
+
+pub mod attributes;
+mod directories;
+mod handles;
+mod open_file;
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::ops::Range;
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
+
+use simoun_image::{Heap, Oop};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+
+pub use self::directories::working_directory;
+use self::handles::Handles;
+use self::open_file::OpenFile;
+use crate::objects::{HostName, range};
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "FilePlugin",
+    named: &[
+        ("primitiveConnectToFileDescriptor", primitive!(connect_to_descriptor)),
+        ("primitiveDirectoryCreate", primitive!(directories::create)),
+        ("primitiveDirectoryDelete", primitive!(directories::delete)),
+        ("primitiveDirectoryDelimitor", primitive!(directories::delimiter)),
+        ("primitiveDirectoryEntry", primitive!(directories::entry_named)),
+        ("primitiveDirectoryGetMacTypeAndCreator", primitive!(directories::mac_type_and_creator)),
+        ("primitiveDirectoryLookup", primitive!(directories::entry_at)),
+        ("primitiveDirectorySetMacTypeAndCreator", primitive!(directories::mac_type_and_creator)),
+        ("primitiveFileAtEnd", primitive!(at_end)),
+        ("primitiveFileClose", primitive!(close)),
+        ("primitiveFileDelete", primitive!(delete)),
+        ("primitiveFileDescriptorType", primitive!(descriptor_type)),
+        ("primitiveFileFlush", primitive!(flush)),
+        ("primitiveFileGetPosition", primitive!(position)),
+        ("primitiveFileOpen", primitive!(open)),
+        ("primitiveFileOpenNew", primitive!(open_new)),
+        ("primitiveFileRead", primitive!(read)),
+        ("primitiveFileRename", primitive!(rename)),
+        ("primitiveFileSetPosition", primitive!(set_position)),
+        ("primitiveFileSize", primitive!(size)),
+        ("primitiveFileStdioHandles", primitive!(stdio_handles)),
+        ("primitiveFileSync", primitive!(sync)),
+        ("primitiveFileTruncate", primitive!(truncate)),
+        ("primitiveFileWrite", primitive!(write)),
+        ("primitiveGetWorkingDirectory", primitive!(working_directory)),
+        ("primitiveHasFileAccess", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitiveSetWorkingDirectory", primitive!(directories::set_working_directory)),
+    ],
+    numbered: &[],
+};
+
+enum Stream {
+    File(OpenFile),
+    Input(OpenFile),
+    /// Goes through the process's own buffers, to stay in order with what the VM prints.
+    Output {
+        sink: Box<dyn Write>,
+        written: u64,
+    },
+}
+
+impl Stream {
+    fn file(&mut self) -> Answer<&mut OpenFile> {
+        match self {
+            Stream::File(file) | Stream::Input(file) => Ok(file),
+            Stream::Output { .. } => Err(Failure::Generic),
+        }
+    }
+
+    fn flush(&mut self) -> Answer<()> {
+        checked(match self {
+            Stream::File(file) | Stream::Input(file) => file.flush(),
+            Stream::Output { sink, .. } => even_if_unread(sink.flush()),
+        })
+    }
+}
+
+/// Images expect no error code from this plugin, so the cause goes to the log.
+fn checked<T>(outcome: io::Result<T>) -> Answer<T> {
+    outcome.inspect_err(|error| log::debug!("a file primitive failed: {error}")).or(Err(Failure::Generic))
+}
+
+/// Output that nobody reads any more is dropped. Failing would leave a script waiting in a debugger.
+fn even_if_unread(outcome: io::Result<()>) -> io::Result<()> {
+    outcome.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
+}
+
+fn stream(vm: &mut Vm, handle: Oop) -> Answer<(&mut Stream, &mut Heap)> {
+    let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
+    Ok((streams.get(heap, handle)?, heap))
+}
+
+fn file(vm: &mut Vm, handle: Oop) -> Answer<&mut OpenFile> {
+    stream(vm, handle)?.0.file()
+}
+
+fn new_handle(vm: &mut Vm, file: File, writable: bool) -> Oop {
+    let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
+    streams.insert(heap, Stream::File(OpenFile::new(file, writable)))
+}
+
+/// A file opened for writing is created if need be, and never truncated.
+fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
+    let open = |readable| {
+        File::options().read(readable).write(writable).create(writable).truncate(false).open(&path)
+    };
+    let file = open(true).or_else(|error| {
+        if writable && error.kind() == ErrorKind::PermissionDenied { open(false) } else { Err(error) }
+    });
+    Ok(new_handle(vm, checked(file)?, writable))
+}
+
+fn open_new(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer {
+    match File::create_new(path) {
+        Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Failure::Inappropriate),
+        file => Ok(new_handle(vm, checked(file)?, true)),
+    }
+}
+
+fn close(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+    let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
+    streams.remove(heap, handle)?.flush()
+}
+
+fn standard_file(descriptor: u64) -> Option<File> {
+    let duplicate = match descriptor {
+        0 => io::stdin().as_fd().try_clone_to_owned(),
+        1 => io::stdout().as_fd().try_clone_to_owned(),
+        2 => io::stderr().as_fd().try_clone_to_owned(),
+        _ => return None,
+    };
+    duplicate.ok().map(File::from)
+}
+
+/// Only the three standard descriptors are the image's to use.
+fn standard_handle(vm: &mut Vm, descriptor: u64) -> Option<Oop> {
+    let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
+    let open = || match descriptor {
+        0 => Some(Stream::Input(OpenFile::new(standard_file(descriptor)?, false))),
+        1 => Some(Stream::Output { sink: Box::new(io::stdout()), written: 0 }),
+        _ => Some(Stream::Output { sink: Box::new(io::stderr()), written: 0 }),
+    };
+    (descriptor <= 2).then(|| streams.standard(heap, descriptor, open))?
+}
+
+fn stdio_handles(vm: &mut Vm, _: Oop) -> Answer {
+    let handles = [0, 1, 2].map(|descriptor| standard_handle(vm, descriptor).unwrap_or(vm.heap.nil()));
+    Ok(vm.heap.new_array(&handles))
+}
+
+fn connect_to_descriptor(vm: &mut Vm, _: Oop, descriptor: u64, _writable: bool) -> Answer {
+    standard_handle(vm, descriptor).ok_or(Failure::BadArgument)
+}
+
+fn descriptor_type(_: &mut Vm, _: Oop, descriptor: u64) -> Answer<i8> {
+    const UNKNOWN: i8 = -1;
+    const TERMINAL: i8 = 1;
+    const PIPE: i8 = 2;
+    const FILE: i8 = 3;
+    Ok(match standard_file(descriptor) {
+        None => UNKNOWN,
+        Some(file) if file.is_terminal() => TERMINAL,
+        Some(file) if checked(file.metadata())?.file_type().is_fifo() => PIPE,
+        Some(_) => FILE,
+    })
+}
+
+/// The bytes that some elements of a bits object take, and log2 of an element's size.
+fn byte_range(heap: &Heap, buffer: Oop, start: usize, count: usize) -> Answer<(Range<usize>, u32)> {
+    let shift =
+        heap.format_of(buffer).filter(|format| format.is_bits()).ok_or(Failure::BadArgument)?.element_shift();
+    let elements = range(start, count, heap.element_count(buffer))?;
+    Ok((elements.start << shift..elements.end << shift, shift))
+}
+
+fn read(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+    let (stream, heap) = stream(vm, handle)?;
+    let (bytes, shift) = byte_range(heap, buffer, start, count)?;
+    if let Stream::Input(_) = stream {
+        // A prompt should be seen before its answer is awaited. Any error is the next write's to report.
+        let _ = io::stdout().flush();
+    }
+    let buffer = heap.bits_mut(buffer).ok_or(Failure::NoModification)?;
+    Ok(checked(stream.file()?.read(&mut buffer[bytes]))? >> shift)
+}
+
+fn write(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+    let (stream, heap) = stream(vm, handle)?;
+    let (bytes, _) = byte_range(heap, buffer, start, count)?;
+    let bytes = &heap.bits(buffer).ok_or(Failure::BadArgument)?[bytes];
+    checked(match stream {
+        Stream::File(file) | Stream::Input(file) => file.write(bytes),
+        Stream::Output { sink, written } => {
+            even_if_unread(sink.write_all(bytes)).map(|()| *written += bytes.len() as u64)
+        }
+    })?;
+    Ok(count)
+}
+
+fn at_end(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<bool> {
+    stream(vm, handle)?.0.file().map_or(Ok(false), |file| checked(file.at_end()))
+}
+
+fn size(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<u64> {
+    stream(vm, handle)?.0.file().map_or(Ok(0), |file| checked(file.size()))
+}
+
+fn position(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<u64> {
+    Ok(match stream(vm, handle)?.0 {
+        Stream::File(file) | Stream::Input(file) => file.position(),
+        Stream::Output { written, .. } => *written,
+    })
+}
+
+fn set_position(vm: &mut Vm, _: Oop, handle: Oop, position: u64) -> Answer<()> {
+    checked(file(vm, handle)?.set_position(position))
+}
+
+fn flush(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+    stream(vm, handle)?.0.flush()
+}
+
+fn sync(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+    checked(file(vm, handle)?.sync())
+}
+
+fn truncate(vm: &mut Vm, _: Oop, handle: Oop, size: u64) -> Answer<()> {
+    checked(file(vm, handle)?.truncate(size))
+}
+
+fn delete(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    checked(fs::remove_file(path))
+}
+
+fn rename(_: &mut Vm, _: Oop, HostName(from): HostName, HostName(to): HostName) -> Answer<()> {
+    checked(fs::rename(from, to))
+}

@@ -1,0 +1,211 @@
+//! A buffered file. Images read and write a byte at a time and ask for the position constantly,
+//! so none of those costs a system call.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Read, Seek, Write};
+use std::os::unix::fs::FileExt;
+
+const BUFFER_SIZE: usize = 8192;
+
+pub struct OpenFile {
+    file: File,
+    writable: bool,
+    /// Pipes and terminals are not.
+    seekable: bool,
+    terminal: bool,
+    position: u64,
+    /// The last block read, of which `consumed` bytes lie before the position.
+    block: Vec<u8>,
+    consumed: usize,
+    /// Bytes that belong just before the position. Never held together with a block.
+    unwritten: Vec<u8>,
+    last_read_was_empty: bool,
+}
+
+impl OpenFile {
+    pub fn new(mut file: File, writable: bool) -> OpenFile {
+        let terminal = file.is_terminal();
+        let position = file.stream_position().ok().filter(|_| !terminal);
+        OpenFile {
+            file,
+            writable,
+            seekable: position.is_some(),
+            terminal,
+            position: position.unwrap_or(0),
+            block: Vec::new(),
+            consumed: 0,
+            unwritten: Vec::new(),
+            last_read_was_empty: false,
+        }
+    }
+
+    pub fn position(&self) -> u64 {
+        self.position
+    }
+
+    /// A pipe or terminal can only step back within its last block, which is enough for `peek`.
+    pub fn set_position(&mut self, position: u64) -> io::Result<()> {
+        self.flush()?;
+        if self.seekable && i64::try_from(position).is_ok() {
+            // Another handle may have written there since.
+            self.forget_block();
+        } else {
+            let offset = position.checked_sub(self.position - self.consumed as u64);
+            self.consumed = offset
+                .filter(|&offset| offset <= self.block.len() as u64)
+                .ok_or(ErrorKind::NotSeekable)? as usize;
+        }
+        self.position = position;
+        Ok(())
+    }
+
+    pub fn size(&mut self) -> io::Result<u64> {
+        self.flush()?;
+        Ok(self.file.metadata()?.len())
+    }
+
+    pub fn at_end(&mut self) -> io::Result<bool> {
+        // Looking ahead on a terminal would wait for the user.
+        Ok(if self.terminal { self.last_read_was_empty } else { self.look_ahead()?.is_empty() })
+    }
+
+    /// Fills `buffer` unless the file ends first. A terminal gives at most a line.
+    pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let mut filled = 0;
+        while filled < buffer.len() {
+            let rest = &mut buffer[filled..];
+            let count = if self.seekable && rest.len() >= BUFFER_SIZE && self.consumed == self.block.len() {
+                self.flush()?;
+                self.file.read_at(rest, self.position)?
+            } else {
+                let count = self.look_ahead()?.read(rest)?;
+                self.consumed += count;
+                count
+            };
+            self.position += count as u64;
+            filled += count;
+            if count == 0 || self.terminal {
+                break;
+            }
+        }
+        Ok(filled)
+    }
+
+    fn look_ahead(&mut self) -> io::Result<&[u8]> {
+        if self.consumed == self.block.len() {
+            self.flush()?;
+            let mut block = [0; BUFFER_SIZE];
+            let count = loop {
+                match if self.seekable {
+                    self.file.read_at(&mut block, self.position)
+                } else {
+                    self.file.read(&mut block)
+                } {
+                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                    outcome => break outcome?,
+                }
+            };
+            self.last_read_was_empty = count == 0;
+            if count > 0 {
+                self.forget_block();
+                self.block.extend_from_slice(&block[..count]);
+            }
+        }
+        Ok(&self.block[self.consumed..])
+    }
+
+    fn forget_block(&mut self) {
+        self.block.clear();
+        self.consumed = 0;
+    }
+
+    pub fn write(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if !self.writable {
+            return Err(ErrorKind::PermissionDenied.into());
+        }
+        self.forget_block();
+        if self.unwritten.len() + bytes.len() > BUFFER_SIZE {
+            self.flush()?;
+        }
+        if bytes.len() > BUFFER_SIZE {
+            self.write_at(bytes, self.position)?;
+        } else {
+            self.unwritten.extend_from_slice(bytes);
+        }
+        self.position += bytes.len() as u64;
+        Ok(())
+    }
+
+    fn write_at(&self, bytes: &[u8], position: u64) -> io::Result<()> {
+        if self.seekable { self.file.write_all_at(bytes, position) } else { (&self.file).write_all(bytes) }
+    }
+
+    /// What cannot be written is kept, so that flushing again can succeed once there is room.
+    pub fn flush(&mut self) -> io::Result<()> {
+        self.write_at(&self.unwritten, self.position - self.unwritten.len() as u64)?;
+        self.unwritten.clear();
+        Ok(())
+    }
+
+    pub fn sync(&mut self) -> io::Result<()> {
+        self.flush()?;
+        self.file.sync_all()
+    }
+
+    pub fn truncate(&mut self, size: u64) -> io::Result<()> {
+        self.flush()?;
+        self.forget_block();
+        self.file.set_len(size)
+    }
+}
+
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        if let Err(error) = self.flush() {
+            log::warn!("a file lost its last writes: {error}");
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use proptest::prelude::*;
+    use std::io::Cursor;
+
+    proptest! {
+        #![proptest_config(crate::tests::seeded(200))]
+        #[test]
+        fn behaves_like_an_unbuffered_file(
+            steps in prop::collection::vec((0..6, prop_oneof![0..20usize, 0..3 * BUFFER_SIZE], any::<u8>()), 1..30),
+        ) {
+            let mut file = OpenFile::new(tempfile::tempfile()?, true);
+            let mut model = Cursor::new(Vec::new());
+            for (action, amount, seed) in steps {
+                match action {
+                    0 => {
+                        let bytes: Vec<u8> = (0..=amount).map(|index| seed.wrapping_add((index % 251) as u8)).collect();
+                        file.write(&bytes)?;
+                        model.write_all(&bytes)?;
+                    }
+                    1 => {
+                        let (mut got, mut expected) = (vec![0; amount], vec![0; amount]);
+                        prop_assert_eq!(file.read(&mut got)?, model.read(&mut expected)?);
+                        prop_assert_eq!(got, expected);
+                    }
+                    2 => {
+                        file.set_position(amount as u64)?;
+                        model.set_position(amount as u64);
+                    }
+                    3 => {
+                        file.truncate(amount as u64)?;
+                        model.get_mut().resize(amount, 0);
+                    }
+                    4 => prop_assert_eq!(file.size()?, model.get_ref().len() as u64),
+                    _ => prop_assert_eq!(file.at_end()?, model.position() >= model.get_ref().len() as u64),
+                }
+                prop_assert_eq!(file.position(), model.position());
+            }
+        }
+    }
+}

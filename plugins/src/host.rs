@@ -1,0 +1,112 @@
+//! Small plugins that ask the host one thing: its environment, locale, folders and random bytes.
+
+use std::env;
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use simoun_image::Oop;
+use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+
+use crate::files::working_directory;
+use crate::objects::{HostName, elements_mut, host_string, overwrite};
+
+pub const ENVIRONMENT: Plugin = Plugin {
+    name: "",
+    named: &[
+        ("primitiveGetenv", primitive!(variable)),
+        ("primitiveGetCurrentWorkingDirectory", primitive!(working_directory)),
+    ],
+    numbered: &[],
+};
+
+pub const OS_PROCESS: Plugin = Plugin {
+    name: "UnixOSProcessPlugin",
+    named: &[
+        ("primitiveEnvironmentAtSymbol", primitive!(variable)),
+        ("primitiveGetCurrentWorkingDirectory", primitive!(working_directory)),
+        ("primitiveGetPid", primitive!(|_: &mut Vm, _: Oop| Ok(std::process::id()))),
+    ],
+    numbered: &[],
+};
+
+pub const LOCALE: Plugin = Plugin {
+    name: "LocalePlugin",
+    named: &[
+        ("primitiveCountry", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().1))),
+        ("primitiveDaylightSavings", primitive!(is_daylight_saving)),
+        ("primitiveLanguage", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().0))),
+        (
+            "primitiveTimezoneOffset",
+            primitive!(|_: &mut Vm, _: Oop| Ok(utc_offset_at(Timestamp::now().as_second()) / 60)),
+        ),
+    ],
+    numbered: &[],
+};
+
+pub const SECURITY: Plugin = Plugin {
+    name: "SecurityPlugin",
+    named: &[
+        ("primitiveCanWriteImage", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        (
+            "primitiveGetSecureUserDirectory",
+            primitive!(|vm: &mut Vm, _: Oop| folder(vm, "SQUEAK_SECUREDIR", "secure")),
+        ),
+        (
+            "primitiveGetUntrustedUserDirectory",
+            primitive!(|vm: &mut Vm, _: Oop| folder(vm, "SQUEAK_USERDIR", "My Squeak")),
+        ),
+    ],
+    numbered: &[],
+};
+
+pub const UUID: Plugin =
+    Plugin { name: "UUIDPlugin", named: &[("primitiveMakeUUID", primitive!(make_uuid))], numbered: &[] };
+
+/// Images look for secure random bytes under this name.
+pub const ENTROPY: Plugin = Plugin {
+    name: "CroquetPlugin",
+    named: &[("primitiveGatherEntropy", primitive!(gather_entropy))],
+    numbered: &[],
+};
+
+fn variable(vm: &mut Vm, _: Oop, HostName(name): HostName) -> Answer<Option<Oop>> {
+    Ok(env::var_os(name).map(|value| host_string(&mut vm.heap, value)))
+}
+
+/// The folder that an environment variable names, or else one beside the image.
+fn folder(vm: &mut Vm, variable: &str, default: &str) -> Answer {
+    let path = env::var_os(variable).unwrap_or_else(|| vm.image_path.with_file_name(default).into());
+    Ok(host_string(&mut vm.heap, path))
+}
+
+/// From a locale such as `pt_BR.UTF-8`. The C locale is American English.
+fn language_and_country() -> (String, String) {
+    let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
+        .into_iter()
+        .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
+    let parts = locale.as_deref().and_then(|locale| locale.split(['.', '@']).next()?.split_once('_'));
+    let (language, country) = parts.unwrap_or(("en", "US"));
+    (language.to_owned(), country.to_owned())
+}
+
+/// The seconds by which local time was ahead of UTC at that moment.
+pub fn utc_offset_at(unix_seconds: i64) -> i32 {
+    Timestamp::from_second(unix_seconds).map_or(0, |moment| TimeZone::system().to_offset(moment).seconds())
+}
+
+fn is_daylight_saving(_: &mut Vm, _: Oop) -> Answer<bool> {
+    Ok(TimeZone::system().to_offset_info(Timestamp::now()).dst().is_dst())
+}
+
+fn gather_entropy(vm: &mut Vm, _: Oop, buffer: Oop) -> Answer<bool> {
+    getrandom::fill(elements_mut(&mut vm.heap, buffer)?).or(Err(Failure::OperationFailed))?;
+    Ok(true)
+}
+
+/// A random UUID: version 4, of the standard variant.
+fn make_uuid(vm: &mut Vm, uuid: Oop) -> Answer<()> {
+    let mut bytes = [0u8; 16];
+    getrandom::fill(&mut bytes).or(Err(Failure::OperationFailed))?;
+    (bytes[6], bytes[8]) = (bytes[6] & 0x0F | 0x40, bytes[8] & 0x3F | 0x80);
+    overwrite(&mut vm.heap, uuid, &bytes)
+}
