@@ -40,7 +40,7 @@ isArray
 	^true!
 
 asArray
-	^self! !
+	^self class == Array ifTrue: [self] ifFalse: [super asArray]! !
 
 !Array methodsFor: 'changing identity'!
 elementsExchangeIdentityWith: anArray

@@ -190,26 +190,22 @@ commentStamp: stamp prior: position
 	^CommentReader new! !
 
 !ClassDescription methodsFor: 'changing shape'!
-setSuperclass: aClass
+setSuperclass: aClass instSpec: spec variables: names
 	superclass := aClass.
 	methodDict := MethodDictionary new.
-	format := aClass format.
-	instanceVariables := #().
-	sources := IdentityDictionary new!
+	instanceVariables := names.
+	sources := IdentityDictionary new.
+	self updateFormat: spec!
 
 superclass: aClass instSpec: spec variables: names
 	"Change the shape of this class and its subclasses. Instances keep their values, by name."
 	| all family old instances migrated |
-	all := aClass ifNil: [names] ifNotNil: [aClass allInstVarNames, names].
-	all asSet size = all size ifFalse: [^self error: self name, ' would have two variables of one name'].
-	(spec >= 9 and: [all notEmpty]) ifTrue: [^self error: 'a class of bytes or words cannot have named variables'].
+	all := aClass allInstVarNames, names.
 	(all = self allInstVarNames and: [(self formatFor: spec size: all size) = format]) ifTrue: [
 		superclass := aClass.
 		instanceVariables := names.
 		^self flushCache].
 	family := self withAllSubclasses.
-	(family anySatisfy: [:each | each methodDict notEmpty or: [each isMeta]])
-		ifTrue: [Smalltalk garbageCollectMost].
 	old := OrderedCollection new.
 	family do: [:each | old addAll: each allInstances].
 	instances := old collect: [:each | each class contentsOf: each].
@@ -220,6 +216,12 @@ superclass: aClass instSpec: spec variables: names
 	old notEmpty ifTrue: [old asArray elementsForwardIdentityTo: migrated asArray].
 	family do: [:each | each compileAll].
 	self flushCache!
+
+checkSubclassInstSpec: spec variables: names
+	| all |
+	all := self allInstVarNames, names.
+	all asSet size = all size ifFalse: [self error: 'two variables would have the same name'].
+	(spec >= 9 and: [all notEmpty]) ifTrue: [self error: 'a class of bytes or words cannot have named variables']!
 
 formatFor: spec size: size
 	"Below 4, the low bit of a kind says whether there are named variables."
@@ -254,6 +256,9 @@ name
 category
 	^category!
 
+category: aString
+	category := aString!
+
 classPool
 	^classPool!
 
@@ -268,33 +273,39 @@ comment: aString
 
 !Class methodsFor: 'defining subclasses'!
 subclass: aSymbol instanceVariableNames: names classVariableNames: shared poolDictionaries: pools category: aString
-	^(self subclassNamed: aSymbol) under: self instSpec: self instSpec variables: names shared: shared category: aString!
+	^self define: aSymbol asSymbol instSpec: self instSpec variables: names substrings shared: shared category: aString!
 
 variableSubclass: aSymbol instanceVariableNames: names classVariableNames: shared poolDictionaries: pools category: aString
-	^(self subclassNamed: aSymbol) under: self instSpec: 2 variables: names shared: shared category: aString!
+	^self define: aSymbol asSymbol instSpec: 2 variables: names substrings shared: shared category: aString!
 
 weakSubclass: aSymbol instanceVariableNames: names classVariableNames: shared poolDictionaries: pools category: aString
-	^(self subclassNamed: aSymbol) under: self instSpec: 4 variables: names shared: shared category: aString!
+	^self define: aSymbol asSymbol instSpec: 4 variables: names substrings shared: shared category: aString!
 
 ephemeronSubclass: aSymbol instanceVariableNames: names classVariableNames: shared poolDictionaries: pools category: aString
-	^(self subclassNamed: aSymbol) under: self instSpec: 5 variables: names shared: shared category: aString!
+	^self define: aSymbol asSymbol instSpec: 5 variables: names substrings shared: shared category: aString!
 
 variableWordSubclass: aSymbol instanceVariableNames: names classVariableNames: shared poolDictionaries: pools category: aString
-	^(self subclassNamed: aSymbol) under: self instSpec: 10 variables: names shared: shared category: aString!
+	^self define: aSymbol asSymbol instSpec: 10 variables: names substrings shared: shared category: aString!
 
 variableByteSubclass: aSymbol instanceVariableNames: names classVariableNames: shared poolDictionaries: pools category: aString
-	^(self subclassNamed: aSymbol) under: self instSpec: 16 variables: names shared: shared category: aString! !
+	^self define: aSymbol asSymbol instSpec: 16 variables: names substrings shared: shared category: aString! !
 
 !Class methodsFor: 'private'!
-subclassNamed: aSymbol
-	"The class of that name, which is made under this one if there is none."
+define: aSymbol instSpec: spec variables: names shared: sharedNames category: aString
+	"Make a subclass, or change the class of that name to be one."
 	| class |
-	class := Smalltalk at: aSymbol asSymbol ifAbsent: [].
-	(class isBehavior and: [class name = aSymbol]) ifTrue: [^class].
-	class := (Metaclass basicNew setSuperclass: self class) newSoleInstance.
-	class setSuperclass: self; setName: aSymbol asSymbol.
-	self addSubclass: class.
-	^Smalltalk at: class name put: class!
+	self checkSubclassInstSpec: spec variables: names.
+	class := Smalltalk classNamed: aSymbol.
+	(class notNil and: [class name == aSymbol])
+		ifTrue: [class moveUnder: self instSpec: spec variables: names]
+		ifFalse: [
+			class := (Metaclass basicNew setSuperclass: self class instSpec: 1 variables: #()) newSoleInstance.
+			class setSuperclass: self instSpec: spec variables: names; setName: aSymbol.
+			self addSubclass: class.
+			Smalltalk at: aSymbol put: class].
+	class category: aString.
+	sharedNames substrings do: [:each | class classPool at: each asSymbol ifAbsentPut: []].
+	^class!
 
 setName: aSymbol
 	name := aSymbol.
@@ -307,13 +318,11 @@ addSubclass: aClass
 removeSubclass: aClass
 	subclasses := subclasses copyWithout: aClass!
 
-under: parent instSpec: spec variables: names shared: sharedNames category: aString
+moveUnder: parent instSpec: spec variables: names
 	| oldParent |
 	(parent includesBehavior: self) ifTrue: [^self error: name, ' cannot inherit from itself'].
-	category := aString.
-	sharedNames substrings do: [:each | classPool at: each asSymbol ifAbsentPut: []].
 	oldParent := superclass.
-	self superclass: parent instSpec: spec variables: names substrings.
+	self superclass: parent instSpec: spec variables: names.
 	oldParent == parent ifTrue: [^self].
 	oldParent removeSubclass: self.
 	parent addSubclass: self.
@@ -344,6 +353,7 @@ allInstances
 
 !Metaclass methodsFor: 'changing shape'!
 instanceVariableNames: names
+	superclass checkSubclassInstSpec: self instSpec variables: names substrings.
 	self superclass: superclass instSpec: self instSpec variables: names substrings!
 
 newSoleInstance

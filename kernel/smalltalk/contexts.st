@@ -83,8 +83,9 @@ restart
 unwindTo: aContext
 	"Make aContext my sender. Each unwind block on the way sees the handlers that it was made under."
 	| marked |
-	[(marked := self findNextUnwindContextUpTo: aContext) isNil] whileFalse: [
-		self terminateTo: marked sender.
+	marked := self.
+	[(marked := marked findNextUnwindContextUpTo: aContext) isNil] whileFalse: [
+		self terminateTo: marked.
 		marked runUnwindBlock].
 	self terminateTo: aContext!
 

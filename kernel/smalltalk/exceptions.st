@@ -76,9 +76,8 @@ retryUsing: aBlock
 	| selector handler |
 	selector := handlerContext exceptionSelector.
 	handler := handlerContext handlerBlock.
-	handlerContext sender in: [:caller |
-		thisContext unwindTo: caller.
-		^aBlock on: selector do: handler]!
+	thisContext unwindTo: handlerContext sender.
+	^aBlock on: selector do: handler!
 
 resume
 	self resume: nil!

@@ -24,8 +24,8 @@ deleteFileNamed: path
 	<primitive: 'primitiveFileDelete' module: 'FilePlugin'>
 	^FileError signal: 'cannot delete ', path!
 
-standardStream: index named: aString
-	^self new setName: aString handle: (self standardHandles at: index)!
+standardStream: aString
+	^self new setName: aString; reopen!
 
 standardHandles
 	<primitive: 'primitiveFileStdioHandles' module: 'FilePlugin'>
@@ -36,9 +36,13 @@ open: path forWriting: aBoolean
 	name := path.
 	handle := self primOpen: path writable: aBoolean!
 
-setName: aString handle: aByteArray
-	name := aString.
-	handle := aByteArray!
+setName: aString
+	name := aString!
+
+reopen
+	"For a standard stream."
+	peeked := nil.
+	handle := self class standardHandles at: (#('stdin' 'stdout' 'stderr') indexOf: name)!
 
 name
 	^name!
@@ -155,10 +159,10 @@ FileStream subclass: #StdIOWriteStream
 
 !StdIOWriteStream class methodsFor: 'accessing'!
 stdout
-	^Stdout ifNil: [Stdout := self standardStream: 2 named: 'stdout']!
+	^Stdout ifNil: [Stdout := self standardStream: 'stdout']!
 
 stderr
-	^Stderr ifNil: [Stderr := self standardStream: 3 named: 'stderr']!
+	^Stderr ifNil: [Stderr := self standardStream: 'stderr']!
 
 flushAll
 	Stdout ifNotNil: [Stdout flush].
@@ -166,7 +170,8 @@ flushAll
 
 startUp
 	"Handles do not outlive their session."
-	Stdout := Stderr := nil.
+	Stdout ifNotNil: [Stdout reopen].
+	Stderr ifNotNil: [Stderr reopen].
 	StdIOReadStream startUp! !
 
 !StdIOWriteStream methodsFor: 'primitives'!
@@ -180,7 +185,7 @@ FileStream subclass: #StdIOReadStream
 
 !StdIOReadStream class methodsFor: 'accessing'!
 stdin
-	^Stdin ifNil: [Stdin := self standardStream: 1 named: 'stdin']!
+	^Stdin ifNil: [Stdin := self standardStream: 'stdin']!
 
 startUp
-	Stdin := nil! !
+	Stdin ifNotNil: [Stdin reopen]! !

@@ -104,7 +104,7 @@ bitXor: anInteger
 
 bitShift: count
 	(self negative and: [count < 0]) ifTrue: [^(self bitInvert bitShift: count) bitInvert].
-	^self bitShiftMagnitude: count!
+	^(self bitShiftMagnitude: count) normalize!
 
 bitInvert
 	^-1 - self!

@@ -128,7 +128,7 @@ printOn: aStream
 
 ArrayedCollection variableByteSubclass: #String
 	instanceVariableNames: ''
-	classVariableNames: '' poolDictionaries: '' category: 'Text'!
+	classVariableNames: 'ExactMatch' poolDictionaries: '' category: 'Text'!
 
 !String class methodsFor: 'instance creation'!
 new: size
@@ -202,7 +202,12 @@ findString: aString
 	^self findString: aString startingAt: 1!
 
 findString: aString startingAt: start
-	^self indexOfSubCollection: aString startingAt: start!
+	ExactMatch ifNil: [ExactMatch := (0 to: 255) asByteArray].
+	^self find: aString in: self startingAt: start matchTable: ExactMatch!
+
+find: key in: body startingAt: start matchTable: table
+	<primitive: 'primitiveFindSubstring' module: 'MiscPrimitivePlugin'>
+	^body indexOfSubCollection: key startingAt: start!
 
 includesSubString: aString
 	^(self findString: aString) > 0! !

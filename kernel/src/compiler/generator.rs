@@ -71,6 +71,13 @@ fn quick_primitive(scope: &Scope, is_context: bool) -> Option<u16> {
     }
 }
 
+fn check_frame(slots: usize, position: usize) -> Checked<()> {
+    if slots > MAX_FRAME_SLOTS {
+        return complain(position, format!("temporaries and operands need over {MAX_FRAME_SLOTS} slots"));
+    }
+    Ok(())
+}
+
 /// Whether an expression leaves its value on the stack.
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
@@ -111,9 +118,7 @@ impl<'a> Generator<'a> {
 
     fn finish(self, scope: &Scope, primitive: Option<u16>, position: usize) -> Checked<Code> {
         let frame_slots = self.max_slots + self.code.max_depth;
-        if frame_slots > MAX_FRAME_SLOTS {
-            return complain(position, format!("temporaries and operands need over {MAX_FRAME_SLOTS} slots"));
-        }
+        check_frame(frame_slots, position)?;
         if self.code.literals.len() > MAX_LITERALS {
             return complain(position, format!("at most {MAX_LITERALS} literals are allowed"));
         }
@@ -179,6 +184,7 @@ impl<'a> Generator<'a> {
     fn inline(&mut self, scope: &Scope, usage: Use) -> Checked<()> {
         let outer_slots = self.slots.len();
         let vector = self.declare(scope);
+        check_frame(self.slots.len(), 0)?;
         self.make_vector(vector);
         for &id in &scope.temporaries {
             let temporary = &self.temporaries[id];

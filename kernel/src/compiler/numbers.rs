@@ -3,8 +3,10 @@
 use super::error::{Checked, complain};
 use super::syntax::Constant;
 
-/// Converting digits takes quadratic time, so their count, with the exponent's zeros, is limited.
+/// Converting digits takes quadratic time, so their count is limited.
 const MAX_DIGITS: usize = 10_000;
+/// Enough for the smallest Float in radix 2.
+const MAX_EXPONENT: i32 = 1100;
 
 /// Reads the number that starts with the digit at `start`, and answers it with its end.
 pub fn read(source: &[u8], start: usize) -> Checked<(Constant, usize)> {
@@ -28,8 +30,11 @@ pub fn read(source: &[u8], start: usize) -> Checked<(Constant, usize)> {
     if !reader.digits_after(b"s", 10).is_empty() {
         return complain(start, "scaled decimals are not supported");
     }
-    if digits.len() + fraction.len() + exponent.unsigned_abs() as usize > MAX_DIGITS {
+    if digits.len() + fraction.len() > MAX_DIGITS {
         return complain(start, format!("a number may have at most {MAX_DIGITS} digits"));
+    }
+    if exponent.abs() > MAX_EXPONENT {
+        return complain(start, format!("an exponent may be at most {MAX_EXPONENT}"));
     }
     let number = if fraction.is_empty() && exponent >= 0 {
         digits.resize(digits.len() + exponent as usize, 0);
@@ -77,16 +82,20 @@ fn saturated(digits: &[u8]) -> i32 {
 }
 
 fn magnitude(digits: &[u8], radix: u32) -> Vec<u8> {
-    let mut bytes = Vec::new();
-    for &digit in digits {
-        let mut carry = u32::from(digit);
+    /// This many digits of any radix, times a byte, fit 64 bits.
+    const GROUP: usize = 10;
+    let (mut bytes, radix) = (Vec::new(), u64::from(radix));
+    for group in digits.chunks(GROUP) {
+        let scale = radix.pow(group.len() as u32);
+        let mut carry = group.iter().fold(0, |value, &digit| value * radix + u64::from(digit));
         for byte in &mut bytes {
-            carry += u32::from(*byte) * radix;
+            carry += u64::from(*byte) * scale;
             *byte = carry as u8;
             carry >>= 8;
         }
-        if carry > 0 {
+        while carry > 0 {
             bytes.push(carry as u8);
+            carry >>= 8;
         }
     }
     bytes
