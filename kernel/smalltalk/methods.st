@@ -189,6 +189,7 @@ Object subclass: #Compiler
 
 !Compiler class methodsFor: 'evaluating'!
 evaluate: source
+	Smalltalk noteEvaluation.
 	^self evaluate: source firstLine: 1!
 
 evaluate: source firstLine: line

@@ -168,6 +168,10 @@ watchLowSpace
 	(Delay forMilliseconds: 100) wait.
 	self signalAtBytesLeft: self lowSpaceThreshold] repeat!
 
+noteEvaluation
+	"In an interactive session, a user interrupt reaches the latest evaluation even while it waits."
+	isInteractive ifTrue: [mainProcess := Processor activeProcess]!
+
 watchUserInterrupts
 	| semaphore |
 	self interruptSemaphore: (semaphore := Semaphore new).

@@ -17,7 +17,8 @@ fn load(extra_sources: &[&str]) -> Heap {
 }
 
 fn compile_do_it(heap: &mut Heap, source: &str) -> Oop {
-    let arguments = [heap.new_string(source.as_bytes()), heap.class_of(heap.nil()), heap.boolean(true), Oop::small(10)];
+    let arguments =
+        [heap.new_string(source.as_bytes()), heap.class_of(heap.nil()), heap.boolean(true), Oop::small(10)];
     primitive_compile(heap, arguments).unwrap()
 }
 
@@ -44,10 +45,15 @@ fn the_image_is_reproducible_and_its_code_verifies() {
 #[test]
 fn the_bootstrap_says_what_is_wrong_with_a_source() {
     let define = |superclass: &str, name: &str| {
-        format!("{superclass} subclass: #{name} instanceVariableNames: 'v' classVariableNames: '' poolDictionaries: '' category: ''!")
+        format!(
+            "{superclass} subclass: #{name} instanceVariableNames: 'v' classVariableNames: '' poolDictionaries: '' category: ''!"
+        )
     };
     for (source, message) in [
-        ("1!\r\n!Object methodsFor: ''!\r\nm\r\n^oops! !".into(), "source 1, line 4, column 2: oops is not declared"),
+        (
+            "1!\r\n!Object methodsFor: ''!\r\nm\r\n^oops! !".into(),
+            "source 1, line 4, column 2: oops is not declared",
+        ),
         ("!Absent methodsFor: ''! m! !".into(), "Absent has methods, but no definition"),
         (define("Loop", "Loop"), "the superclass of Loop is not defined, or inherits from it"),
         (define("String", "Text"), "Text holds bytes or words, so it cannot have named variables"),
@@ -72,7 +78,8 @@ fn the_primitive_answers_errors_as_text_and_fails_on_bad_arguments() {
     let error = compile_do_it(&mut heap, "1.\n2 + x");
     assert_eq!(heap.text(error).unwrap(), "line 11, column 5: x is not declared\n2 + x\n    ^");
     for index in 0..4 {
-        let mut arguments = [heap.new_string(b"1"), heap.class_of(heap.nil()), heap.boolean(true), Oop::small(1)];
+        let mut arguments =
+            [heap.new_string(b"1"), heap.class_of(heap.nil()), heap.boolean(true), Oop::small(1)];
         arguments[index] = heap.nil();
         assert!(primitive_compile(&mut heap, arguments).is_none());
     }
@@ -80,22 +87,43 @@ fn the_primitive_answers_errors_as_text_and_fails_on_bad_arguments() {
 
 fn expressions() -> impl Strategy<Value = String> {
     const FORMS: &[&str] = &[
-        "(@ foo: @)", "(t := @)", "{@. @}", "(@ foo; bar: @; ifTrue: [@])", "[:p | | t | @. @]", "[^@]",
-        "(@ ifTrue: [^@])", "(@ ifTrue: [^@] ifFalse: [^@])", "(@ and: [| t | @. @])", "(@ ifNil: [@])",
-        "(@ ifNotNil: [:p | @. ^p] ifNil: [])", "(@ ifNotNil: [@])", "([@. @] whileFalse: [| t | @])",
-        "[^@] whileTrue", "[@] repeat", "(@ to: @ do: [:p | @. [p]])", "(1 to: 9 by: -2 do: [:p | ^@])", "(super foo: @)",
+        "(@ foo: @)",
+        "(t := @)",
+        "{@. @}",
+        "(@ foo; bar: @; ifTrue: [@])",
+        "[:p | | t | @. @]",
+        "[^@]",
+        "(@ ifTrue: [^@])",
+        "(@ ifTrue: [^@] ifFalse: [^@])",
+        "(@ and: [| t | @. @])",
+        "(@ ifNil: [@])",
+        "(@ ifNotNil: [:p | @. ^p] ifNil: [])",
+        "(@ ifNotNil: [@])",
+        "([@. @] whileFalse: [| t | @])",
+        "[^@] whileTrue",
+        "[@] repeat",
+        "(@ to: @ do: [:p | @. [p]])",
+        "(1 to: 9 by: -2 do: [:p | ^@])",
+        "(super foo: @)",
     ];
-    let leaf = prop::sample::select(&["t", "self", "nil", "300", "Object", "thisContext"][..]).prop_map(String::from);
+    let leaf = prop::sample::select(&["t", "self", "nil", "300", "Object", "thisContext"][..])
+        .prop_map(String::from);
     leaf.prop_recursive(5, 60, 3, |inner| {
-        (prop::sample::select(FORMS), [inner.clone(), inner.clone(), inner])
-            .prop_map(|(form, parts)| parts.iter().fold(form.into(), |text: String, part| text.replacen('@', part, 1)))
+        (prop::sample::select(FORMS), [inner.clone(), inner.clone(), inner]).prop_map(|(form, parts)| {
+            parts.iter().fold(form.into(), |text: String, part| text.replacen('@', part, 1))
+        })
     })
 }
 
 #[test]
 fn generated_programs_compile_to_code_that_verifies() {
     let heap = RefCell::new(load(&[]));
-    let config = ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() };
+    let config = ProptestConfig {
+        cases: 3000,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    };
     let compiles = |(first, second)| {
         let heap = &mut heap.borrow_mut();
         let result = compile_do_it(heap, &format!("| t | {first}. {second}"));
