@@ -77,6 +77,9 @@ pub fn measure(args: &Args, simoun: &Path, vm_options: &[String], bootstrap: Boo
                     let outcome = launcher.trial(machine, record.workload, args.timing(), None);
                     let trial = record.accept(machine, outcome);
                     record.trials[index].extend(trial);
+                    if let Status::Failed { reason } = &record.status {
+                        progress.println(format!("{} failed {reason}", record.workload.name));
+                    }
                 }
                 progress.inc(1);
             }
