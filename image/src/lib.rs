@@ -12,6 +12,7 @@ mod heap;
 pub mod layout;
 mod method;
 mod oop;
+pub mod primitive;
 pub mod shared;
 mod space;
 

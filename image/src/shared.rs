@@ -18,10 +18,9 @@ pub enum Stub {
     Interpret,
     /// Runs the full definition of the linked routine's primitive.
     Primitive,
-    /// A guard failed: continue this activation in the interpreter.
-    Exit,
-    /// A loop's interrupt check or heat count tripped; all registers survive.
-    Poll,
+    /// A guard has failed, or a loop's interrupt check or heat count has tripped. It saves every
+    /// register, and the safepoint says which it was.
+    Stop,
     /// A call returned into code that has been invalidated.
     Invalidated,
     /// Performs a `Service` on the arguments that were pushed.
@@ -65,6 +64,8 @@ pub struct Shared {
     pub registers: [Cell<u64>; 32],
     /// What a failed primitive hands to its method.
     pub primitive_error: Cell<Oop>,
+    /// Under stress, guards count this down and fail at zero.
+    pub guards_until_stress: Cell<u64>,
     pub stubs: [Cell<usize>; Stub::COUNT],
     /// The thread's own stack pointer while generated code runs.
     pub host_sp: Cell<usize>,
@@ -104,6 +105,15 @@ impl SideRecord for Entry {}
 impl SideRecord for BranchCounts {}
 impl<T: SideRecord, const N: usize> SideRecord for [T; N] {}
 
+/// A method or a block that has run, named by the offset of its `Entry`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]
+#[repr(transparent)]
+pub struct RoutineId(pub i32);
+
+impl RoutineId {
+    pub const NONE: RoutineId = RoutineId(0);
+}
+
 /// Where a send to one class goes. It is an entry of a site or of a global cache alike, and its
 /// target is entered with the link's address in a register.
 #[derive(Clone)]
@@ -111,8 +121,7 @@ impl<T: SideRecord, const N: usize> SideRecord for [T; N] {}
 pub struct Link {
     /// In the block cache, the closure's start and argument count instead.
     pub class: Cell<ClassIndex>,
-    /// The offset of the routine's `Entry`, or zero while the lookup has to be made again.
-    pub routine: Cell<i32>,
+    pub routine: Cell<RoutineId>,
     pub target: Cell<usize>,
     /// In the block cache, the method instead.
     pub selector: Cell<Oop>,
@@ -121,6 +130,17 @@ pub struct Link {
     /// How often a `value` has run another block than the last one.
     pub block_changes: Cell<u16>,
     pub argument_count: Cell<u16>,
+}
+
+impl Link {
+    /// Set in `class` while the lookup has to be made again: the link then matches no receiver, but
+    /// the site still knows that it has seen the class.
+    pub const STALE: u32 = 1 << 31;
+
+    /// `None` for a link that has never been used.
+    pub fn seen_class(&self) -> Option<ClassIndex> {
+        Some(ClassIndex(self.class.get().0 & !Self::STALE)).filter(|&class| class != ClassIndex::FILLER)
+    }
 }
 
 /// A send in compiled code: its inline cache, and what it has seen.
@@ -133,8 +153,8 @@ pub struct Site {
     pub pic: Cell<i32>,
     /// Sends made from quick code.
     pub count: Cell<u32>,
-    /// The offset of the `Entry` that holds the send, and its pc there.
-    pub owner: Cell<i32>,
+    /// The routine that holds the send, and its pc there.
+    pub owner: Cell<RoutineId>,
     pub pc: Cell<u32>,
     /// Times that quick code did this arithmetic itself, on SmallIntegers.
     pub integer_count: Cell<u32>,
@@ -142,10 +162,20 @@ pub struct Site {
     pub argument_tags: Cell<u8>,
     pub is_megamorphic: Cell<bool>,
     pub is_super: Cell<bool>,
+    /// Quick code does this send itself when it finds SmallIntegers.
+    pub is_arithmetic: Cell<bool>,
 }
 
 impl Site {
     pub const PIC_LINKS: usize = 6;
+
+    /// The links that are searched: the first alone, or else the PIC's.
+    pub fn links<'side>(&'side self, side: &'side crate::SideArea) -> &'side [Link] {
+        match self.pic.get() {
+            0 => std::slice::from_ref(&self.first),
+            pic => side.at::<[Link; Self::PIC_LINKS]>(pic),
+        }
+    }
 }
 
 /// How often a conditional jump in quick code found `false` and `true`.
@@ -167,8 +197,9 @@ pub struct Entry {
     pub index: Cell<u32>,
     /// The first bytecode, in bytes from the method's header.
     pub start: Cell<u32>,
-    /// The function that defines the primitive, or zero.
-    pub primitive: Cell<usize>,
+    /// Where the VM's table has the primitive's definition, or zero.
+    pub primitive: Cell<u16>,
+    pub primitive_number: Cell<u16>,
     /// Temporaries that start as nil.
     pub local_count: Cell<u16>,
     pub copied_count: Cell<u16>,
@@ -191,10 +222,18 @@ impl Entry {
     pub const WANTS_ERROR: u16 = 128;
     /// It only answers the instance variable at its link's operand.
     pub const IS_GETTER: u16 = 256;
+    /// It has been chosen for compiling, so its interpreted loops look for code to move into.
+    pub const IS_PICKED: u16 = 512;
+    /// The image has changed its method since it was verified. It serves running frames only.
+    pub const IS_RETIRED: u16 = 1024;
 
     #[inline(always)]
     pub fn has(&self, flags: u16) -> bool {
         self.flags.get() & flags != 0
+    }
+
+    pub fn set(&self, flags: u16, on: bool) {
+        self.flags.set(if on { self.flags.get() | flags } else { self.flags.get() & !flags });
     }
 
     #[inline(always)]

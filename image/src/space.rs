@@ -16,7 +16,7 @@ use std::sync::atomic::Ordering;
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 
 use crate::address::Address;
-use crate::shared::{Shared, SideRecord};
+use crate::shared::{Entry, RoutineId, Shared, SideRecord};
 
 const MB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MB;
@@ -84,9 +84,7 @@ impl Space {
 
     #[inline(always)]
     pub fn shared(&self) -> &Shared {
-        // SAFETY: the mapping reserves these bytes, zero is valid for every field, and every field
-        // is a cell, so generated code may write while the reference lives.
-        unsafe { &*((self.old.start.0 - size_of::<Shared>()) as *const Shared) }
+        shared_below(self, self.old.start.0)
     }
 
     /// The card that covers `slot`, and the `count - 1` after it.
@@ -119,6 +117,13 @@ impl Space {
     }
 }
 
+#[inline(always)]
+fn shared_below<Owner>(_keeps_mapping: &Owner, nil: usize) -> &Shared {
+    // SAFETY: the mapping reserves these bytes, zero is valid for every field, and every field is
+    // a cell, so generated code may write while the reference lives.
+    unsafe { &*((nil - size_of::<Shared>()) as *const Shared) }
+}
+
 /// Lets any thread make the VM's next stack-limit check fail.
 #[derive(Clone)]
 pub struct Tripwire {
@@ -149,7 +154,22 @@ impl SideArea {
         debug_assert!(Self::OFFSETS.contains(&offset) && (offset as usize).is_multiple_of(align_of::<T>()));
         // SAFETY: offsets come from the VM's side allocator, which hands out aligned ones inside
         // `OFFSETS`; a `SideRecord` is all cells of plain numbers.
-        unsafe { &*(self.nil.wrapping_add_signed(offset as isize) as *const T) }
+        unsafe { &*(self.address_of(offset) as *const T) }
+    }
+
+    /// For those who cannot borrow the heap.
+    pub fn shared(&self) -> &Shared {
+        shared_below(self, self.nil)
+    }
+
+    #[inline(always)]
+    pub fn entry(&self, routine: RoutineId) -> &Entry {
+        self.at(routine.0)
+    }
+
+    #[inline(always)]
+    pub fn address_of(&self, offset: i32) -> usize {
+        self.nil.wrapping_add_signed(offset as isize)
     }
 
     pub fn offset_of(&self, address: usize) -> i32 {

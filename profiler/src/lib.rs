@@ -1,1 +1,3 @@
+//! Taking samples, choosing methods from them, and exporting profiles.
 
+pub mod picking;

@@ -1,8 +1,31 @@
-//! Frames and contexts, the interpreter, sends, processes and the numbered primitives.
-#![allow(dead_code)]
+//! Frames and contexts, the interpreter, sends, processes and the numbered primitives; installing,
+//! entering and leaving compiled code.
+//!
+//! One rule holds the parts together. Whenever Smalltalk code calls the runtime, interpreted or
+//! compiled, it leaves its frame parked: `Shared::fp` names the frame and `Shared::sp` its return
+//! address. The runtime may then rearrange any stack, and answers a `Transfer` that says how to go on.
+
+mod backtrace;
+mod clock;
 mod events;
+mod interpreter;
+mod interrupts;
+mod jit;
+mod memory;
+mod options;
 pub mod plugin;
+mod primitives;
+mod routines;
+mod scheduler;
+mod sends;
+mod side;
 mod stack;
+mod statistics;
 mod transfer;
 mod vm;
-pub use vm::Vm;
+
+pub use events::{Request, Signaller};
+pub use options::{JitMode, Options};
+pub use primitives::{PrimitiveName, PrimitiveTable};
+pub use statistics::Statistics;
+pub use vm::{Ending, Vm};

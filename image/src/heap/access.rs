@@ -62,6 +62,31 @@ impl Heap {
         oop.is_immediate() || oop.header().has(Header::READ_ONLY)
     }
 
+    /// For the interpreter, whose indices were checked when the method was verified and linked.
+    ///
+    /// # Safety
+    /// `object` is no immediate and has that slot.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub unsafe fn slot_unchecked(&self, object: Oop, index: usize) -> Oop {
+        object.slot(index).oop()
+    }
+
+    /// Stores with the write barrier, unless the object is read-only or watched.
+    ///
+    /// # Safety
+    /// As for `slot_unchecked`.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub unsafe fn try_store_unchecked(&mut self, object: Oop, index: usize, value: Oop) -> bool {
+        let is_plain = !object.header().has(Header::GUARDED);
+        if is_plain {
+            object.slot(index).set_oop(value);
+            self.note_store(object, index, value);
+        }
+        is_plain
+    }
+
     /// Slot `index`, counted from zero, or nil. Slot 0 of a method is its header.
     #[inline(always)]
     pub fn fetch(&self, object: Oop, index: usize) -> Oop {

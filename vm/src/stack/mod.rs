@@ -1,2 +1,15 @@
+//! Frames on stack segments, and the contexts that stand for them on demand.
+
+mod contexts;
+mod conversion;
+mod frames;
+mod reflection;
+mod segments;
+mod spilling;
+mod unwinding;
 mod words;
-pub use words::Arguments;
+
+pub use contexts::Activation;
+pub use frames::{Frame, Position, build_frame};
+pub use segments::{SEGMENT_BYTES, Segments, Top};
+pub use words::{Arguments, Word};

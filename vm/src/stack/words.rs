@@ -4,6 +4,7 @@
 #![allow(unsafe_code)]
 
 use simoun_image::Oop;
+use simoun_image::shared::RoutineId;
 
 use crate::plugin::{Answer, Failure, FromOop};
 
@@ -62,14 +63,14 @@ impl Word {
 pub struct Arguments {
     last: Word,
     count: u32,
-    /// The `Entry` of the method whose primitive is running.
-    pub(crate) routine: i32,
+    /// The method whose primitive is running.
+    pub(crate) routine: RoutineId,
 }
 
 impl Arguments {
     /// The return address is at `sp`.
     #[inline(always)]
-    pub(crate) fn below(sp: Word, count: usize, routine: i32) -> Arguments {
+    pub(crate) fn below(sp: Word, count: usize, routine: RoutineId) -> Arguments {
         Arguments { last: sp.at(1), count: count as u32, routine }
     }
 

@@ -1,0 +1,188 @@
+//! What the VM needs to know about a compiled frame wherever it can stop: which words hold oops,
+//! and how to rebuild the activations that an interpreter would have there.
+
+use simoun_image::shared::RoutineId;
+use simoun_image::{ClassIndex, Format};
+
+/// Where a compiled frame keeps a word.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Place {
+    /// In words from the frame pointer.
+    Frame(i16),
+    /// An index into `Shared::registers`. Only polls and exits have these.
+    Register(u8),
+}
+
+/// How to come by a value that the bytecodes would have.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Location {
+    Oop(Place),
+    /// An unboxed float.
+    Float(Place),
+    /// The oop or, if that is zero, the unboxed float.
+    OopOrFloat(Place, Place),
+    Nil,
+    Boolean(bool),
+    /// The bits of a small immediate.
+    Immediate(i32),
+    /// An index into the code's literals.
+    Literal(u16),
+    /// An object that was never made: an index into the safepoint's virtual objects.
+    Virtual(u16),
+    /// The context of the outermost activation, which is made on demand.
+    FrameContext,
+    /// An inlined activation that has no context.
+    Absent,
+}
+
+/// A stretch of one of the tables in `Maps`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    fn of<T>(self, table: &[T]) -> &[T] {
+        &table[self.start as usize..self.end as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct ActivationMap {
+    pub routine: RoutineId,
+    /// The next bytecode to run.
+    pub pc: u32,
+    /// Context, closure, receiver, then the temporaries and operands.
+    pub values: Span,
+}
+
+impl ActivationMap {
+    pub const CONTEXT: usize = 0;
+    pub const CLOSURE: usize = 1;
+    pub const RECEIVER: usize = 2;
+    pub const STACK: usize = 3;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct VirtualObject {
+    pub class: ClassIndex,
+    pub format: Format,
+    /// More than `fields` for a context, whose unused slots have no values.
+    pub slots: u32,
+    pub fields: Span,
+}
+
+/// Why compiled code hands an activation to the interpreter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum ExitReason {
+    /// A send that had never run.
+    Unreached,
+    WrongClass,
+    WrongBlock,
+    Overflow,
+    /// An index was out of bounds, or a primitive's fast path did not apply for another reason.
+    PrimitiveFailed,
+    /// A guard that was moved in front of a loop.
+    Hoisted,
+    /// A store met a read-only or a watched object.
+    GuardedStore,
+    NotBoolean,
+    Forwarded,
+    /// A rare bytecode that only the interpreter has.
+    Interpreted,
+    /// `--stress=deopt` made a guard fail.
+    Stress,
+}
+
+impl ExitReason {
+    /// Whether the code had made a guess that it must not make again.
+    pub fn is_wrong_guess(self) -> bool {
+        self <= ExitReason::Hoisted
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SafepointKind {
+    /// A call whose answer the innermost activation will push. The instruction after it has room
+    /// to be patched when the code is invalidated.
+    Send,
+    /// A call that answers nothing.
+    Call,
+    /// The interrupt check of a loop.
+    Poll,
+    /// The heat count of quick code has run out, on entry or in a loop.
+    Hot,
+    Exit(ExitReason),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Safepoint {
+    /// The return address, from the start of the code.
+    pub offset: u32,
+    pub kind: SafepointKind,
+    /// Outermost first.
+    pub activations: Span,
+    pub virtuals: Span,
+    pub oops: Span,
+}
+
+/// From `offset` on, the instructions belong to the bytecode at `pc` of `scope`.
+#[derive(Clone, Copy, Debug)]
+pub struct SourcePosition {
+    pub offset: u32,
+    pub scope: u16,
+    pub pc: u32,
+}
+
+/// A routine in its place in the tree of inlined calls. Scope 0 is the root.
+#[derive(Clone, Copy, Debug)]
+pub struct Scope {
+    pub routine: RoutineId,
+    /// The scope that calls it, and the pc of the send there.
+    pub caller: Option<(u16, u32)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Maps {
+    /// In order of offset.
+    pub safepoints: Vec<Safepoint>,
+    pub activations: Vec<ActivationMap>,
+    pub virtuals: Vec<VirtualObject>,
+    pub locations: Vec<Location>,
+    pub oops: Vec<Place>,
+    /// In order of offset.
+    pub positions: Vec<SourcePosition>,
+    pub scopes: Vec<Scope>,
+}
+
+impl Maps {
+    pub fn safepoint(&self, offset: usize) -> Option<&Safepoint> {
+        let index =
+            self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize).ok()?;
+        Some(&self.safepoints[index])
+    }
+
+    pub fn activations(&self, safepoint: &Safepoint) -> &[ActivationMap] {
+        safepoint.activations.of(&self.activations)
+    }
+
+    pub fn virtuals(&self, safepoint: &Safepoint) -> &[VirtualObject] {
+        safepoint.virtuals.of(&self.virtuals)
+    }
+
+    /// Each place once. The frame's context word is not among them.
+    pub fn oops(&self, safepoint: &Safepoint) -> &[Place] {
+        safepoint.oops.of(&self.oops)
+    }
+
+    pub fn locations(&self, span: Span) -> &[Location] {
+        span.of(&self.locations)
+    }
+
+    /// What the instruction at `offset` was compiled from.
+    pub fn position(&self, offset: usize) -> Option<SourcePosition> {
+        let after = self.positions.partition_point(|position| position.offset as usize <= offset);
+        Some(self.positions[after.checked_sub(1)?])
+    }
+}

@@ -1,0 +1,151 @@
+//! What passes between the compiler and the VM.
+
+use std::rc::Rc;
+
+use simoun_image::bytecode::Body;
+use simoun_image::shared::RoutineId;
+use simoun_image::{ClassIndex, Heap, Oop, SideArea};
+
+use crate::Graph;
+use crate::maps::Maps;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Tier {
+    /// Assumes nothing, and records what it sees.
+    Quick,
+    /// Speculates on that record.
+    Optimised,
+}
+
+/// Where the code is entered.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Start {
+    /// At the first bytecode, by a send.
+    Activation,
+    /// At the head of the loop at this pc, from an interpreted frame. The parameters are its
+    /// closure, its receiver and its stack, and the frame's header is already built.
+    Loop(u32),
+    /// The fast path of the routine's primitive for receivers of one class. It has no frame.
+    FastPath(ClassIndex),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Request {
+    pub routine: RoutineId,
+    pub tier: Tier,
+    pub start: Start,
+}
+
+/// A send in the bytecodes.
+#[derive(Clone, Copy, Debug)]
+pub struct SendSite {
+    pub routine: RoutineId,
+    pub pc: u32,
+    pub selector: Oop,
+    pub arguments: usize,
+    pub is_super: bool,
+    pub is_arithmetic: bool,
+}
+
+/// What earlier code for the same root has learnt the hard way at one bytecode.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Lessons {
+    pub wrong_guesses: u8,
+    /// What was inlined here kept being asked for its context.
+    pub needs_own_frame: bool,
+}
+
+/// The running system, as the compiler sees it.
+pub trait Program {
+    fn heap(&self) -> &Heap;
+    fn side(&self) -> &SideArea;
+    fn body(&self, routine: RoutineId) -> Rc<Body>;
+    /// The indexable slots of the routine's contexts.
+    fn context_size(&self, routine: RoutineId) -> usize;
+    fn name(&self, routine: RoutineId) -> String;
+    /// False for a routine that must stay interpreted, or is no more.
+    fn may_inline(&self, routine: RoutineId) -> bool;
+    /// The block at `start` in `method`, or the CompiledBlock `method`.
+    fn block(
+        &mut self,
+        method: Oop,
+        start: Option<usize>,
+        arguments: usize,
+        copied: usize,
+    ) -> Option<RoutineId>;
+    /// The offset of the send's `Site`.
+    fn site(&mut self, send: SendSite) -> i32;
+    /// The offset of the `BranchCounts` of the conditional jump at `pc`.
+    fn branch_counts(&mut self, routine: RoutineId, pc: u32) -> i32;
+    /// What the send at `site` runs for a receiver of `class`, and the class that the lookup starts in.
+    fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)>;
+    /// The index that instances of `class` get.
+    fn class_index(&mut self, class: Oop) -> Option<ClassIndex>;
+    /// False once the binding has been seen to change.
+    fn is_constant(&self, binding: Oop) -> bool;
+    fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons;
+    /// False once a guard that was moved out of one of the root's loops has failed.
+    fn may_hoist(&self, root: RoutineId) -> bool;
+    fn stresses_guards(&self) -> bool;
+}
+
+/// A lookup whose answer the code has built in. The selector is an index into the literals.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct AssumedLookup {
+    pub class: ClassIndex,
+    pub selector: u16,
+    pub routine: RoutineId,
+}
+
+/// What must stay true for the code to be right.
+#[derive(Clone, Debug, Default)]
+pub struct Assumptions {
+    pub lookups: Vec<AssumedLookup>,
+    /// The literals that are bindings whose values the code has built in.
+    pub bindings: Vec<u16>,
+}
+
+/// Why a send in optimised code was or was not inlined.
+#[derive(Clone, Copy, Debug)]
+pub struct Decision {
+    /// An index into `Maps::scopes`.
+    pub scope: u16,
+    pub pc: u32,
+    pub callee: Option<RoutineId>,
+    pub outcome: &'static str,
+}
+
+/// The answer of `build`. Only the graph leaves the VM's thread: it names oops by their index in
+/// `literals`, which the collector keeps up to date meanwhile.
+pub struct Unit {
+    pub graph: Graph,
+    pub literals: Vec<Oop>,
+    pub assumptions: Assumptions,
+    pub decisions: Vec<Decision>,
+}
+
+/// Runs at any address. Its literals go right after it.
+#[derive(Clone, Debug)]
+pub struct MachineCode {
+    pub bytes: Vec<u8>,
+    pub entry: usize,
+    /// The words that its caller pushes.
+    pub parameter_count: usize,
+    pub maps: Maps,
+    /// The IR and the disassembly, if they were asked for.
+    pub listing: Option<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Refusal {
+    #[error("it is too large")]
+    TooLarge,
+    #[error("its frame would be too large")]
+    FrameTooLarge,
+    #[error("it jumps into the middle of a loop")]
+    IrregularLoop,
+    #[error("its primitive has no fast path for this class")]
+    NoFastPath,
+    #[error("the compiler failed: {0}")]
+    Fault(String),
+}

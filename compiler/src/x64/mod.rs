@@ -1,0 +1,3 @@
+//! Everything in the compiler that knows x86-64.
+
+pub mod convention;

@@ -1,0 +1,140 @@
+//! The special selectors, which skip the send for the receivers that they nearly always have.
+
+use simoun_image::bytecode::SpecialSelector::{self, *};
+use simoun_image::{Format, Header, Oop};
+
+use super::{Interpreter, Step};
+use crate::primitives::{floats, integers};
+use simoun_image::primitive;
+
+impl<const SISTA: bool> Interpreter<'_, SISTA> {
+    /// Always called with a constant, so that all but one arm of each match folds away.
+    #[inline(always)]
+    pub fn send_special(&mut self, which: SpecialSelector) -> Step {
+        match which {
+            Identical | NotIdentical => {
+                let (left, right) = (self.sp.at(1).oop(), self.sp.oop());
+                let same = left == right || self.vm.heap.follow(left) == self.vm.heap.follow(right);
+                self.sp = self.sp.at(2);
+                self.push_comparison(same == (which == Identical))
+            }
+            Class => {
+                self.sp.set_oop(self.vm.heap.class_of(self.sp.oop()));
+                Ok(())
+            }
+            Less | Greater | LessOrEqual | GreaterOrEqual | Equal | NotEqual => self.compare(which),
+            Add | Subtract | Multiply | Divide | Modulo | BitShift | FloorDivide | BitAnd | BitOr => {
+                self.calculate(which)
+            }
+            At if self.try_at() => Ok(()),
+            AtPut if self.try_at_put() => Ok(()),
+            _ => self.send(self.special_selector(which), which.argument_count()),
+        }
+    }
+
+    #[inline(always)]
+    fn compare(&mut self, which: SpecialSelector) -> Step {
+        let (left, right) = (self.sp.at(1).oop(), self.sp.oop());
+        let order = match (left.as_small(), right.as_small()) {
+            (Some(_), Some(_)) => Some((left.bits() as i64).cmp(&(right.bits() as i64))),
+            _ => match floats::compare(&self.vm.heap, left, right) {
+                Some(order) => order,
+                None => return self.send(self.special_selector(which), 1),
+            },
+        };
+        self.sp = self.sp.at(2);
+        self.push_comparison(integers::satisfies(which, order))
+    }
+
+    /// Most comparisons feed a conditional jump, which is then taken here without a dispatch.
+    #[inline(always)]
+    fn push_comparison(&mut self, result: bool) -> Step {
+        let (short_jump_if_false, long_jump_if_false) = if SISTA { (192, 239) } else { (152, 172) };
+        let next = self.peek();
+        let distance = if next & !7 == short_jump_if_false {
+            self.skip(1);
+            (next & 7) + 1
+        } else if next == long_jump_if_false {
+            self.skip(1);
+            self.next()
+        } else {
+            self.push_boolean(result);
+            return Ok(());
+        };
+        if !result {
+            self.skip(std::hint::black_box(distance) as isize);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn calculate(&mut self, which: SpecialSelector) -> Step {
+        let (left, right, heap) = (self.sp.at(1).oop(), self.sp.oop(), &mut self.vm.heap);
+        let result = match (left.as_small(), right.as_small()) {
+            (Some(left), Some(right)) => {
+                integers::calculate(which, left, right).and_then(|it| heap.dialect.small_integer(it))
+            }
+            _ if matches!(which, Add | Subtract | Multiply | Divide) => {
+                floats::calculate(heap, which, left, right)
+            }
+            _ => None,
+        };
+        match result {
+            Some(result) => self.replace(2, result),
+            None => return self.send(self.special_selector(which), 1),
+        }
+        Ok(())
+    }
+
+    /// The index, from zero, if this send would run `primitive` on a plain Array.
+    #[inline(always)]
+    fn array_index(&self, which: SpecialSelector, primitive: u16) -> Option<(Oop, usize)> {
+        let count = which.argument_count();
+        let (array, index) = (self.sp.at(count as isize).oop(), self.sp.at(count as isize - 1).oop());
+        let header = self
+            .vm
+            .heap
+            .header(array)
+            .filter(|it| it.format() == Format::INDEXABLE && !it.has(Header::GUARDED))?;
+        let routine = self.vm.cached_routine(header.class(), self.special_selector(which), count)?;
+        let index = (index.as_small()? as usize).wrapping_sub(1);
+        (self.vm.entry(routine).primitive_number.get() == primitive && index < self.vm.heap.slot_count(array))
+            .then_some((array, index))
+    }
+
+    #[inline(always)]
+    fn try_at(&mut self) -> bool {
+        let Some((array, index)) = self.array_index(At, primitive::AT) else { return false };
+        self.replace(2, self.vm.heap.fetch(array, index));
+        true
+    }
+
+    #[inline(always)]
+    fn try_at_put(&mut self) -> bool {
+        let Some((array, index)) = self.array_index(AtPut, primitive::AT_PUT) else { return false };
+        let value = self.sp.oop();
+        self.vm.heap.store(array, index, value);
+        self.replace(3, value);
+        true
+    }
+}
+
+/// Gives each special selector's bytecode an arm of its own, ahead of the given arms, so that
+/// every bytecode is one dispatch.
+macro_rules! dispatch {
+    ($it:ident, $byte:ident, $first:literal, { $($arms:tt)* }) => {
+        dispatch!(@arms $it, $byte, $first, { $($arms)* },
+            Add Subtract Less Greater LessOrEqual GreaterOrEqual Equal NotEqual
+            Multiply Divide Modulo BitShift FloorDivide BitAnd BitOr At AtPut Identical NotIdentical Class)
+    };
+    (@arms $it:ident, $byte:ident, $first:literal, { $($arms:tt)* }, $($name:ident)*) => {{
+        $(#[allow(non_upper_case_globals)]
+        const $name: usize = $first + simoun_image::bytecode::SpecialSelector::$name as usize;)*
+        #[allow(non_upper_case_globals)]
+        match $byte {
+            $($name => $it.send_special(simoun_image::bytecode::SpecialSelector::$name)?,)*
+            $($arms)*
+        }
+    }};
+}
+pub(super) use dispatch;

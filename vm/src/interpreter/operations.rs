@@ -1,0 +1,233 @@
+//! What bytecodes do, whichever set encodes them.
+
+use simoun_image::bytecode::SpecialSelector;
+use simoun_image::layout::{Special, association, context};
+use simoun_image::shared::Entry;
+use simoun_image::{ClassIndex, Format, Oop, frame};
+use smallvec::SmallVec;
+
+use super::{Interpreter, Step};
+use crate::Vm;
+use crate::stack::Word;
+use crate::transfer::Transfer;
+
+impl<const SISTA: bool> Interpreter<'_, SISTA> {
+    #[inline(always)]
+    pub fn push_boolean(&mut self, value: bool) {
+        self.push(self.vm.heap.boolean(value));
+    }
+
+    #[inline(always)]
+    pub fn take_top(&mut self, pop: bool) -> Oop {
+        if pop { self.pop() } else { self.sp.oop() }
+    }
+
+    /// The long form, which may be reading a context.
+    #[inline(always)]
+    pub fn push_field_checked(&mut self, index: usize) -> Step {
+        let receiver = self.receiver();
+        if index <= context::STACK_POINTER && self.vm.is_context(receiver) {
+            return self.call(0, |vm| Transfer::returning(vm.read_field(receiver, index)));
+        }
+        self.push(self.field(index));
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn store_field(&mut self, index: usize, pop: bool) -> Step {
+        let value = self.take_top(pop);
+        if self.try_store_field(index, value) {
+            Ok(())
+        } else {
+            self.store_guarded(self.receiver(), index, value)
+        }
+    }
+
+    /// The long form, which may be writing a context.
+    #[inline(always)]
+    pub fn store_field_checked(&mut self, index: usize, pop: bool) -> Step {
+        let receiver = self.receiver();
+        if index < context::FIRST_TEMPORARY && self.vm.is_context(receiver) {
+            let value = self.take_top(pop);
+            return self.call(0, |vm| vm.write_field(receiver, index, value, None));
+        }
+        self.store_field(index, pop)
+    }
+
+    #[inline(always)]
+    fn store_guarded(&mut self, object: Oop, index: usize, value: Oop) -> Step {
+        self.call(0, |vm| vm.store_for_bytecode(object, index, value))
+    }
+
+    #[inline(always)]
+    pub fn push_global(&mut self, literal: usize) {
+        self.push(self.vm.heap.fetch(self.literal(literal), association::VALUE));
+    }
+
+    #[inline(always)]
+    pub fn store_global(&mut self, literal: usize, pop: bool) -> Step {
+        let (binding, value) = (self.vm.heap.follow(self.literal(literal)), self.take_top(pop));
+        self.store_guarded(binding, association::VALUE, value)
+    }
+
+    #[inline(always)]
+    pub fn store_temporary(&mut self, index: usize, pop: bool) {
+        let value = self.take_top(pop);
+        self.temporary(index).set_oop(value);
+    }
+
+    #[inline(always)]
+    pub fn push_remote(&mut self) {
+        let (index, vector) = (self.next(), self.next());
+        self.push(self.vm.heap.fetch(self.temporary(vector).oop(), index));
+    }
+
+    #[inline(always)]
+    pub fn store_remote(&mut self, pop: bool) {
+        let (index, vector) = (self.next(), self.next());
+        let (vector, value) = (self.temporary(vector).oop(), self.take_top(pop));
+        self.vm.heap.store(vector, index, value);
+    }
+
+    #[inline(always)]
+    pub fn push_new_array(&mut self) {
+        let operand = self.next();
+        let (size, pops) = (operand & 127, operand > 127);
+        let array = match pops {
+            true => self.vm.pop_into_object(ClassIndex::ARRAY, Format::INDEXABLE, &[], self.sp, size),
+            false => self.vm.heap.allocate(ClassIndex::ARRAY, Format::INDEXABLE, size),
+        };
+        self.replace(if pops { size } else { 0 }, array);
+    }
+
+    #[inline(always)]
+    pub fn push_context(&mut self) {
+        let context = self.vm.marry_interpreted(self.fp);
+        self.push(context);
+    }
+
+    /// The block's bytecodes come next.
+    #[inline(always)]
+    pub fn push_closure(&mut self, arguments: usize, copied: usize, size: usize) {
+        let header = self.vm.method_header(self.method());
+        let start = self.vm.heap.initial_pc(header) + self.pc() - header.bytecodes_offset();
+        let fields =
+            [self.vm.marry_interpreted(self.fp), Oop::small(start as i64), Oop::small(arguments as i64)];
+        let closure = self.vm.pop_into_object(
+            ClassIndex::BLOCK_CLOSURE,
+            Format::FIXED_AND_INDEXABLE,
+            &fields,
+            self.sp,
+            copied,
+        );
+        self.replace(copied, closure);
+        self.skip(size as isize);
+    }
+
+    #[inline(always)]
+    pub fn push_full_closure(&mut self, literal: usize, flags: usize) {
+        let (copied, receiver_on_stack, without_context) = (flags & 63, flags & 128 != 0, flags & 64 != 0);
+        let block = self.vm.heap.follow(self.literal(literal));
+        let outer = if without_context { self.vm.heap.nil() } else { self.vm.marry_interpreted(self.fp) };
+        let receiver = if receiver_on_stack { self.sp.at(copied as isize).oop() } else { self.receiver() };
+        let fields =
+            [outer, block, Oop::small(self.vm.method_header(block).argument_count() as i64), receiver];
+        let closure = self.vm.pop_into_object(
+            ClassIndex::FULL_BLOCK_CLOSURE,
+            Format::FIXED_AND_INDEXABLE,
+            &fields,
+            self.sp,
+            copied,
+        );
+        self.replace(copied + usize::from(receiver_on_stack), closure);
+    }
+
+    #[inline(always)]
+    pub fn send(&mut self, selector: Oop, arguments: usize) -> Step {
+        let class = self.vm.heap.class_index(self.sp.at(arguments as isize).oop());
+        match self.vm.cached_routine(class, selector, arguments) {
+            Some(id) => self.invoke(id, arguments),
+            None => self.call(arguments + 1, |vm| vm.send(selector, arguments)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn special_selector(&self, which: SpecialSelector) -> Oop {
+        self.vm.special_selectors[which as usize]
+    }
+
+    /// Looks up above `class`, or above the class of the method.
+    #[inline(always)]
+    pub fn send_super(&mut self, selector: Oop, arguments: usize, class: Option<Oop>) -> Step {
+        let method = self.method();
+        self.call(arguments + 1, |vm| {
+            let start = vm.above(class.unwrap_or_else(|| vm.heap.method_class(method)));
+            vm.receiver_of_send(arguments);
+            vm.send_from(start, vm.heap.follow(selector), arguments)
+        })
+    }
+
+    /// `^answer`, which in a block returns from its home method.
+    #[inline(always)]
+    pub fn return_from_method(&mut self, answer: Oop) -> Step {
+        match self.vm.heap.not_nil(self.fp.at(frame::CLOSURE).oop()) {
+            None => self.return_to_caller(answer),
+            Some(block) => self.call(0, |vm| vm.non_local_return(block, answer)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn jump(&mut self, distance: isize) -> Step {
+        self.skip(distance);
+        if distance >= 0 {
+            Ok(())
+        } else if self.is_tripped() {
+            self.call(0, |vm| vm.check_interrupts(true))
+        } else if self.vm.entry(self.routine()).has(Entry::IS_PICKED) {
+            self.call(0, Vm::enter_loop)
+        } else {
+            Ok(())
+        }
+    }
+
+    #[inline(always)]
+    pub fn jump_if(&mut self, condition: bool, distance: isize) -> Step {
+        let value = self.pop();
+        if value == self.vm.heap.boolean(condition) {
+            self.jump(distance)
+        } else if value == self.vm.heap.boolean(!condition) {
+            Ok(())
+        } else {
+            self.call(0, |vm| vm.send_special(Special::SelectorMustBeBoolean, &[value]))
+        }
+    }
+}
+
+impl Vm {
+    /// An object of `fields` and then the top `count` values of the stack at `sp`.
+    fn pop_into_object(
+        &mut self,
+        class: ClassIndex,
+        format: Format,
+        fields: &[Oop],
+        sp: Word,
+        count: usize,
+    ) -> Oop {
+        let popped = (0..count).rev().map(|depth| sp.at(depth as isize).oop());
+        let values: SmallVec<[Oop; 16]> = fields.iter().copied().chain(popped).collect();
+        self.heap.allocate_with(class, format, &values)
+    }
+
+    /// An assignment whose object may be watched or read-only. In the last case the image is sent
+    /// `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
+    fn store_for_bytecode(&mut self, object: Oop, index: usize, value: Oop) -> Transfer {
+        if self.prepare_store(object).is_err() {
+            return self.send_special(
+                Special::SelectorAttemptToAssign,
+                &[object, value, Oop::small(index as i64 + 1)],
+            );
+        }
+        self.heap.store(object, index, value);
+        Transfer::interpreting()
+    }
+}

@@ -1,0 +1,95 @@
+//! What happens when the stack limit trips: overflow, collection, samples, timers and signals.
+
+use std::sync::atomic::Ordering;
+
+use simoun_image::layout::Special;
+
+use crate::events::Request;
+use crate::stack::Top;
+use crate::transfer::Transfer;
+use crate::{Ending, Vm};
+
+impl Vm {
+    /// The top frame has just been activated, or is at the head of a loop. It waits for no answer.
+    #[cold]
+    pub(crate) fn check_interrupts(&mut self, may_switch: bool) -> Transfer {
+        self.statistics.interrupt_checks += 1;
+        // Requests are read after this, so one that trips the limit meanwhile is not lost.
+        self.heap.shared().stack_limit.store(self.segments.limit(), Ordering::SeqCst);
+        if self.is_interpreted(self.top()) && self.sp().0 <= self.segments.limit() {
+            if self.top().depth() > u8::MAX.into() {
+                return self
+                    .fault("a frame's stack keeps growing: the image returns values that nothing asked for");
+            }
+            self.overflow();
+        }
+        for id in self.segments.surplus() {
+            self.spill_segment(id);
+        }
+        if let Err(exhausted) = self.collect_if_needed() {
+            return exhausted;
+        }
+        if !may_switch {
+            if self.signaller.has_requests() || self.heap.wants_finalization || self.is_space_low {
+                self.heap.trip();
+            }
+            return self.proceed();
+        }
+        let previous = self.active_process();
+        if let Err(stop) = self.serve_requests() {
+            return stop;
+        }
+        self.switch_from(previous, Top::Ready)
+    }
+
+    /// May change the active process, but not the stack.
+    pub(crate) fn serve_requests(&mut self) -> Result<(), Transfer> {
+        let requests = self.signaller.take_requests();
+        if requests.has(Request::Terminate) {
+            return Err(self.stop(Ending::Terminated));
+        }
+        if requests.has(Request::PrintStacks) {
+            eprint!("{}", self.all_backtraces());
+        }
+        if requests.has(Request::Install) {
+            self.install_finished_code();
+        }
+        if requests.has(Request::Sample) {
+            self.take_sample();
+        }
+        if std::mem::take(&mut self.is_space_low) {
+            self.heap.set_special(Special::ProcessSignallingLowSpace, self.active_process());
+            self.signal_special(Special::LowSpaceSemaphore);
+        }
+        if requests.has(Request::Interrupt) {
+            self.signal_special(Special::InterruptSemaphore);
+        }
+        if requests.has(Request::Timer) {
+            self.signal_special(Special::TimerSemaphore);
+        }
+        if std::mem::take(&mut self.heap.wants_finalization) {
+            self.signal_special(Special::FinalizationSemaphore);
+        }
+        if requests.has(Request::ExternalSignals) {
+            for index in self.signaller.take_external_signals() {
+                let semaphore =
+                    self.heap.fetch(self.heap.special(Special::ExternalObjects), index.wrapping_sub(1));
+                if self.is_semaphore(semaphore) {
+                    self.signal(semaphore);
+                }
+            }
+        }
+        if requests.has(Request::Callbacks) {
+            self.signaller.take_callbacks().into_iter().for_each(|callback| callback(self));
+        }
+        if self.ending.is_some() { Err(Transfer::stopping()) } else { Ok(()) }
+    }
+
+    pub(crate) fn is_semaphore(&self, oop: simoun_image::Oop) -> bool {
+        self.heap.class_of(oop) == self.heap.special(Special::ClassSemaphore)
+    }
+
+    fn signal_special(&mut self, which: Special) {
+        self.signal(self.heap.special(which));
+    }
+}

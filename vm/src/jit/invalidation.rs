@@ -1,0 +1,189 @@
+//! Throwing code away when what it assumes stops being true, and keeping its literals current.
+//!
+//! Invalidating walks no stack. It patches the instruction after each send, so that a frame which
+//! is returned to converts itself.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use simoun_compiler::maps::SafepointKind;
+use simoun_compiler::x64::convention;
+use simoun_compiler::{Assumptions, Request, Start, Tier};
+use simoun_image::shared::Entry;
+use simoun_image::{Header, Oop};
+
+use super::{Code, Jit};
+use crate::Vm;
+use crate::sends::Found;
+
+impl Jit {
+    /// The jobs' literals and, in a scavenge, the young ones of installed code.
+    pub fn visit_roots(&mut self, is_scavenge: bool, nil: Oop, visit: &mut dyn FnMut(Oop) -> Oop) {
+        self.jobs
+            .pending
+            .values_mut()
+            .flat_map(|job| &mut job.literals)
+            .for_each(|literal| *literal = visit(*literal));
+        if is_scavenge {
+            for code in std::mem::take(&mut self.zone.young) {
+                self.zone.visit_literals(&code, visit);
+                if self.zone.literals(&code).iter().any(|&literal| !literal.is_immediate() && literal < nil) {
+                    self.zone.young.push(code);
+                }
+            }
+        }
+    }
+
+    /// A dead literal becomes zero, which `sweep_code` looks for.
+    pub fn visit_literals(&mut self, visit: &mut dyn FnMut(Oop) -> Option<Oop>) {
+        for code in self.zone.codes().cloned().collect::<Vec<_>>() {
+            self.zone.visit_literals(&code, &mut |literal| visit(literal).unwrap_or(DEAD));
+        }
+    }
+
+    pub fn retain_literals(&self, return_addresses: impl Iterator<Item = usize>, keep: &mut dyn FnMut(Oop)) {
+        let mut seen = FxHashSet::default();
+        for code in return_addresses
+            .filter_map(|address| self.zone.code_at(address))
+            .filter(|code| seen.insert(code.start))
+        {
+            self.zone.literals(code).iter().for_each(|&literal| keep(literal));
+        }
+    }
+}
+
+const DEAD: Oop = Oop::from_bits(0);
+
+impl Vm {
+    pub(crate) fn invalidate(&mut self, code: &Code, why: &str) {
+        if !code.is_valid.replace(false) {
+            return;
+        }
+        let request = Request { routine: code.routine, tier: code.tier, start: code.entered };
+        log::debug!(target: "compiler", "invalidated {}: {why}", self.describe_request(request));
+        self.statistics.invalidations += 1;
+        self.jit.zone.invalid_bytes += code.size();
+        let patch = convention::invalidated();
+        for safepoint in code.maps.safepoints.iter().filter(|safepoint| safepoint.kind == SafepointKind::Send)
+        {
+            self.jit.zone.write(code.start + safepoint.offset as usize, &patch);
+        }
+        self.vacate(request);
+    }
+
+    /// The routine is without this code again, and may earn it anew.
+    pub(super) fn vacate(&mut self, request: Request) {
+        let id = request.routine;
+        let tiers = &mut self.routine_mut(id).tiers;
+        tiers.slots.remove(&(request.tier, request.start));
+        tiers.invalidations += u32::from(request.tier == Tier::Optimised);
+        match request.start {
+            Start::FastPath(_) => return self.forget_routine(id),
+            Start::Activation => self.use_best_code(id),
+            Start::Loop(_) => {}
+        }
+        self.reheat(id);
+        if request == (Request { routine: id, tier: Tier::Quick, start: Start::Activation }) {
+            self.entry(id).set(Entry::IS_PICKED, false);
+            self.entry(id).heat.set(0);
+        }
+    }
+
+    fn invalidate_where(&mut self, why: &str, is_stale: impl Fn(&Vm, &Code) -> bool) {
+        let stale: Vec<Rc<Code>> = self
+            .jit
+            .zone
+            .codes()
+            .filter(|code| code.is_valid.get() && is_stale(self, code))
+            .cloned()
+            .collect();
+        stale.iter().for_each(|code| self.invalidate(code, why));
+    }
+
+    /// Also cancels the jobs that hold `object`.
+    pub(crate) fn invalidate_code_that_holds(
+        &mut self,
+        object: Oop,
+        why: &str,
+        is_affected: impl Fn(&Code) -> bool,
+    ) {
+        self.invalidate_where(why, |vm, code| {
+            is_affected(code) && vm.jit.zone.literals(code).contains(&object)
+        });
+        let cancelled: Vec<_> =
+            self.jit.jobs.pending.extract_if(|_, job| job.literals.contains(&object)).collect();
+        cancelled.into_iter().for_each(|(_, job)| self.vacate(job.request));
+    }
+
+    /// Code took this binding for a constant, and will not again.
+    pub(crate) fn binding_changes(&mut self, binding: Oop) {
+        if self.heap.has_flag(binding, Header::WATCHED) {
+            self.heap.set_flag(binding, Header::WATCHED, false);
+            self.jit.variable_bindings.extend(self.heap.identity_hash(binding));
+            self.invalidate_code_that_holds(
+                binding,
+                "a global that it took for constant changed",
+                Code::is_optimised,
+            );
+        }
+    }
+
+    /// Whether the assumed lookups, of one selector or of all, still find the same methods.
+    pub(super) fn lookups_hold(
+        &mut self,
+        assumptions: &Assumptions,
+        literals: &[Oop],
+        hash: Option<u32>,
+    ) -> bool {
+        assumptions.lookups.iter().all(|lookup| {
+            let selector = self.heap.follow(literals[lookup.selector as usize]);
+            let arguments = self.entry(lookup.routine).argument_count();
+            hash.is_some_and(|hash| self.known_selector_hash(selector) != Some(hash))
+                || self.lookup_only(lookup.class, selector, arguments) == Found::Routine(lookup.routine)
+        })
+    }
+
+    /// Most flushes change nothing that code assumes, so the lookups are made again rather than
+    /// given up. An image may flush just before it makes its change, so they are made twice.
+    pub(crate) fn recheck_lookups(&mut self, hash: Option<u32>) {
+        self.jit.wants_recheck |= hash.is_none();
+        self.recheck_lookups_now(hash);
+    }
+
+    pub(super) fn recheck_lookups_now(&mut self, hash: Option<u32>) {
+        let is_affected = |code: &&Rc<Code>| {
+            code.is_valid.get() && hash.is_none_or(|hash| code.selectors.binary_search(&hash).is_ok())
+        };
+        for code in self
+            .jit
+            .zone
+            .codes()
+            .filter(|code| !code.selectors.is_empty())
+            .filter(is_affected)
+            .cloned()
+            .collect::<Vec<_>>()
+        {
+            let literals = self.jit.zone.literals(&code).to_vec();
+            if !self.lookups_hold(&code.assumptions, &literals, hash) {
+                self.invalidate(&code, "a method that it had built in was replaced");
+            }
+        }
+    }
+
+    /// After a full collection: frees the code that is dead or invalid and has no frames.
+    pub(crate) fn sweep_code(&mut self) {
+        self.invalidate_where("one of its literals died", |vm, code| {
+            vm.jit.zone.literals(code).contains(&DEAD)
+        });
+        let frames = self.segments.in_use().flat_map(|id| self.segments[id].frames());
+        let running: FxHashSet<usize> =
+            frames.filter_map(|frame| Some(self.jit.zone.code_at(frame.resume.get())?.start)).collect();
+        let was_full = self.jit.zone.is_full;
+        if self.jit.zone.sweep(|code| running.contains(&code.start)) > self.jit.zone.capacity() / 2
+            && was_full
+        {
+            self.invalidate_where("the code zone is full", |_, _| true);
+            self.jit.zone.sweep(|code| running.contains(&code.start));
+        }
+    }
+}

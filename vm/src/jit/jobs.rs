@@ -1,0 +1,211 @@
+//! Having code made: the heap is read here, the rest is done on the compiler's thread, and what the
+//! code assumes is checked again when it is installed.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use rustc_hash::FxHashMap;
+use simoun_compiler::{Assumptions, Decision, Graph, MachineCode, Refusal, Request, Start, Tier};
+use simoun_image::shared::RoutineId;
+use simoun_image::{Header, Oop};
+
+use super::Code;
+use super::tiers::Slot;
+use crate::events::{self, Signaller};
+use crate::{JitMode, Vm};
+
+/// What stays on the VM's thread while a graph is being compiled.
+pub struct Job {
+    pub request: Request,
+    pub literals: Vec<Oop>,
+    assumptions: Assumptions,
+    decisions: Vec<Decision>,
+}
+
+type Compiled = Result<MachineCode, Refusal>;
+
+pub struct Jobs {
+    pub pending: FxHashMap<u64, Job>,
+    next_number: u64,
+    graphs: Sender<(u64, Graph, bool)>,
+    finished: Receiver<(u64, Compiled, Duration)>,
+}
+
+impl Jobs {
+    /// The thread ends when this is dropped.
+    pub fn new(signaller: Signaller) -> std::io::Result<Jobs> {
+        let ((graphs, queue), (results, finished)) = (channel::<(u64, Graph, bool)>(), channel());
+        std::thread::Builder::new().name("compiler".into()).stack_size(64 << 20).spawn(move || {
+            for (number, graph, wants_listing) in queue {
+                let start = Instant::now();
+                let compiled = contained(|| simoun_compiler::compile(graph, wants_listing));
+                if results.send((number, compiled, start.elapsed())).is_ok() {
+                    signaller.request(events::Request::Install);
+                }
+            }
+        })?;
+        Ok(Jobs { pending: FxHashMap::default(), next_number: 0, graphs, finished })
+    }
+}
+
+/// A fault in the compiler only leaves that routine where it was.
+fn contained<T>(step: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
+    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|panic| {
+        let text =
+            panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(Refusal::Fault(text.unwrap_or_default().to_owned()))
+    })
+}
+
+impl Vm {
+    pub(super) fn describe_request(&self, request: Request) -> String {
+        let (name, tier) = (self.routine_name(request.routine), format!("{:?}", request.tier).to_lowercase());
+        match request.start {
+            Start::Activation => format!("{name} ({tier})"),
+            Start::Loop(pc) => format!("{name} ({tier}, from the loop at {pc})"),
+            Start::FastPath(class) => {
+                format!("{name} (fast path for {})", self.heap.class_name(self.heap.class_at(class)))
+            }
+        }
+    }
+
+    /// Does nothing if that code is there already, on its way, or has been refused.
+    pub(super) fn compile(&mut self, request: Request, why: &'static str) {
+        let key = (request.tier, request.start);
+        if !self.may_compile(request.routine) || self.routine(request.routine).tiers.slots.contains_key(&key)
+        {
+            return;
+        }
+        if request.tier == Tier::Optimised
+            && let Some(limit) = &mut self.options.optimise_limit
+        {
+            let Some(left) = limit.checked_sub(1) else { return };
+            *limit = left;
+        }
+        log::debug!(target: "compiler", "picked {}: {why}", self.describe_request(request));
+        let start = Instant::now();
+        self.routine_mut(request.routine).tiers.slots.insert(key, Slot::Pending);
+        match contained(|| simoun_compiler::build(self, request)) {
+            Err(refusal) => self.refuse(request, &refusal),
+            Ok(unit) => {
+                // From now on a change to what the code has built in cancels the job.
+                unit.literals.iter().for_each(|&literal| self.heap.set_flag(literal, Header::KNOWN, true));
+                for &binding in &unit.assumptions.bindings {
+                    self.heap.set_flag(unit.literals[binding as usize], Header::WATCHED, true);
+                }
+                let job = Job {
+                    request,
+                    literals: unit.literals,
+                    assumptions: unit.assumptions,
+                    decisions: unit.decisions,
+                };
+                self.submit(job, unit.graph);
+            }
+        }
+        self.statistics.foreground_compile_time += start.elapsed();
+    }
+
+    fn submit(&mut self, job: Job, graph: Graph) {
+        let printed = &self.options.printed;
+        let wants_listing = !printed.is_empty() && printed.contains(&self.routine_name(job.request.routine));
+        if self.options.jit == JitMode::Eager || matches!(job.request.start, Start::FastPath(_)) {
+            return self.install(job, contained(|| simoun_compiler::compile(graph, wants_listing)));
+        }
+        let jobs = &mut self.jit.jobs;
+        jobs.next_number += 1;
+        jobs.pending.insert(jobs.next_number, job);
+        jobs.graphs
+            .send((jobs.next_number, graph, wants_listing))
+            .expect("the compiler's thread outlives its faults");
+    }
+
+    pub(crate) fn install_finished_code(&mut self) {
+        let start = Instant::now();
+        while let Ok((number, compiled, time)) = self.jit.jobs.finished.try_recv() {
+            self.statistics.background_compile_time += time;
+            if let Some(job) = self.jit.jobs.pending.remove(&number) {
+                self.install(job, compiled);
+            }
+        }
+        self.statistics.foreground_compile_time += start.elapsed();
+    }
+
+    fn refuse(&mut self, request: Request, refusal: &Refusal) {
+        self.routine_mut(request.routine).tiers.slots.insert((request.tier, request.start), Slot::Refused);
+        if *refusal != Refusal::NoFastPath {
+            let report = format!("{}: {refusal}", self.describe_request(request));
+            log::warn!(target: "compiler", "refused {report}");
+            self.statistics.refused.push(report);
+        }
+    }
+
+    fn install(&mut self, job: Job, compiled: Compiled) {
+        let request = job.request;
+        let compiled = match compiled {
+            Ok(compiled) => compiled,
+            Err(refusal) => return self.refuse(request, &refusal),
+        };
+        let still_holds = self.lookups_hold(&job.assumptions, &job.literals, None);
+        let room = still_holds
+            .then(|| self.jit.zone.allocate(compiled.bytes.len() + 8 * job.literals.len()))
+            .flatten();
+        let Some(start) = room else { return self.vacate(request) };
+        self.jit.zone.write(start, &compiled.bytes);
+        self.jit.zone.write(start + compiled.bytes.len(), bytemuck::cast_slice(&job.literals));
+        let selectors = job.assumptions.lookups.iter().map(|lookup| job.literals[lookup.selector as usize]);
+        let mut selectors: Vec<u32> = selectors.map(|selector| self.selector_hash(selector)).collect();
+        selectors.sort_unstable();
+        let code = Rc::new(Code {
+            selectors,
+            routine: request.routine,
+            tier: request.tier,
+            entered: request.start,
+            start,
+            entry: start + compiled.entry,
+            instruction_bytes: compiled.bytes.len(),
+            literal_count: job.literals.len(),
+            parameter_count: compiled.parameter_count,
+            maps: compiled.maps,
+            assumptions: job.assumptions,
+            decisions: job.decisions,
+            is_valid: Cell::new(true),
+            conversions: Cell::new(0),
+        });
+        if job.literals.iter().any(|&literal| self.heap.is_young(literal)) {
+            self.jit.zone.young.push(code.clone());
+        }
+        self.jit.zone.register(code.clone());
+        log::debug!(target: "compiler", "compiled {}: {} bytes", self.describe_request(request), code.instruction_bytes);
+        for decision in &code.decisions {
+            let callee = || decision.callee.map_or("a send".to_owned(), |callee| self.routine_name(callee));
+            let caller = || self.routine_name(code.maps.scopes[decision.scope as usize].routine);
+            log::trace!(target: "compiler", "  {} at {} of {}: {}", callee(), decision.pc, caller(), decision.outcome);
+        }
+        if let Some(listing) = compiled.listing {
+            eprintln!("{}\n{listing}", self.describe_request(request));
+        }
+        let counts = &mut self.statistics;
+        counts.code_bytes += code.size() as u64;
+        *match (request.start, request.tier) {
+            (Start::FastPath(_), _) => &mut counts.fast_paths,
+            (Start::Loop(_), _) => &mut counts.loop_compilations,
+            (_, Tier::Quick) => &mut counts.quick_compilations,
+            (_, Tier::Optimised) => &mut counts.optimised_compilations,
+        } += 1;
+        self.routine_mut(request.routine)
+            .tiers
+            .slots
+            .insert((request.tier, request.start), Slot::Ready(code));
+        if request.start == Start::Activation {
+            self.use_best_code(request.routine);
+        }
+    }
+
+    pub(super) fn use_best_code(&mut self, id: RoutineId) {
+        let best = self.routine(id).tiers.best(Start::Activation).map(|code| code.entry);
+        self.set_code(id, best);
+    }
+}

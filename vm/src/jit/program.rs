@@ -1,0 +1,93 @@
+//! The compiler's view of the running system.
+
+use std::rc::Rc;
+
+use simoun_compiler::{Lessons, Program, SendSite};
+use simoun_image::bytecode::Body;
+use simoun_image::shared::{BranchCounts, RoutineId, Site};
+use simoun_image::{ClassIndex, Heap, Oop, SideArea};
+
+use crate::Vm;
+use crate::routines::RoutineKey;
+use crate::sends::Found;
+
+impl Program for Vm {
+    fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    fn side(&self) -> &SideArea {
+        &self.side
+    }
+
+    fn body(&self, routine: RoutineId) -> Rc<Body> {
+        self.routine(routine).body.clone()
+    }
+
+    fn context_size(&self, routine: RoutineId) -> usize {
+        self.routine(routine).context_size
+    }
+
+    fn name(&self, routine: RoutineId) -> String {
+        self.routine_name(routine)
+    }
+
+    fn may_inline(&self, routine: RoutineId) -> bool {
+        self.routines.try_at(self.entry(routine), routine).is_some() && self.may_compile(routine)
+    }
+
+    fn block(
+        &mut self,
+        method: Oop,
+        start: Option<usize>,
+        arguments: usize,
+        copied: usize,
+    ) -> Option<RoutineId> {
+        let start = start.map(|start| start as u32);
+        self.routine_for(
+            method,
+            RoutineKey::Block { start, arguments: arguments as u16, copied: copied as u16 },
+        )
+    }
+
+    fn site(&mut self, send: SendSite) -> i32 {
+        self.site_for(send)
+    }
+
+    fn branch_counts(&mut self, routine: RoutineId, pc: u32) -> i32 {
+        self.routine(routine).branches.get(&pc).copied().unwrap_or_else(|| {
+            let offset = self.side_allocator.allocate::<BranchCounts>();
+            self.side.at::<BranchCounts>(offset).0.iter().for_each(|count| count.set(0));
+            self.routine_mut(routine).branches.insert(pc, offset);
+            offset
+        })
+    }
+
+    fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)> {
+        let (start, link) = (self.lookup_class(site, class), &self.side.at::<Site>(site).first);
+        match self.lookup_only(start, link.selector.get(), link.argument_count.get().into()) {
+            Found::Routine(routine) => Some((routine, start)),
+            _ => None,
+        }
+    }
+
+    fn class_index(&mut self, class: Oop) -> Option<ClassIndex> {
+        self.heap.register_class(class)
+    }
+
+    fn is_constant(&self, binding: Oop) -> bool {
+        self.heap.header(binding).is_some_and(|header| !self.jit.variable_bindings.contains(&header.hash()))
+    }
+
+    fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons {
+        self.routine(root).tiers.lessons.get(&(routine, pc)).copied().unwrap_or_default()
+    }
+
+    fn may_hoist(&self, root: RoutineId) -> bool {
+        !self.routine(root).tiers.hoisting_failed
+    }
+
+    fn stresses_guards(&self) -> bool {
+        self.options.stress_deopt
+    }
+}

@@ -1,0 +1,61 @@
+//! What a link jumps to for each kind of method.
+
+use simoun_compiler::{Request, Start, Tier};
+use simoun_image::bytecode::Operand;
+use simoun_image::header::slot_offset;
+use simoun_image::primitive::{self, Quick};
+use simoun_image::shared::{FALSE_OFFSET, RoutineId, TRUE_OFFSET};
+use simoun_image::{ClassIndex, Oop};
+
+use crate::Vm;
+
+impl Vm {
+    /// Sets the way into a routine for every caller: `code`, or else the interpreter.
+    pub(crate) fn set_code(&mut self, id: RoutineId, code: Option<usize>) {
+        let (entry, stubs) = (self.entry(id), &self.jit.stubs);
+        let has_primitive = entry.primitive.get() != 0 || entry.has(simoun_image::shared::Entry::WANTS_ERROR);
+        let target = if has_primitive { stubs.primitive } else { code.unwrap_or(stubs.interpret) };
+        entry.code.set(code.unwrap_or(0));
+        let old = entry.link.target.replace(target);
+        if old != target {
+            self.retarget_links(id, target);
+        }
+    }
+
+    /// The target and the operand of a link to `id`, for receivers of `class` or of any.
+    pub(crate) fn target_for(&mut self, id: RoutineId, class: Option<ClassIndex>) -> (usize, Option<i32>) {
+        let (entry, stubs) = (self.entry(id), &self.jit.stubs);
+        let (number, general) = (entry.primitive_number.get(), entry.link.target.get());
+        let named = class
+            .and_then(|class| self.heap.class_format(self.heap.class_at(class)))
+            .map_or(0, |shape| shape.named);
+        let is_block_value =
+            primitive::BLOCK_VALUE.contains(&number) || number == primitive::FULL_BLOCK_VALUE;
+        match (Quick::of(number), class) {
+            (Some(Quick::Field(index)), _) if index < named => (stubs.answer_field, Some(slot_offset(index))),
+            (Some(Quick::Operand(operand)), _) => match operand {
+                Operand::Receiver => (stubs.answer_self, None),
+                Operand::Integer(value) => (stubs.answer_immediate, Some(Oop::small(value).bits() as i32)),
+                Operand::Boolean(value) => {
+                    (stubs.answer_special, Some(if value { TRUE_OFFSET } else { FALSE_OFFSET }))
+                }
+                _ => (stubs.answer_special, Some(0)),
+            },
+            (_, Some(ClassIndex::BLOCK_CLOSURE)) if is_block_value => (stubs.block_value, None),
+            (_, Some(ClassIndex::FULL_BLOCK_CLOSURE)) if is_block_value => (stubs.full_block_value, None),
+            (_, Some(class)) if simoun_compiler::has_fast_path(number) => {
+                (self.fast_path(id, class).unwrap_or(general), None)
+            }
+            _ => (general, None),
+        }
+    }
+
+    /// These are a few instructions each, so they are made on the spot.
+    fn fast_path(&mut self, id: RoutineId, class: ClassIndex) -> Option<usize> {
+        let request = Request { routine: id, tier: Tier::Quick, start: Start::FastPath(class) };
+        if self.routine(id).tiers.code(request).is_none() {
+            self.compile(request, "a site links to its primitive");
+        }
+        self.routine(id).tiers.code(request).map(|code| code.entry)
+    }
+}

@@ -1,0 +1,329 @@
+//! The VM's own machine code: entering and leaving generated code, and the parts of a send that
+//! every site shares. `simoun_compiler::x64::convention` says what the registers hold.
+#![allow(unsafe_code)]
+
+use std::mem::offset_of;
+
+use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
+use simoun_compiler::x64::convention::{self, Assembler, CLASS_CHECK_BYTES, PATCH_BYTES};
+use simoun_image::header::slot_offset;
+use simoun_image::layout::{closure, context};
+use simoun_image::shared::{Link, RoutineId, Service, Shared, Site, Stub};
+use simoun_image::{Oop, shared_offset};
+
+use super::zone::Zone;
+use crate::Vm;
+use crate::sends::{BLOCK_CACHE_LINKS, Caches, GLOBAL_CACHE_LINKS};
+use crate::transfer::Transfer;
+
+macro_rules! x64 {
+    ($asm:expr; $($code:tt)*) => { dynasm!($asm; .arch x64; $($code)*) };
+}
+
+const TARGET: i32 = offset_of!(Link, target) as i32;
+const SELECTOR: i32 = offset_of!(Link, selector) as i32;
+const OPERAND: i32 = offset_of!(Link, operand) as i32;
+const ARGUMENT_COUNT: i32 = offset_of!(Link, argument_count) as i32;
+const LINK_SHIFT: i8 = size_of::<Link>().trailing_zeros() as i8;
+
+/// The addresses of the stubs.
+#[derive(Default)]
+pub struct Stubs {
+    enter: usize,
+    /// The return address of every interpreted frame.
+    pub interpreter: usize,
+    /// The return address at the bottom of a segment.
+    pub base: usize,
+    /// Goes on from a poll.
+    pub restore_registers: usize,
+
+    // What a site can dispatch to, besides a target's class check.
+    pub miss: usize,
+    pub polymorphic: usize,
+    pub megamorphic: usize,
+    /// The target of a global link that no site has needed yet.
+    pub global_miss: usize,
+
+    // Targets of links.
+    pub interpret: usize,
+    pub primitive: usize,
+    pub block_value: usize,
+    pub full_block_value: usize,
+    pub answer_self: usize,
+    /// The link's operand is the answer's distance from nil.
+    pub answer_special: usize,
+    pub answer_immediate: usize,
+    pub answer_field: usize,
+}
+
+impl Stubs {
+    pub fn with_class_check(&self, target: usize) -> usize {
+        target - CLASS_CHECK_BYTES
+    }
+
+    pub fn generate(zone: &mut Zone, shared: &Shared, caches: &Caches) -> Stubs {
+        let (mut asm, base) = (Assembler::new(zone.base()), zone.base());
+        let mut stub = |is_target: bool, emit: &dyn Fn(&mut Assembler)| {
+            asm.align(16, 0xCC);
+            let offset = if is_target { convention::checked_entry(&mut asm) } else { asm.offset().0 };
+            emit(&mut asm);
+            base + offset
+        };
+        let stubs = Stubs {
+            enter: stub(false, &enter),
+            interpreter: stub(false, &return_to_host),
+            base: stub(false, &return_to_host),
+            restore_registers: stub(false, &restore_registers),
+            global_miss: stub(false, &|asm| x64!(asm; ->global_miss: ; mov rcx, rsi; jmp ->miss)),
+            miss: stub(false, &|asm| {
+                x64!(asm; ->miss:);
+                call_runtime(asm, send_miss);
+            }),
+            polymorphic: stub(false, &search_pic),
+            megamorphic: stub(false, &|asm| probe_global_cache(asm, caches)),
+            interpret: stub(true, &|asm| call_runtime(asm, interpret)),
+            primitive: stub(true, &|asm| {
+                x64!(asm; ->primitive:);
+                call_runtime(asm, primitive);
+            }),
+            block_value: stub(true, &|asm| block_value(asm, caches, false)),
+            full_block_value: stub(true, &|asm| block_value(asm, caches, true)),
+            answer_self: stub(true, &|asm| x64!(asm; mov rax, rdx; ret)),
+            answer_special: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; add rax, r15; ret)),
+            answer_immediate: stub(true, &|asm| x64!(asm; movsxd rax, DWORD [rcx + OPERAND]; ret)),
+            answer_field: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; mov rax, [rdx + rax]; ret)),
+        };
+        let stop = stub(false, &|asm| {
+            save_registers(asm);
+            call_runtime(asm, stop_at_safepoint);
+        });
+        let invalidated = stub(false, &|asm| {
+            x64!(asm; sub QWORD [rsp], PATCH_BYTES as i32; mov rcx, rax);
+            call_runtime(asm, return_to_invalid_code);
+        });
+        let service = stub(false, &|asm| call_runtime(asm, service));
+        for (which, address) in [
+            (Stub::SendMiss, stubs.miss),
+            (Stub::Interpret, stubs.interpret),
+            (Stub::Primitive, stubs.primitive),
+            (Stub::Stop, stop),
+            (Stub::Invalidated, invalidated),
+            (Stub::Service, service),
+        ] {
+            shared.stubs[which as usize].set(address);
+        }
+        zone.install_stubs(&asm.finalize().expect("the stubs define every label that they use"));
+        stubs
+    }
+}
+
+impl Vm {
+    /// Runs generated code until it wants the interpreter.
+    pub(crate) fn run_machine_code(&mut self, transfer: Transfer) -> Transfer {
+        if transfer.target != Transfer::RETURN {
+            self.note_crossing_into_compiled_code();
+        }
+        let (nil, enter) = (self.heap.nil(), self.jit.stubs.enter);
+        let vm = std::ptr::from_mut(self);
+        // SAFETY: the stub has this signature and preserves what the C convention asks. While it
+        // runs, the VM is reached only through this pointer, by one runtime call at a time.
+        unsafe {
+            let enter: extern "C" fn(Transfer, Oop, *mut Vm) -> Transfer = std::mem::transmute(enter);
+            enter(transfer, nil, vm)
+        }
+    }
+
+    #[inline(always)]
+    fn routine_of_link(&self, address: usize) -> RoutineId {
+        self.side.at::<Link>(self.side.offset_of(address)).routine.get()
+    }
+}
+
+/// Gets what generated code had in `rcx`.
+type Runtime = extern "C" fn(&mut Vm, usize) -> Transfer;
+
+extern "C" fn send_miss(vm: &mut Vm, site: usize) -> Transfer {
+    vm.send_miss(vm.side.offset_of(site))
+}
+
+extern "C" fn interpret(vm: &mut Vm, link: usize) -> Transfer {
+    vm.activate_from_compiled_code(vm.routine_of_link(link))
+}
+
+extern "C" fn primitive(vm: &mut Vm, link: usize) -> Transfer {
+    let transfer = vm.invoke(vm.routine_of_link(link));
+    if transfer.target == Transfer::INTERPRET {
+        vm.note_crossing_into_interpreter();
+    }
+    transfer
+}
+
+extern "C" fn stop_at_safepoint(vm: &mut Vm, _: usize) -> Transfer {
+    vm.stop_at_safepoint()
+}
+
+extern "C" fn return_to_invalid_code(vm: &mut Vm, answer: usize) -> Transfer {
+    vm.convert(vm.top());
+    Transfer::returning(Oop::from_bits(answer as u64))
+}
+
+extern "C" fn service(vm: &mut Vm, which: usize) -> Transfer {
+    vm.serve(Service::ALL[which])
+}
+
+/// Takes the transfer in `rdi` and `rsi`, nil in `rdx` and the VM in `rcx`.
+fn enter(asm: &mut Assembler) {
+    x64!(asm; push rbx; push rbp; push r12; push r13; push r14; push r15; push rax
+        ; mov r15, rdx
+        ; mov [r15 + shared_offset!(vm)], rcx
+        ; mov [r15 + shared_offset!(host_sp)], rsp
+        ; mov rax, rdi
+        ; mov rdx, rsi
+    );
+    follow_transfer(asm);
+    x64!(asm; ->leave:
+        ; mov rsp, [r15 + shared_offset!(host_sp)]
+        ; pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
+        ; ret
+    );
+}
+
+/// The transfer is in `rax` and `rdx`.
+fn follow_transfer(asm: &mut Assembler) {
+    x64!(asm; mov rsp, [r15 + shared_offset!(sp)]
+        ; mov rbp, [r15 + shared_offset!(fp)]
+        ; test rdx, rdx
+        ; jnz >other
+        ; ret
+        ; other:
+        ; cmp rdx, Transfer::STOP as i32
+        ; jbe ->leave
+        ; mov rcx, rax
+        ; mov rax, rdx
+        ; movzx edx, WORD [rcx + ARGUMENT_COUNT]
+        ; mov rdx, [rsp + rdx * 8 + 8]
+        ; jmp rax
+    );
+}
+
+fn park_frame(asm: &mut Assembler) {
+    x64!(asm; mov [r15 + shared_offset!(sp)], rsp; mov [r15 + shared_offset!(fp)], rbp);
+}
+
+fn call_runtime(asm: &mut Assembler, function: Runtime) {
+    park_frame(asm);
+    x64!(asm; mov rsp, [r15 + shared_offset!(host_sp)]
+        ; mov rdi, [r15 + shared_offset!(vm)]
+        ; mov rsi, rcx
+        ; mov rax, QWORD function as usize as i64
+        ; call rax
+    );
+    follow_transfer(asm);
+}
+
+/// Leaves the return address on the stack, for the host to see who is being returned to.
+fn return_to_host(asm: &mut Assembler) {
+    x64!(asm; sub rsp, 8);
+    park_frame(asm);
+    x64!(asm; xor edx, edx; jmp ->leave);
+}
+
+/// Each register that code may keep a value in, with its place in `Shared::registers`.
+fn for_each_register(mut general: impl FnMut(u8, i32), mut float: impl FnMut(u8, i32)) {
+    const RESERVED: [u8; 3] = [4, 5, 15];
+    for number in 0..16 {
+        let place = shared_offset!(registers) + 8 * i32::from(number);
+        if !RESERVED.contains(&number) {
+            general(number, place);
+        }
+        float(number, place + 8 * 16);
+    }
+}
+
+fn save_registers(asm: &mut Assembler) {
+    let asm = std::cell::RefCell::new(asm);
+    for_each_register(
+        |register, place| x64!(asm.borrow_mut(); mov [r15 + place], Rq(register)),
+        |register, place| x64!(asm.borrow_mut(); movsd [r15 + place], Rx(register)),
+    );
+}
+
+fn restore_registers(asm: &mut Assembler) {
+    let shared = std::cell::RefCell::new(asm);
+    for_each_register(
+        |register, place| x64!(shared.borrow_mut(); mov Rq(register), [r15 + place]),
+        |register, place| x64!(shared.borrow_mut(); movsd Rx(register), [r15 + place]),
+    );
+    x64!(shared.into_inner(); ret);
+}
+
+fn search_pic(asm: &mut Assembler) {
+    convention::load_receiver_class(asm);
+    x64!(asm; mov rsi, rcx; movsxd rcx, DWORD [rcx + offset_of!(Site, pic) as i32]; add rcx, r15);
+    for _ in 0..Site::PIC_LINKS {
+        x64!(asm; cmp eax, [rcx]
+            ; jne BYTE >next
+            ; jmp QWORD [rcx + TARGET]
+            ; next:
+            ; add rcx, size_of::<Link>() as i32
+        );
+    }
+    x64!(asm; jmp ->global_miss);
+}
+
+/// The hash is that of `Vm::global_link`.
+fn probe_global_cache(asm: &mut Assembler, caches: &Caches) {
+    convention::load_receiver_class(asm);
+    x64!(asm; mov rsi, rcx
+        ; mov rdi, [rcx + SELECTOR]
+        ; mov ecx, edi
+        ; shr ecx, 3
+        ; lea r8d, [rax + rax * 4]
+        ; xor ecx, r8d
+        ; and ecx, GLOBAL_CACHE_LINKS as i32 - 1
+        ; shl ecx, LINK_SHIFT
+        ; lea rcx, [r15 + rcx + caches.global]
+        ; cmp rdi, [rcx + SELECTOR]
+        ; jne ->global_miss
+        ; cmp eax, [rcx]
+        ; jne ->global_miss
+        ; jmp QWORD [rcx + TARGET]
+    );
+}
+
+/// Probes the block cache as `Vm::lookup_block` does, and notes in the link which block ran.
+fn block_value(asm: &mut Assembler, caches: &Caches, is_full: bool) {
+    const CHANGES: i32 = offset_of!(Link, block_changes) as i32;
+    x64!(asm; movzx esi, WORD [rcx + ARGUMENT_COUNT]);
+    if is_full {
+        x64!(asm; mov rax, [rdx + slot_offset(closure::START)]);
+    } else {
+        x64!(asm; mov rax, [rdx + slot_offset(closure::OUTER_CONTEXT)]
+            ; test al, 7
+            ; jnz ->primitive
+            ; mov rax, [rax + slot_offset(context::METHOD)]
+            ; mov edi, [rdx + slot_offset(closure::START)]
+            ; shl edi, 4
+            ; xor esi, edi
+        );
+    }
+    x64!(asm; mov edi, esi
+        ; shr edi, 4
+        ; xor edi, eax
+        ; and edi, (BLOCK_CACHE_LINKS as i32 - 1) << 3
+        ; lea rdi, [r15 + rdi * 4 + caches.blocks]
+        ; cmp rax, [rdi + SELECTOR]
+        ; jne ->primitive
+        ; cmp esi, [rdi]
+        ; jne ->primitive
+        ; mov eax, [rdi + offset_of!(Link, routine) as i32]
+        ; cmp eax, [rcx + OPERAND]
+        ; je BYTE >same
+        ; mov [rcx + OPERAND], eax
+        ; cmp WORD [rcx + CHANGES], i16::MAX
+        ; adc WORD [rcx + CHANGES], 0
+        ; same:
+        ; mov rcx, rdi
+        ; jmp QWORD [rdi + TARGET]
+    );
+}

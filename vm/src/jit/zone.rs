@@ -1,0 +1,201 @@
+//! The code zone: one file in memory, mapped once to run and once to write.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::fs::File;
+use std::ops::Range;
+use std::os::fd::FromRawFd;
+use std::rc::Rc;
+
+use memmap2::{Mmap, MmapMut};
+use simoun_compiler::maps::Maps;
+use simoun_compiler::{Assumptions, Decision, Start, Tier};
+use simoun_image::Oop;
+use simoun_image::shared::RoutineId;
+
+const CAPACITY: usize = 128 << 20;
+/// Code starts at a multiple of this, so that a table can say whose each address is.
+const GRANULE: usize = 64;
+
+/// An installed piece of machine code.
+pub struct Code {
+    pub routine: RoutineId,
+    pub tier: Tier,
+    pub entered: Start,
+    /// Addresses where it runs.
+    pub start: usize,
+    pub entry: usize,
+    /// The literals follow the instructions.
+    pub instruction_bytes: usize,
+    pub literal_count: usize,
+    pub parameter_count: usize,
+    pub maps: Maps,
+    pub assumptions: Assumptions,
+    /// The identity hashes of the assumed lookups' selectors, in order.
+    pub selectors: Vec<u32>,
+    pub decisions: Vec<Decision>,
+    /// Invalid code is never entered again, but stays until its last frame has gone.
+    pub is_valid: Cell<bool>,
+    /// How often the image's reflection has taken a frame out of it.
+    pub conversions: Cell<u32>,
+}
+
+impl Code {
+    pub fn is_optimised(&self) -> bool {
+        self.tier == Tier::Optimised
+    }
+
+    pub fn size(&self) -> usize {
+        (self.instruction_bytes + 8 * self.literal_count).next_multiple_of(GRANULE)
+    }
+}
+
+pub struct Zone {
+    executable: Mmap,
+    writable: MmapMut,
+    /// For each granule, one more than its code's position in `codes`, or zero.
+    owners: Vec<u32>,
+    codes: Vec<Option<Rc<Code>>>,
+    vacant: Vec<u32>,
+    /// Unused offsets, highest first.
+    gaps: Vec<Range<usize>>,
+    /// Where the stubs end.
+    floor: usize,
+    /// The code that may have literals in the nursery.
+    pub young: Vec<Rc<Code>>,
+    pub invalid_bytes: usize,
+    pub is_full: bool,
+}
+
+impl Zone {
+    pub fn new() -> std::io::Result<Zone> {
+        // SAFETY: the name is a C string, the descriptor is new and ours alone, and nothing else
+        // can reach the file to change it under the mappings.
+        let (executable, writable) = unsafe {
+            let descriptor = libc::memfd_create(c"simoun-code".as_ptr(), libc::MFD_CLOEXEC);
+            if descriptor < 0 {
+                return Err(std::io::Error::last_os_error());
+            }
+            let file = File::from_raw_fd(descriptor);
+            file.set_len(CAPACITY as u64)?;
+            (memmap2::MmapOptions::new().map_exec(&file)?, MmapMut::map_mut(&file)?)
+        };
+        Ok(Zone {
+            executable,
+            writable,
+            owners: vec![0; CAPACITY / GRANULE],
+            codes: Vec::new(),
+            vacant: Vec::new(),
+            gaps: std::iter::once(0..CAPACITY).collect(),
+            floor: 0,
+            young: Vec::new(),
+            invalid_bytes: 0,
+            is_full: false,
+        })
+    }
+
+    pub fn base(&self) -> usize {
+        self.executable.as_ptr() as usize
+    }
+
+    pub fn capacity(&self) -> usize {
+        CAPACITY
+    }
+
+    pub fn wants_sweep(&self) -> bool {
+        self.is_full || self.invalid_bytes > CAPACITY / 16
+    }
+
+    /// The stubs come first, and stay.
+    pub fn install_stubs(&mut self, bytes: &[u8]) {
+        self.write(self.base(), bytes);
+        self.floor = bytes.len().next_multiple_of(GRANULE);
+        self.gaps[0].start = self.floor;
+    }
+
+    /// Answers the address, or `None` if the zone is full.
+    pub fn allocate(&mut self, bytes: usize) -> Option<usize> {
+        let size = bytes.next_multiple_of(GRANULE);
+        while self.gaps.pop_if(|gap| gap.len() < size).is_some() {}
+        self.is_full |= self.gaps.is_empty();
+        let gap = self.gaps.last_mut()?;
+        gap.start += size;
+        Some(gap.start - size + self.base())
+    }
+
+    pub fn write(&mut self, address: usize, bytes: &[u8]) {
+        let offset = address - self.base();
+        self.writable[offset..offset + bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub fn instructions(&self, code: &Code) -> &[u8] {
+        &self.writable[code.start - self.base()..][..code.instruction_bytes]
+    }
+
+    pub fn register(&mut self, code: Rc<Code>) {
+        let position = self.vacant.pop().unwrap_or_else(|| {
+            self.codes.push(None);
+            self.codes.len() as u32 - 1
+        });
+        let granules = self.granules_of(&code);
+        self.owners[granules].fill(position + 1);
+        self.codes[position as usize] = Some(code);
+    }
+
+    fn granules_of(&self, code: &Code) -> Range<usize> {
+        let first = (code.start - self.base()) / GRANULE;
+        first..first + code.size() / GRANULE
+    }
+
+    /// `None` outside the zone, and in the stubs.
+    #[inline]
+    pub fn code_at(&self, address: usize) -> Option<&Rc<Code>> {
+        let owner = *self.owners.get(address.wrapping_sub(self.base()) / GRANULE)?;
+        self.codes[(owner as usize).checked_sub(1)?].as_ref()
+    }
+
+    pub fn codes(&self) -> impl Iterator<Item = &Rc<Code>> {
+        self.codes.iter().flatten()
+    }
+
+    pub fn literals(&self, code: &Code) -> &[Oop] {
+        bytemuck::cast_slice(
+            &self.writable[code.start - self.base() + code.instruction_bytes..][..8 * code.literal_count],
+        )
+    }
+
+    pub fn literal(&self, code: &Code, index: usize) -> Oop {
+        self.literals(code)[index]
+    }
+
+    /// Writes only what changes, because a store near running instructions stalls the processor.
+    pub fn visit_literals(&mut self, code: &Code, visit: &mut dyn FnMut(Oop) -> Oop) {
+        for index in 0..code.literal_count {
+            let (old, address) = (self.literal(code, index), code.start + code.instruction_bytes + 8 * index);
+            let new = visit(old);
+            if new != old {
+                self.write(address, &new.bits().to_ne_bytes());
+            }
+        }
+    }
+
+    /// Frees the invalid code that `is_running` does not claim. Answers the bytes still in use.
+    pub fn sweep(&mut self, is_running: impl Fn(&Code) -> bool) -> usize {
+        for position in 0..self.codes.len() {
+            if let Some(code) = self.codes[position].take_if(|code| !code.is_valid.get() && !is_running(code))
+            {
+                let granules = self.granules_of(&code);
+                self.owners[granules].fill(0);
+                self.vacant.push(position as u32);
+            }
+        }
+        let mut used: Vec<_> = self.codes().map(|code| self.granules_of(code)).collect();
+        used.sort_unstable_by_key(|granules| granules.start);
+        let starts = used.iter().map(|granules| granules.start * GRANULE).chain([CAPACITY]);
+        let ends = std::iter::once(self.floor).chain(used.iter().map(|granules| granules.end * GRANULE));
+        self.gaps = ends.zip(starts).map(|(end, start)| end..start).filter(|gap| !gap.is_empty()).collect();
+        self.gaps.reverse();
+        (self.invalid_bytes, self.is_full) = (0, false);
+        used.iter().map(|granules| granules.len() * GRANULE).sum()
+    }
+}

@@ -1,0 +1,32 @@
+//! What the command line can ask of a VM.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum JitMode {
+    #[default]
+    On,
+    /// The first tier only.
+    Quick,
+    /// Compile and optimise almost at once, synchronously and repeatably.
+    Eager,
+    Off,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub image_path: PathBuf,
+    pub image_arguments: Vec<OsString>,
+    /// The words before the image on the command line, as the image may ask for them.
+    pub vm_arguments: Vec<OsString>,
+    pub jit: JitMode,
+    pub stress_gc: bool,
+    pub stress_deopt: bool,
+    /// Methods, as `Class>>selector`, that are never compiled or inlined.
+    pub interpreted: Vec<String>,
+    /// Methods whose IR and machine code are printed when they are compiled.
+    pub printed: Vec<String>,
+    /// Optimise only this many times, to bisect to a miscompiled method.
+    pub optimise_limit: Option<u64>,
+}

@@ -1,0 +1,70 @@
+//! Primitives of contexts. Each checks everything before it touches a frame, because converting
+//! the top one overwrites the arguments that a failure would need.
+
+use simoun_image::Oop;
+use simoun_image::layout::context;
+
+use super::Index;
+use crate::plugin::{Answer, Failure, Plugin, Transfer, Vm, primitive};
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[],
+    numbered: &[
+        (76, primitive!(set_stack_pointer)),
+        (195, primitive!(find_unwind)),
+        (196, primitive!(terminate_to)),
+        (197, primitive!(find_handler)),
+    ],
+};
+
+fn check_context(vm: &Vm, oop: Oop) -> Answer<()> {
+    vm.is_context(oop).then_some(()).ok_or(Failure::BadReceiver)
+}
+
+fn check_context_or_nil(vm: &Vm, oop: Oop) -> Answer<()> {
+    (oop == vm.heap.nil() || vm.is_context(oop)).then_some(()).ok_or(Failure::BadArgument)
+}
+
+fn slot_of_temporary(vm: &mut Vm, activation: Oop, index: Index) -> Answer<usize> {
+    (index.0 < vm.stack_depth(activation))
+        .then_some(context::FIRST_TEMPORARY + index.0)
+        .ok_or(Failure::BadIndex)
+}
+
+pub(super) fn temporary_at(vm: &mut Vm, activation: Oop, index: Index) -> Answer {
+    let slot = slot_of_temporary(vm, activation, index)?;
+    Ok(vm.read_field(activation, slot))
+}
+
+pub(super) fn temporary_at_put(vm: &mut Vm, activation: Oop, index: Index, value: Oop) -> Answer<Transfer> {
+    let slot = slot_of_temporary(vm, activation, index)?;
+    Ok(vm.write_field(activation, slot, value, Some(value)))
+}
+
+fn set_stack_pointer(vm: &mut Vm, activation: Oop, depth: u16) -> Answer<Transfer> {
+    check_context(vm, activation)?;
+    if context::FIRST_TEMPORARY + depth as usize > vm.heap.slot_count(activation) {
+        return Err(Failure::BadArgument);
+    }
+    Ok(vm.write_field(activation, context::STACK_POINTER, Oop::small(depth.into()), Some(activation)))
+}
+
+fn find_unwind(vm: &mut Vm, start: Oop, limit: Oop) -> Answer {
+    check_context(vm, start).and(check_context_or_nil(vm, limit))?;
+    Ok(vm.find_unwind(start, limit))
+}
+
+fn find_handler(vm: &mut Vm, start: Oop) -> Answer {
+    check_context(vm, start)?;
+    Ok(vm.find_handler(start))
+}
+
+fn terminate_to(vm: &mut Vm, activation: Oop, sender: Oop) -> Answer<()> {
+    check_context(vm, activation).and(check_context_or_nil(vm, sender))?;
+    if activation == sender {
+        return Err(Failure::BadArgument);
+    }
+    vm.terminate_to(activation, sender);
+    Ok(())
+}

@@ -1,0 +1,178 @@
+//! Primitives that activate something: blocks, `perform:`, a given method, another primitive.
+
+use simoun_image::layout::{closure, context};
+use simoun_image::shared::RoutineId;
+use simoun_image::{ClassIndex, Format, Oop, primitive as known};
+use smallvec::SmallVec;
+
+use super::{PrimitiveName, methods};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::routines::RoutineKey;
+use crate::sends::Found;
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[],
+    numbered: &[
+        (83, primitive!(perform)),
+        (84, primitive!(perform_with_arguments)),
+        (100, primitive!(perform_in_class)),
+        (118, primitive!(try_primitive)),
+        (188, primitive!(execute_with_arguments)),
+        (189, primitive!(execute)),
+        (200, primitive!(closure_copy)),
+        (201, primitive!(value)),
+        (202, primitive!(value)),
+        (203, primitive!(value)),
+        (204, primitive!(value)),
+        (205, primitive!(value)),
+        (206, primitive!(value_with_arguments)),
+        (207, primitive!(value)),
+        (208, primitive!(value_with_arguments)),
+        (209, primitive!(value_without_switching)),
+        (218, primitive!(try_named_primitive)),
+        (221, primitive!(value_without_switching)),
+        (222, primitive!(value_without_switching)),
+    ],
+};
+
+/// A receiver and its arguments.
+type Send = SmallVec<[Oop; 8]>;
+
+/// More arguments than any method or block can take.
+const MAX_ARGUMENTS: usize = 128;
+
+fn spread(vm: &Vm, receiver: Oop, array: Oop) -> Answer<Send> {
+    let elements = vm.heap.array(array).ok_or(Failure::BadArgument)?;
+    if elements.len() > MAX_ARGUMENTS {
+        return Err(Failure::BadNumberOfArguments);
+    }
+    Ok(std::iter::once(receiver).chain(elements.iter().copied()).map(|oop| vm.heap.follow(oop)).collect())
+}
+
+/// The last `N` of the receiver and the arguments, so that a mirror form may have more in front.
+fn last<const N: usize>(vm: &Vm, arguments: Arguments) -> Answer<[Oop; N]> {
+    arguments.from_last(N - 1).ok_or(Failure::BadNumberOfArguments)?;
+    Ok(std::array::from_fn(|index| {
+        vm.heap.follow(arguments.from_last(N - 1 - index).unwrap_or(vm.heap.nil()))
+    }))
+}
+
+#[inline(always)]
+fn value(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let id = vm.lookup_block(arguments.receiver(), arguments.count()).ok_or(Failure::Generic)?;
+    Ok(vm.activate(id))
+}
+
+fn value_without_switching(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    vm.unswitchable = vm.sp();
+    value(vm, arguments)
+}
+
+fn value_with_arguments(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let [block, array] = last(vm, arguments)?;
+    let send = spread(vm, block, array)?;
+    let id = vm.lookup_block(block, send.len() - 1).ok_or(Failure::Generic)?;
+    vm.push_send(arguments.count() + 1, send);
+    Ok(vm.activate(id))
+}
+
+fn perform(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let selector = arguments.get(&vm.heap, 0)?;
+    let send: Send = arguments
+        .all()
+        .enumerate()
+        .filter(|&(index, _)| index != 1)
+        .map(|(_, oop)| vm.heap.follow(oop))
+        .collect();
+    perform_from(vm, arguments, vm.heap.class_index(send[0]), selector, send)
+}
+
+fn perform_with_arguments(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let [receiver, selector, array] = last(vm, arguments)?;
+    perform_from(vm, arguments, vm.heap.class_index(receiver), selector, spread(vm, receiver, array)?)
+}
+
+fn perform_in_class(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let [receiver, selector, array, class] = last(vm, arguments)?;
+    let is_ancestor = vm.heap.ancestry(vm.heap.class_of(receiver)).any(|each| each == class);
+    let start = is_ancestor.then(|| vm.heap.register_class(class)).flatten().ok_or(Failure::BadArgument)?;
+    perform_from(vm, arguments, start, selector, spread(vm, receiver, array)?)
+}
+
+fn perform_from(
+    vm: &mut Vm,
+    replaced: Arguments,
+    class: ClassIndex,
+    selector: Oop,
+    send: Send,
+) -> Answer<Transfer> {
+    let count = send.len() - 1;
+    if vm.lookup(class, selector, count) == Found::WrongArgumentCount {
+        return Err(Failure::BadNumberOfArguments);
+    }
+    vm.push_send(replaced.count() + 1, send);
+    Ok(vm.nested(|vm| vm.send_from(class, selector, count)))
+}
+
+fn execute(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let mut send: Send = arguments.all().map(|oop| vm.heap.follow(oop)).collect();
+    let method = send.pop().filter(|_| !send.is_empty()).ok_or(Failure::BadNumberOfArguments)?;
+    execute_method(vm, arguments, method, send)
+}
+
+fn execute_with_arguments(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let [receiver, array, method] = last(vm, arguments)?;
+    execute_method(vm, arguments, method, spread(vm, receiver, array)?)
+}
+
+fn execute_method(vm: &mut Vm, replaced: Arguments, method: Oop, send: Send) -> Answer<Transfer> {
+    let id = vm.routine_for(method, RoutineKey::Method).ok_or(Failure::BadArgument)?;
+    if vm.entry(id).argument_count() != send.len() - 1 {
+        return Err(Failure::BadNumberOfArguments);
+    }
+    if !vm.has_fields(send[0], vm.routine(id).body.field_count) {
+        return Err(Failure::BadReceiver);
+    }
+    vm.compile_if_eager(id);
+    vm.push_send(replaced.count() + 1, send);
+    Ok(vm.nested(|vm| vm.invoke(id)))
+}
+
+/// For the image's simulator, which stands at the jump over the block's bytecodes.
+fn closure_copy(vm: &mut Vm, outer: Oop, argument_count: u8, copied: Oop) -> Answer {
+    const JUMP_BYTES: i64 = 2;
+    let mut fields = spread(vm, Oop::small(argument_count.into()), copied)?;
+    let pc = vm
+        .is_context(outer)
+        .then(|| vm.read_field(outer, context::PC).as_small())
+        .flatten()
+        .ok_or(Failure::BadReceiver)?;
+    fields.insert_from_slice(closure::OUTER_CONTEXT, &[outer, Oop::small(pc + JUMP_BYTES)]);
+    Ok(vm.heap.allocate_with(ClassIndex::BLOCK_CLOSURE, Format::FIXED_AND_INDEXABLE, &fields))
+}
+
+fn try_primitive(vm: &mut Vm, receiver: Oop, number: u16, array: Oop) -> Answer<Transfer> {
+    if known::QUICK.contains(&number) {
+        return methods::quick_answer(vm, number, receiver).map(Transfer::returning);
+    }
+    attempt(vm, &PrimitiveName::Numbered(number), spread(vm, receiver, array)?)
+}
+
+/// The image's simulator reads the error code from the first temporary of the method that failed.
+fn try_named_primitive(vm: &mut Vm, method: Oop, receiver: Oop, array: Oop) -> Answer<Transfer> {
+    let (name, send) =
+        (PrimitiveName::of(&vm.heap, method).ok_or(Failure::BadMethod)?, spread(vm, receiver, array)?);
+    attempt(vm, &name, send)
+}
+
+/// Runs a primitive on `send`. If it fails, the stack is as it was.
+fn attempt(vm: &mut Vm, name: &PrimitiveName, send: Send) -> Answer<Transfer> {
+    let (definition, count) = (vm.primitives.find(name).ok_or(Failure::Generic)?, send.len());
+    vm.push_send(0, send);
+    let transfer = vm.nested(|vm| definition(vm, Arguments::below(vm.sp(), count - 1, RoutineId::NONE)));
+    if transfer.target == Transfer::FAILED {
+        vm.push_send(count, []);
+    }
+    Ok(transfer)
+}

@@ -1,0 +1,148 @@
+//! SmallInteger and Character primitives.
+
+use std::cmp::Ordering;
+
+use simoun_image::Oop;
+use simoun_image::bytecode::SpecialSelector::{self, *};
+
+use super::Small;
+use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
+
+macro_rules! arithmetic {
+    ($which:ident) => {
+        primitive!(|vm: &mut Vm, left: Small, right: Small| small(vm, calculate($which, left.0, right.0)))
+    };
+}
+
+macro_rules! comparison {
+    ($which:ident) => {
+        primitive!(|_: &mut Vm, left: Small, right: Small| Ok(satisfies($which, Some(left.0.cmp(&right.0)))))
+    };
+}
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[],
+    numbered: &[
+        (1, arithmetic!(Add)),
+        (2, arithmetic!(Subtract)),
+        (3, comparison!(Less)),
+        (4, comparison!(Greater)),
+        (5, comparison!(LessOrEqual)),
+        (6, comparison!(GreaterOrEqual)),
+        (7, comparison!(Equal)),
+        (8, comparison!(NotEqual)),
+        (9, arithmetic!(Multiply)),
+        (10, arithmetic!(Divide)),
+        (11, arithmetic!(Modulo)),
+        (12, arithmetic!(FloorDivide)),
+        (13, primitive!(|vm: &mut Vm, left: Small, right: Small| small(vm, left.0.checked_div(right.0)))),
+        (14, primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a & b))),
+        (15, primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a | b))),
+        (16, primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a ^ b))),
+        (17, primitive!(bit_shift)),
+        (18, primitive!(make_point)),
+        (159, primitive!(hash_multiply)),
+        (170, primitive!(as_character)),
+        (171, primitive!(immediate_as_integer)),
+        (575, primitive!(high_bit)),
+    ],
+};
+
+/// `None` where the answer is not a machine integer, or there is none.
+#[inline(always)]
+pub fn calculate(which: SpecialSelector, left: i64, right: i64) -> Option<i64> {
+    let rounds_up = |remainder: i64| remainder != 0 && (remainder < 0) != (right < 0);
+    match which {
+        Add => Some(left + right),
+        Subtract => Some(left - right),
+        Multiply => left.checked_mul(right),
+        Divide => (left.checked_rem(right)? == 0).then(|| left / right),
+        Modulo => {
+            left.checked_rem(right).map(|remainder| remainder + if rounds_up(remainder) { right } else { 0 })
+        }
+        FloorDivide => {
+            left.checked_rem(right).map(|remainder| left / right - i64::from(rounds_up(remainder)))
+        }
+        BitAnd => Some(left & right),
+        BitOr => Some(left | right),
+        BitShift if right < 0 => Some(left >> (-right).min(63)),
+        BitShift => (right < 64).then(|| left << right).filter(|shifted| shifted >> right == left),
+        _ => None,
+    }
+}
+
+/// Whether a comparison holds. NaN has no order, and differs from everything.
+#[inline(always)]
+pub fn satisfies(which: SpecialSelector, order: Option<Ordering>) -> bool {
+    order.map_or(which == NotEqual, |order| match which {
+        Less => order.is_lt(),
+        Greater => order.is_gt(),
+        LessOrEqual => order.is_le(),
+        GreaterOrEqual => order.is_ge(),
+        Equal => order.is_eq(),
+        _ => order.is_ne(),
+    })
+}
+
+#[inline(always)]
+fn small(vm: &Vm, result: Option<i64>) -> Answer {
+    result.and_then(|value| vm.heap.dialect.small_integer(value)).ok_or(Failure::Generic)
+}
+
+/// Takes positive LargeIntegers of up to 64 bits too, which hashes and masks often are.
+#[inline(always)]
+fn bitwise(vm: &mut Vm, left: Oop, right: Oop, operation: fn(u64, u64) -> u64) -> Answer {
+    if left.is_small() && right.is_small() {
+        return Ok(Oop::from_bits(operation(left.bits(), right.bits()) | Oop::INTEGER_TAG));
+    }
+    let (left, right) =
+        vm.heap.integer_value(left).zip(vm.heap.integer_value(right)).ok_or(Failure::Generic)?;
+    Ok(vm.heap.integer(operation(left, right)))
+}
+
+fn bit_shift(_: &mut Vm, value: Small, count: Small) -> Answer<i128> {
+    match count.0 {
+        0..64 => Ok(i128::from(value.0) << count.0),
+        _ => calculate(BitShift, value.0, count.0).map(i128::from).ok_or(Failure::Generic),
+    }
+}
+
+fn make_point(vm: &mut Vm, x: Oop, y: Oop) -> Answer {
+    let is_number = |oop: Oop| oop.is_small() || vm.heap.float_value(oop).is_some();
+    if is_number(x) && is_number(y) { Ok(vm.heap.new_point(x, y)) } else { Err(Failure::Generic) }
+}
+
+fn hash_multiply(vm: &mut Vm, hash: Oop) -> Answer<u64> {
+    let is_large = vm.heap.class_index(hash) == simoun_image::ClassIndex::LARGE_POSITIVE_INTEGER;
+    let low_digits = || {
+        Some(
+            vm.heap
+                .bytes(hash)
+                .filter(|_| is_large)?
+                .iter()
+                .take(4)
+                .rfold(0, |low, &digit| low << 8 | i64::from(digit)),
+        )
+    };
+    let value = hash.as_small().or_else(low_digits).ok_or(Failure::BadReceiver)?;
+    Ok((value.wrapping_mul(simoun_image::primitive::HASH_MULTIPLIER) & simoun_image::primitive::HASH_MASK)
+        as u64)
+}
+
+fn as_character(_: &mut Vm, code: u32) -> Answer {
+    if code <= Oop::MAX_CHARACTER { Ok(Oop::character(code)) } else { Err(Failure::BadReceiver) }
+}
+
+/// A float's answer has its sign where an integer's is.
+fn immediate_as_integer(_: &mut Vm, immediate: Oop) -> Answer<i64> {
+    match immediate.as_small_float() {
+        Some(_) => Ok((immediate.bits() >> 4 << 3 | immediate.bits() >> 3 << 63) as i64 >> 3),
+        None if immediate.is_immediate() => Ok(immediate.untagged()),
+        None => Err(Failure::BadReceiver),
+    }
+}
+
+fn high_bit(_: &mut Vm, value: Small) -> Answer<u32> {
+    u64::try_from(value.0).map(|value| u64::BITS - value.leading_zeros()).or(Err(Failure::BadReceiver))
+}

@@ -1,0 +1,99 @@
+//! Making and changing methods, quick methods, and flushing what has been cached about lookups.
+
+use simoun_image::bytecode::Operand;
+use simoun_image::primitive::Quick;
+use simoun_image::{MethodHeader, Oop};
+
+use super::{Index, Small};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Vm, primitive};
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[],
+    numbered: &[
+        (68, primitive!(object_at)),
+        (69, primitive!(object_at_put)),
+        (79, primitive!(new_method)),
+        (89, primitive!(flush_all)),
+        (116, primitive!(flush_method)),
+        (119, primitive!(flush_selector)),
+        (214, primitive!(flush_all)),
+        (215, primitive!(void_method)),
+    ],
+};
+
+pub const QUICK: Primitive = primitive!(|vm: &mut Vm, arguments: Arguments| quick_answer(
+    vm,
+    vm.entry(arguments.routine).primitive_number.get(),
+    arguments.receiver()
+));
+
+#[inline]
+pub fn quick_answer(vm: &Vm, number: u16, receiver: Oop) -> Answer {
+    Ok(match Quick::of(number).ok_or(Failure::Generic)? {
+        Quick::Field(index) => vm.heap.fetch(receiver, index),
+        Quick::Operand(Operand::Receiver) => receiver,
+        Quick::Operand(Operand::Boolean(value)) => vm.heap.boolean(value),
+        Quick::Operand(Operand::Integer(value)) => Oop::small(value),
+        Quick::Operand(_) => vm.heap.nil(),
+    })
+}
+
+/// The header is object 1, and the literals follow.
+fn object_at(vm: &mut Vm, method: Oop, index: Index) -> Answer {
+    vm.heap.method(method).ok_or(Failure::BadReceiver)?;
+    vm.heap.references(method).get(index.0).copied().ok_or(Failure::BadIndex)
+}
+
+fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer {
+    let count = vm.heap.method(method).ok_or(Failure::BadReceiver)?.literals.len();
+    if index.0 > count {
+        return Err(Failure::BadIndex);
+    }
+    if index.0 == 0 && !(value.is_small() && MethodHeader(value).literal_count() == count) {
+        return Err(Failure::BadArgument);
+    }
+    vm.prepare_store(method)?;
+    vm.heap.store(method, index.0, value);
+    Ok(value)
+}
+
+fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Small) -> Answer {
+    let index = vm
+        .heap
+        .class_format(class)
+        .filter(|shape| shape.kind.is_method())
+        .and_then(|_| vm.heap.register_class(class));
+    vm.heap
+        .new_method(index.ok_or(Failure::BadReceiver)?, MethodHeader(Oop::small(header.0)), bytecode_count)
+        .ok_or(Failure::NoMemory)
+}
+
+fn flush_all(vm: &mut Vm, _: Oop) -> Answer<()> {
+    vm.flush_all();
+    Ok(())
+}
+
+fn flush_selector(vm: &mut Vm, selector: Oop) -> Answer<()> {
+    vm.flush_selector(selector);
+    Ok(())
+}
+
+/// Flushes the selectors that the method has been found under, and the one that it is meant for.
+fn flush_method(vm: &mut Vm, method: Oop) -> Answer<()> {
+    let routines = vm.routines.of_method(method);
+    let mut hashes: Vec<u32> = routines.iter().flat_map(|&id| vm.routine(id).selectors.clone()).collect();
+    hashes.extend(vm.heap.method_selector(method).and_then(|selector| vm.known_selector_hash(selector)));
+    hashes.sort_unstable();
+    hashes.dedup();
+    hashes.into_iter().for_each(|hash| vm.flush_selector_hash(hash));
+    Ok(())
+}
+
+fn void_method(vm: &mut Vm, method: Oop) -> Answer<()> {
+    flush_method(vm, method)?;
+    if vm.heap.method(method).is_some() {
+        vm.retire_method(method);
+    }
+    Ok(())
+}

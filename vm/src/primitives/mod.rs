@@ -1,0 +1,164 @@
+//! The numbered primitives, and the table in which methods find theirs.
+
+mod contexts;
+mod control;
+pub mod floats;
+mod indexing;
+pub mod integers;
+mod memory;
+mod methods;
+mod objects;
+mod parameters;
+mod processes;
+mod snapshot;
+mod system;
+mod time;
+
+use rustc_hash::FxHashMap;
+use simoun_image::{Heap, Oop, primitive};
+
+use crate::Vm;
+use crate::plugin::{FromOop, Plugin, Primitive};
+
+const BUILT_IN: [Plugin; 13] = [
+    integers::PLUGIN,
+    floats::PLUGIN,
+    indexing::PLUGIN,
+    objects::PLUGIN,
+    methods::PLUGIN,
+    control::PLUGIN,
+    contexts::PLUGIN,
+    processes::PLUGIN,
+    memory::PLUGIN,
+    parameters::PLUGIN,
+    snapshot::PLUGIN,
+    system::PLUGIN,
+    time::PLUGIN,
+];
+
+/// What a method asks for.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum PrimitiveName {
+    Numbered(u16),
+    /// The module is empty for one that belongs to none.
+    Named {
+        module: String,
+        name: String,
+    },
+}
+
+impl PrimitiveName {
+    /// `None` for a method without a primitive, or with one that is only a marker or a quick answer.
+    pub fn of(heap: &Heap, method: Oop) -> Option<PrimitiveName> {
+        match heap.method(method)?.primitive() {
+            0
+            | primitive::SIMULATION_GUARD
+            | primitive::ATOMIC_MARKER
+            | primitive::UNWIND_MARKER
+            | primitive::HANDLER_MARKER => None,
+            number if primitive::QUICK.contains(&number) => None,
+            primitive::NAMED => {
+                let part = |index| heap.text(heap.fetch(heap.fetch(method, 1), index));
+                Some(PrimitiveName::Named { module: part(0).unwrap_or_default(), name: part(1)? })
+            }
+            number => Some(PrimitiveName::Numbered(number)),
+        }
+    }
+}
+
+impl std::fmt::Display for PrimitiveName {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            PrimitiveName::Numbered(number) => write!(out, "{number}"),
+            PrimitiveName::Named { module, name } if module.is_empty() => write!(out, "{name}"),
+            PrimitiveName::Named { module, name } => write!(out, "{module}.{name}"),
+        }
+    }
+}
+
+pub struct PrimitiveTable {
+    /// Position 0 stands for no primitive, and is never called.
+    definitions: Vec<Primitive>,
+    positions: FxHashMap<PrimitiveName, u16>,
+    modules: Vec<&'static str>,
+    /// How many sends are under way in Rust without a frame of their own.
+    pub(crate) nesting: u32,
+}
+
+impl PrimitiveTable {
+    const QUICK: u16 = 1;
+
+    /// A plugin's primitive replaces a built-in one of the same name or number.
+    pub fn new(plugins: Vec<Plugin>) -> PrimitiveTable {
+        let definitions = vec![methods::QUICK; 1 + Self::QUICK as usize];
+        let mut table =
+            PrimitiveTable { definitions, positions: FxHashMap::default(), modules: Vec::new(), nesting: 0 };
+        for plugin in BUILT_IN.into_iter().chain(plugins) {
+            let numbered = plugin
+                .numbered
+                .iter()
+                .map(|&(number, definition)| (PrimitiveName::Numbered(number), definition));
+            let named = (plugin.named.iter()).map(|&(name, definition)| {
+                (PrimitiveName::Named { module: plugin.name.into(), name: name.into() }, definition)
+            });
+            for (name, definition) in numbered.chain(named) {
+                table.positions.insert(name, table.definitions.len() as u16);
+                table.definitions.push(definition);
+            }
+            if !plugin.name.is_empty() && !table.modules.contains(&plugin.name) {
+                table.modules.push(plugin.name);
+            }
+        }
+        table
+    }
+
+    pub fn has(&self, name: &PrimitiveName) -> bool {
+        self.positions.contains_key(name)
+    }
+
+    #[inline(always)]
+    pub(crate) fn definition(&self, position: u16) -> Primitive {
+        self.definitions[position as usize]
+    }
+
+    fn find(&self, name: &PrimitiveName) -> Option<Primitive> {
+        self.positions.get(name).map(|&position| self.definition(position))
+    }
+}
+
+impl Vm {
+    /// Where the table has the primitive of `method`, or zero.
+    pub(crate) fn primitive_for(&mut self, method: Oop, number: u16) -> u16 {
+        if primitive::QUICK.contains(&number) {
+            return PrimitiveTable::QUICK;
+        }
+        let Some(name) = PrimitiveName::of(&self.heap, method).filter(|_| number != 0) else { return 0 };
+        self.primitives.positions.get(&name).copied().unwrap_or_else(|| {
+            log::info!("primitive {name} of {} is missing", self.heap.method_name(method));
+            self.statistics.missing_primitives.insert(name.to_string());
+            0
+        })
+    }
+}
+
+/// A SmallInteger that counts from one, as an offset from zero. One below 1 is too large for anything.
+#[derive(Clone, Copy)]
+struct Index(usize);
+
+impl FromOop for Index {
+    #[inline(always)]
+    fn from_oop(_: &Heap, oop: Oop) -> Option<Index> {
+        oop.as_small().map(|index| Index(usize::try_from(index - 1).unwrap_or(usize::MAX / 2)))
+    }
+}
+
+/// A SmallInteger, and no larger integer.
+#[derive(Clone, Copy)]
+struct Small(i64);
+
+impl FromOop for Small {
+    #[inline(always)]
+    fn from_oop(_: &Heap, oop: Oop) -> Option<Small> {
+        oop.as_small().map(Small)
+    }
+}

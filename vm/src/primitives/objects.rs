@@ -1,0 +1,231 @@
+//! Making objects, and their class, identity and flags.
+
+use simoun_image::header::footprint;
+use simoun_image::layout::context;
+use simoun_image::{Become, BecomeError, ClassIndex, Format, Header, Oop};
+
+use super::Small;
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[("primitiveIsYoung", primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.is_young(object))))],
+    numbered: &[
+        (70, primitive!(new)),
+        (71, primitive!(new_with_size)),
+        (
+            72,
+            primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(
+                vm,
+                from,
+                to,
+                Become::OneWay { copy_hash: true }
+            )),
+        ),
+        (
+            75,
+            primitive!(|vm: &mut Vm, object: Oop| vm.heap.identity_hash(object).ok_or(Failure::BadReceiver)),
+        ),
+        (110, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left == right))),
+        (111, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.class_of(object)))),
+        (
+            115,
+            primitive!(|vm: &mut Vm, object: Oop, example: Oop| change_class(
+                vm,
+                object,
+                vm.heap.class_of(example)
+            )),
+        ),
+        (128, primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(vm, from, to, Become::TwoWay))),
+        (132, primitive!(points_to)),
+        (148, primitive!(shallow_copy)),
+        (160, primitive!(|vm: &mut Vm, class: Oop, object: Oop| change_class(vm, object, class))),
+        (161, primitive!(has_or_set_identity_hash)),
+        (163, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.is_read_only(object)))),
+        (164, primitive!(set_read_only)),
+        (168, primitive!(copy_from)),
+        (169, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left != right))),
+        (175, primitive!(class_hash)),
+        (176, primitive!(|vm: &mut Vm, _: Oop| Ok((1u32 << vm.heap.dialect.hash_bits) - 1))),
+        (181, primitive!(bytes_of_instance)),
+        (182, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.footprint(object)))),
+        (183, primitive!(is_pinned)),
+        (184, primitive!(set_pinned)),
+        (
+            248,
+            primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(
+                vm,
+                from,
+                to,
+                Become::OneWay { copy_hash: false }
+            )),
+        ),
+        (
+            249,
+            primitive!(|vm: &mut Vm, from: Oop, to: Oop, copy_hash: bool| exchange(
+                vm,
+                from,
+                to,
+                Become::OneWay { copy_hash }
+            )),
+        ),
+        (
+            580,
+            primitive!(
+                |vm: &mut Vm, class: Oop| new(vm, class).map(|object| vm.heap.set_pinned(object, true))
+            ),
+        ),
+        (581, primitive!(new_pinned_with_size)),
+        (582, primitive!(new_with_size)),
+    ],
+};
+
+fn new(vm: &mut Vm, class: Oop) -> Answer {
+    let shape = vm.heap.class_format(class).filter(|shape| !shape.kind.is_indexable());
+    shape.and_then(|_| vm.heap.instantiate(class, 0)).ok_or(Failure::BadReceiver)
+}
+
+fn new_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
+    let kind = vm.heap.class_format(class).ok_or(Failure::BadReceiver)?.kind;
+    let is_float = vm.heap.index_of_class(class) == Some(ClassIndex::BOXED_FLOAT);
+    if kind.is_method()
+        || kind == Format::FORWARDER
+        || !kind.is_indexable() && size != 0
+        || is_float && size != 2
+    {
+        return Err(Failure::BadReceiver);
+    }
+    vm.heap.instantiate(class, size as usize).ok_or(Failure::NoMemory)
+}
+
+fn new_pinned_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
+    new_with_size(vm, class, size).map(|object| vm.heap.set_pinned(object, true))
+}
+
+fn shallow_copy(vm: &mut Vm, object: Oop) -> Answer {
+    if vm.is_context(object) {
+        Ok(vm.copy_context(object))
+    } else if vm.heap.has_room_for(Format::INDEXABLE, vm.heap.slot_count(object)) {
+        Ok(vm.heap.shallow_copy(object))
+    } else {
+        Err(Failure::NoMemory)
+    }
+}
+
+fn copy_from(vm: &mut Vm, object: Oop, original: Oop) -> Answer<()> {
+    if vm.is_context(object) || vm.heap.method(object).is_some() {
+        return Err(Failure::Unsupported);
+    }
+    vm.prepare_store(object)?;
+    vm.heap.copy_contents(original, object).then_some(()).ok_or(Failure::BadArgument)
+}
+
+fn points_to(vm: &mut Vm, object: Oop, wanted: Oop) -> Answer<bool> {
+    let object = if vm.is_context(object) { vm.copy_context(object) } else { object };
+    let slots = vm.heap.references(object).iter().skip(usize::from(vm.heap.method(object).is_some()));
+    Ok(slots.map(|&slot| vm.heap.follow(slot)).any(|slot| slot == wanted))
+}
+
+fn exchange(vm: &mut Vm, from: Oop, to: Oop, how: Become) -> Answer<Transfer> {
+    let (sources, targets) =
+        (vm.heap.array(from).ok_or(Failure::BadReceiver)?, vm.heap.array(to).ok_or(Failure::BadArgument)?);
+    if sources.len() != targets.len() {
+        return Err(Failure::BadIndex);
+    }
+    let pairs: Vec<_> =
+        sources.iter().zip(targets).map(|(&a, &b)| (vm.heap.follow(a), vm.heap.follow(b))).collect();
+    vm.heap.check_become(&pairs, how).map_err(|error| match error {
+        BecomeError::Inappropriate => Failure::Inappropriate,
+        BecomeError::ReadOnly => Failure::NoModification,
+        BecomeError::Pinned => Failure::ObjectIsPinned,
+    })?;
+    Ok(vm.exchange_identities(&pairs, how, from))
+}
+
+fn change_class(vm: &mut Vm, object: Oop, class: Oop) -> Answer<()> {
+    if object.is_immediate() || (vm.heap.nil()..=vm.heap.boolean(true)).contains(&object) {
+        return Err(Failure::BadReceiver);
+    }
+    vm.prepare_store(object)?;
+    if !vm.heap.change_class(object, class) {
+        return Err(Failure::BadReceiver);
+    }
+    vm.forget_facts_about(object, "an object changed class");
+    Ok(())
+}
+
+/// A class's hash is its place in the class table, which it is given now if need be.
+fn class_hash(vm: &mut Vm, class: Oop) -> Answer<u32> {
+    if vm.heap.header(class).is_some_and(|header| header.hash() == 0) {
+        vm.heap.register_class(class);
+    }
+    vm.heap.identity_hash(class).ok_or(Failure::BadReceiver)
+}
+
+/// With no argument, whether there is a hash yet. Otherwise sets it and answers the old one; a
+/// last argument of `true` says that the object is a class which is to have that index.
+fn has_or_set_identity_hash(vm: &mut Vm, arguments: Arguments) -> Answer {
+    let values: Vec<Oop> = arguments.all().map(|oop| vm.heap.follow(oop)).collect();
+    let (object, hash, is_class) = match values[..] {
+        [object] => {
+            return Ok(vm.heap.boolean(vm.heap.header(object).is_some_and(|header| header.hash() != 0)));
+        }
+        [object, hash, flag] if !flag.is_small() => {
+            (object, hash, vm.heap.boolean_value(flag).ok_or(Failure::BadArgument)?)
+        }
+        [.., object, hash] => (object, hash, false),
+        [] => unreachable!("every send has a receiver"),
+    };
+    let old = vm.heap.header(object).ok_or(Failure::BadReceiver)?.hash();
+    let hash =
+        hash.as_index().filter(|&hash| hash as u64 <= Header::HASH_MASK).ok_or(Failure::BadArgument)? as u32;
+    if is_class && vm.heap.class_format(object).is_none() {
+        return Err(Failure::BadReceiver);
+    }
+    let index = is_class.then_some(ClassIndex(hash)).or(vm.heap.index_of_class(object));
+    vm.heap.set_identity_hash(object, hash);
+    if let Some(index) = index {
+        vm.heap.set_class_at(index, object);
+    }
+    if vm.heap.has_flag(object, Header::KNOWN) {
+        vm.follow_site_selectors();
+        vm.flush_all();
+    }
+    Ok(Oop::small(old.into()))
+}
+
+/// The VM stores into contexts, processes and their lists without asking, so those must stay writable.
+fn set_read_only(vm: &mut Vm, object: Oop, read_only: bool) -> Answer<bool> {
+    let format = vm.heap.format_of(object).ok_or(Failure::BadReceiver)?;
+    let is_scheduling =
+        vm.is_semaphore(object) || vm.heap.class_of(object) == vm.heap.class_of(vm.active_process());
+    if read_only
+        && (vm.is_context(object) || is_scheduling || matches!(format, Format::WEAK | Format::EPHEMERON))
+    {
+        return Err(Failure::Inappropriate);
+    }
+    let was = vm.heap.is_read_only(object);
+    vm.heap.set_flag(object, Header::READ_ONLY, read_only);
+    Ok(was)
+}
+
+fn is_pinned(vm: &mut Vm, object: Oop) -> Answer<bool> {
+    vm.heap.header(object).map(|header| header.has(Header::PINNED)).ok_or(Failure::BadReceiver)
+}
+
+fn set_pinned(vm: &mut Vm, object: Oop, pinned: bool) -> Answer<Transfer> {
+    let was = is_pinned(vm, object)?;
+    if vm.is_context(object) && vm.heap.fetch(object, context::SENDER).is_small() {
+        return Err(Failure::BadReceiver);
+    }
+    let object = if pinned && vm.heap.is_young(object) { vm.tenure(object) } else { object };
+    vm.heap.set_pinned(object, pinned);
+    Ok(Transfer::returning(vm.heap.boolean(was)))
+}
+
+fn bytes_of_instance(vm: &mut Vm, arguments: Arguments) -> Answer<usize> {
+    let shape = vm.heap.class_format(arguments.receiver()).ok_or(Failure::BadReceiver)?;
+    let size = if arguments.count() == 0 { 0 } else { arguments.get::<Small>(&vm.heap, 0)?.0 };
+    let size = usize::try_from(size).ok().filter(|&size| size >> 56 == 0).ok_or(Failure::BadArgument)?;
+    Ok(footprint(shape.kind.sized(shape.named + size).1))
+}

@@ -1,0 +1,90 @@
+//! What the image can ask about the VM and its host, and quitting.
+
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+
+use simoun_image::Oop;
+
+use super::Index;
+use crate::Ending;
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+
+const VERSION: &str = concat!("Simoun ", env!("CARGO_PKG_VERSION"));
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[
+        ("primitiveImageFormatVersion", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.dialect.format))),
+        ("primitiveVMVersion", primitive!(version)),
+        ("primitiveInterpreterSourceVersion", primitive!(version)),
+        ("primitivePlatformSourceVersion", primitive!(version)),
+        ("primitiveBytecodeSetsAvailable", primitive!(bytecode_sets)),
+        ("primitiveMultipleBytecodeSetsActive", primitive!(multiple_bytecode_sets)),
+    ],
+    numbered: &[
+        (113, primitive!(quit)),
+        (114, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.fault("the image asked for the VM's debugger")))),
+        (122, primitive!(|_: &mut Vm, _: Arguments| Ok(()))),
+        (142, primitive!(vm_folder)),
+        (149, primitive!(attribute)),
+        // Every plugin is part of the VM, so there is nothing to flush, unload or list as external.
+        (570, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
+        (571, primitive!(|_: &mut Vm, _: Oop, _module: Oop| Ok(()))),
+        (
+            572,
+            primitive!(|vm: &mut Vm, _: Oop, index: Index| Ok(vm
+                .primitives
+                .modules
+                .get(index.0)
+                .map(ToString::to_string))),
+        ),
+        (573, primitive!(|_: &mut Vm, _: Oop, _: Index| Ok(None::<Oop>))),
+    ],
+};
+
+fn version(_: &mut Vm, _: Oop) -> Answer<String> {
+    Ok(VERSION.to_owned())
+}
+
+fn bytecode_sets(vm: &mut Vm, _: Oop) -> Answer {
+    let names = ["EncoderForV3", "EncoderForV3PlusClosures", "EncoderForSistaV1"]
+        .map(|name| vm.heap.new_string(name.as_bytes()));
+    Ok(vm.heap.new_array(&names))
+}
+
+/// Answers, or first sets, the flag in the format number that a saved image will have.
+fn multiple_bytecode_sets(vm: &mut Vm, arguments: Arguments) -> Answer<bool> {
+    const FLAG: u32 = simoun_image::Dialect::MULTIPLE_BYTECODE_SETS;
+    if arguments.count() > 0 {
+        let is_active: bool = arguments.get(&vm.heap, 0)?;
+        vm.heap.dialect.format = vm.heap.dialect.format & !FLAG | if is_active { FLAG } else { 0 };
+    }
+    Ok(vm.heap.dialect.format & FLAG != 0)
+}
+
+fn quit(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let status = if arguments.count() == 0 { 0 } else { arguments.get(&vm.heap, 0)? };
+    Ok(vm.stop(Ending::Quit(status)))
+}
+
+fn vm_folder(vm: &mut Vm, _: Oop) -> Answer {
+    let folder = std::env::current_exe().or(Err(Failure::NotFound))?.with_file_name("");
+    Ok(vm.heap.new_string(folder.as_os_str().as_bytes()))
+}
+
+/// The command line is numbered around the image, which is 1; 1001 and up describe the platform.
+fn attribute(vm: &mut Vm, _: Oop, number: i64) -> Answer {
+    let text: Option<OsString> = match number {
+        ..0 => vm.options.vm_arguments.get(number.unsigned_abs() as usize - 1).cloned(),
+        0 => std::env::current_exe().ok().map(Into::into),
+        1 => Some(vm.image_path.clone().into()),
+        2..=1000 => vm.image_arguments.get(number as usize - 2).cloned(),
+        1001 => Some("unix".into()),
+        1002 => Some(if cfg!(target_os = "linux") { "linux-gnu" } else { std::env::consts::OS }.into()),
+        1003 => Some(std::env::consts::ARCH.into()),
+        1005 => Some(vm.window_system.into()),
+        1004 | 1006..=1009 => Some(VERSION.into()),
+        _ => None,
+    };
+    Ok(vm.heap.new_string(text.ok_or(Failure::Generic)?.as_bytes()))
+}

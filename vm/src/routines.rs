@@ -1,0 +1,251 @@
+//! A routine is a method or a block that has run: what verifying it found, its send sites, and its
+//! compiled code. It lives as long as its method does.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use simoun_image::bytecode::{self, Body, BytecodeSet, Instruction, Variable};
+use simoun_image::layout::{closure, context};
+use simoun_image::shared::{BranchCounts, Entry, RoutineId};
+use simoun_image::{ClassIndex, Header, Method, MethodHeader, Oop};
+use smallvec::SmallVec;
+
+use crate::Vm;
+use crate::jit::Tiers;
+use simoun_image::primitive;
+
+pub struct Routine {
+    pub id: RoutineId,
+    pub key: RoutineKey,
+    pub body: Rc<Body>,
+    /// The indexable slots of its contexts.
+    pub context_size: usize,
+    /// The identity hashes of the selectors that it has been found under.
+    pub selectors: SmallVec<[u32; 2]>,
+    /// The side area's offsets of its send sites and branch counts, by pc.
+    pub sites: FxHashMap<u32, i32>,
+    pub branches: FxHashMap<u32, i32>,
+    pub tiers: Tiers,
+}
+
+/// With its method, this tells one routine from another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RoutineKey {
+    Method,
+    /// `start` is `None` for a CompiledBlock, which has a method to itself.
+    Block {
+        start: Option<u32>,
+        arguments: u16,
+        copied: u16,
+    },
+}
+
+#[derive(Default)]
+pub struct Routines {
+    table: Vec<Option<Routine>>,
+    vacant: Vec<u32>,
+    by_method: FxHashMap<Oop, SmallVec<[RoutineId; 2]>>,
+    /// Those whose method or selectors may be in the nursery.
+    pub young: Vec<RoutineId>,
+}
+
+impl Routines {
+    pub fn iter(&self) -> impl Iterator<Item = &Routine> {
+        self.table.iter().flatten()
+    }
+
+    pub fn at(&self, entry: &Entry) -> &Routine {
+        self.table[entry.index.get() as usize].as_ref().expect("an entry in use has its routine")
+    }
+
+    /// `None` if the routine has been freed since `id` was noted.
+    pub fn try_at(&self, entry: &Entry, id: RoutineId) -> Option<&Routine> {
+        self.table.get(entry.index.get() as usize)?.as_ref().filter(|routine| routine.id == id)
+    }
+
+    pub fn of_method(&self, method: Oop) -> SmallVec<[RoutineId; 2]> {
+        self.by_method.get(&method).cloned().unwrap_or_default()
+    }
+
+    /// Files routines under the places that their methods have moved to.
+    pub fn refile(&mut self, moves: impl Iterator<Item = (Oop, Oop)>) {
+        let moved: Vec<_> =
+            moves.filter_map(|(from, to)| Some((to, self.by_method.remove(&from)?))).collect();
+        self.by_method.extend(moved);
+    }
+
+    pub fn unfile(&mut self, method: Oop) -> SmallVec<[RoutineId; 2]> {
+        self.by_method.remove(&method).unwrap_or_default()
+    }
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(crate) fn entry(&self, id: RoutineId) -> &Entry {
+        self.side.entry(id)
+    }
+
+    pub(crate) fn routine(&self, id: RoutineId) -> &Routine {
+        self.routines.at(self.entry(id))
+    }
+
+    pub(crate) fn routine_mut(&mut self, id: RoutineId) -> &mut Routine {
+        let index = self.entry(id).index.get() as usize;
+        self.routines.table[index].as_mut().expect("an entry in use has its routine")
+    }
+
+    /// `None` unless `method` is a CompiledMethod or a CompiledBlock.
+    pub(crate) fn routine_for(&mut self, method: Oop, key: RoutineKey) -> Option<RoutineId> {
+        let known = self
+            .routines
+            .by_method
+            .get(&method)
+            .and_then(|ids| ids.iter().find(|&&id| self.routine(id).key == key));
+        known.copied().or_else(|| self.create_routine(method, key))
+    }
+
+    /// `None` unless `block` is a closure that can run.
+    pub(crate) fn routine_of_closure(&mut self, block: Oop) -> Option<RoutineId> {
+        let heap = &self.heap;
+        let arguments = u16::try_from(heap.fetch(block, closure::ARGUMENT_COUNT).as_small()?).ok()?;
+        let (start, slots) = (heap.fetch(block, closure::START), heap.pointers(block)?.len());
+        let (method, start, first_copied) = match start.as_index() {
+            None => (start, None, closure::FULL_FIRST_COPIED),
+            Some(pc) => {
+                let outer = heap.fetch(block, closure::OUTER_CONTEXT);
+                let method = (heap.class_index(outer) == ClassIndex::CONTEXT)
+                    .then(|| heap.fetch(outer, context::METHOD))?;
+                let start = pc.checked_sub(heap.initial_pc(heap.method(method)?.header))?;
+                (method, Some(u32::try_from(start).ok()?), closure::FIRST_COPIED)
+            }
+        };
+        let copied = u16::try_from(slots.checked_sub(first_copied)?).ok()?;
+        self.routine_for(method, RoutineKey::Block { start, arguments, copied })
+    }
+
+    /// The routine that a context is an activation of.
+    pub(crate) fn routine_of_context(&mut self, activation: Oop) -> Option<RoutineId> {
+        match self.heap.not_nil(self.heap.fetch(activation, context::CLOSURE)) {
+            Some(block) => self.routine_of_closure(block),
+            None => self.routine_for(self.heap.fetch(activation, context::METHOD), RoutineKey::Method),
+        }
+    }
+
+    #[cold]
+    fn create_routine(&mut self, method: Oop, key: RoutineKey) -> Option<RoutineId> {
+        let parts = self.heap.method(method)?;
+        let header = parts.header;
+        let (start, arguments, copied, depth) = match key {
+            RoutineKey::Method => (0, header.argument_count(), 0, header.temporary_count()),
+            RoutineKey::Block { start: None, arguments, copied } => {
+                (0, arguments.into(), copied, header.temporary_count())
+            }
+            RoutineKey::Block { start: Some(start), arguments, copied } => {
+                (start as usize, arguments.into(), copied, arguments as usize + copied as usize)
+            }
+        };
+        let depth = depth.max(arguments + copied as usize);
+        let body = bytecode::verify(&self.heap, &parts, start, depth);
+        let primitive = if key == RoutineKey::Method { parts.primitive() } else { 0 };
+        let flags = flags_of(&parts, key, primitive) | if body.is_err() { Entry::IS_MALFORMED } else { 0 };
+        // A quick method needs no bytecodes after its primitive.
+        if let Some(malformed) = body.as_ref().err().filter(|_| !primitive::QUICK.contains(&primitive)) {
+            log::warn!("{}: {malformed}", self.heap.method_name(method));
+        }
+        let body = Rc::new(body.unwrap_or_default());
+
+        let id = RoutineId(self.side_allocator.allocate::<Entry>());
+        let index = self.routines.vacant.pop().unwrap_or(self.routines.table.len() as u32);
+        let definition = self.primitive_for(method, primitive);
+        let entry = self.side.entry(id);
+        entry.index.set(index);
+        entry.method.set(method);
+        entry.start.set((header.bytecodes_offset() + start) as u32);
+        entry.primitive.set(definition);
+        entry.primitive_number.set(primitive);
+        entry.local_count.set((depth - arguments) as u16 - copied);
+        entry.copied_count.set(copied);
+        entry.flags.set(flags);
+        entry.activations.set(0);
+        entry.link.routine.set(id);
+        entry.link.argument_count.set(arguments as u16);
+        let routine = Routine {
+            id,
+            key,
+            context_size: header.frame_size().max(body.max_depth),
+            body,
+            selectors: SmallVec::new(),
+            sites: FxHashMap::default(),
+            branches: FxHashMap::default(),
+            tiers: Tiers::default(),
+        };
+        match self.routines.table.get_mut(index as usize) {
+            Some(vacant) => *vacant = Some(routine),
+            None => self.routines.table.push(Some(routine)),
+        }
+        self.routines.by_method.entry(method).or_default().push(id);
+        if self.heap.is_young(method) {
+            self.routines.young.push(id);
+        }
+        self.heap.set_flag(method, Header::WATCHED | Header::KNOWN, true);
+        self.start_interpreted(id);
+        Some(id)
+    }
+
+    /// The image has changed `method`. Whoever runs it next verifies and compiles it afresh.
+    pub(crate) fn retire_method(&mut self, method: Oop) {
+        for id in self.routines.unfile(method) {
+            self.entry(id).set(Entry::IS_RETIRED, true);
+            self.entry(id).set(Entry::IS_PICKED, false);
+            self.forget_routine(id);
+        }
+        self.invalidate_code_that_holds(method, "its method changed", |_| true);
+        self.heap.set_flag(method, Header::WATCHED, false);
+    }
+
+    /// Its method is dead, so nothing runs it and no live code calls it.
+    pub(crate) fn free_routine(&mut self, id: RoutineId) {
+        let index = self.entry(id).index.get();
+        let routine = self.routines.table[index as usize].take().expect("a routine is freed once");
+        self.routines.vacant.push(index);
+        self.side_allocator.free::<Entry>(id.0);
+        routine.sites.values().for_each(|&site| self.free_site(site));
+        routine.branches.values().for_each(|&counts| self.side_allocator.free::<BranchCounts>(counts));
+    }
+
+    /// `Class>>selector`, or `[] in Class>>selector`.
+    pub(crate) fn routine_name(&self, id: RoutineId) -> String {
+        let entry = self.entry(id);
+        let prefix = if entry.has(Entry::IS_BLOCK) { "[] in " } else { "" };
+        format!("{prefix}{}", self.heap.method_name(entry.method.get()))
+    }
+
+    pub(crate) fn method_header(&self, method: Oop) -> MethodHeader {
+        MethodHeader(self.heap.fetch(method, 0))
+    }
+}
+
+fn flags_of(method: &Method, key: RoutineKey, primitive: u16) -> u16 {
+    const PRIMITIVE_CALL_BYTES: usize = 3;
+    let set = method.header.bytecode_set();
+    // A method asks for its error code by starting with a store, which then has nothing left to do.
+    let wants_error = primitive != 0
+        && matches!(
+            set.decode(method.bytecodes, PRIMITIVE_CALL_BYTES),
+            Some((Instruction::Store { variable: Variable::Temporary(_), pop: false }, _))
+        )
+        && method.header.temporary_count() > method.header.argument_count();
+    [
+        (Entry::IS_SISTA, set == BytecodeSet::Sista),
+        (Entry::IS_BLOCK, key != RoutineKey::Method),
+        (Entry::IS_FULL_BLOCK, matches!(key, RoutineKey::Block { start: None, .. })),
+        (Entry::IS_UNWIND, primitive == primitive::UNWIND_MARKER),
+        (Entry::IS_HANDLER, primitive == primitive::HANDLER_MARKER),
+        (Entry::IS_ATOMIC, matches!(primitive, primitive::UNWIND_MARKER | primitive::ATOMIC_MARKER)),
+        (Entry::IS_GETTER, primitive::QUICK_FIELDS.contains(&primitive)),
+        (Entry::WANTS_ERROR, wants_error),
+    ]
+    .into_iter()
+    .filter_map(|(flag, applies)| applies.then_some(flag))
+    .sum()
+}

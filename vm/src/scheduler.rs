@@ -1,0 +1,151 @@
+//! Processes and semaphores. Scheduling only changes lists and the active process;
+//! `switch_from` then changes stacks, once, however many processes were woken.
+
+use simoun_image::Oop;
+use simoun_image::file::Settings;
+use simoun_image::layout::{Special, association, process, process_list, scheduler};
+
+use crate::Vm;
+use crate::stack::Top;
+use crate::transfer::Transfer;
+
+impl Vm {
+    fn scheduler(&self) -> Oop {
+        self.heap.fetch(self.heap.special(Special::SchedulerAssociation), association::VALUE)
+    }
+
+    pub fn active_process(&self) -> Oop {
+        self.heap.fetch(self.scheduler(), scheduler::ACTIVE_PROCESS)
+    }
+
+    fn make_active(&mut self, chosen: Oop) {
+        self.heap.store(self.scheduler(), scheduler::ACTIVE_PROCESS, chosen);
+        self.heap.store(chosen, process::LIST, self.heap.nil());
+    }
+
+    pub(crate) fn ready_lists(&self) -> &[Oop] {
+        self.heap.references(self.heap.fetch(self.scheduler(), scheduler::READY_LISTS))
+    }
+
+    fn priority_of(&self, of: Oop) -> usize {
+        self.heap.fetch(of, process::PRIORITY).as_index().unwrap_or(0)
+    }
+
+    /// `None` if its priority has no list.
+    pub(crate) fn ready_list_of(&self, of: Oop) -> Option<Oop> {
+        self.ready_lists().get(self.priority_of(of).checked_sub(1)?).map(|&list| self.heap.follow(list))
+    }
+
+    pub(crate) fn first_in(&self, list: Oop) -> Option<Oop> {
+        self.heap.not_nil(self.heap.fetch(list, process_list::FIRST))
+    }
+
+    pub(crate) fn add_last(&mut self, list: Oop, link: Oop) {
+        match self.first_in(list) {
+            Some(_) => self.heap.store(self.heap.fetch(list, process_list::LAST), process::NEXT_LINK, link),
+            None => self.heap.store(list, process_list::FIRST, link),
+        }
+        self.heap.store(list, process_list::LAST, link);
+        self.heap.store(link, process::LIST, list);
+    }
+
+    fn add_first(&mut self, list: Oop, link: Oop) {
+        match self.first_in(list) {
+            Some(first) => self.heap.store(link, process::NEXT_LINK, first),
+            None => self.heap.store(list, process_list::LAST, link),
+        }
+        self.heap.store(list, process_list::FIRST, link);
+        self.heap.store(link, process::LIST, list);
+    }
+
+    pub(crate) fn remove_first(&mut self, list: Oop) -> Option<Oop> {
+        let first = self.first_in(list)?;
+        self.unlink_after(list, None, first);
+        Some(first)
+    }
+
+    /// Answers whether `link` was there.
+    pub(crate) fn remove(&mut self, list: Oop, link: Oop) -> bool {
+        let (mut previous, mut next) = (None, self.first_in(list));
+        while let Some(each) = next.filter(|&each| each != link) {
+            (previous, next) = (next, self.heap.not_nil(self.heap.fetch(each, process::NEXT_LINK)));
+        }
+        next.inspect(|_| self.unlink_after(list, previous, link)).is_some()
+    }
+
+    fn unlink_after(&mut self, list: Oop, previous: Option<Oop>, link: Oop) {
+        let (nil, is_last) = (self.heap.nil(), self.heap.fetch(list, process_list::LAST) == link);
+        let next = if is_last { nil } else { self.heap.fetch(link, process::NEXT_LINK) };
+        match previous {
+            Some(previous) => self.heap.store(previous, process::NEXT_LINK, next),
+            None => self.heap.store(list, process_list::FIRST, next),
+        }
+        if is_last {
+            self.heap.store(list, process_list::LAST, previous.unwrap_or(nil));
+        }
+        self.heap.store(link, process::NEXT_LINK, nil);
+    }
+
+    /// Lets a process run: now if it outranks the active one, else in its turn.
+    pub fn make_runnable(&mut self, woken: Oop) {
+        let active = self.active_process();
+        let preempts = self.priority_of(woken) > self.priority_of(active);
+        let waiting = if preempts { active } else { woken };
+        if let Some(list) = self.ready_list_of(waiting) {
+            if preempts && self.heap.settings.has(Settings::PREEMPTION_KEEPS_PLACE) {
+                self.add_first(list, waiting);
+            } else {
+                self.add_last(list, waiting);
+            }
+        }
+        if preempts {
+            self.make_active(woken);
+        }
+    }
+
+    /// Does nothing for nil, which is what an image has where it registered no semaphore.
+    pub fn signal(&mut self, semaphore: Oop) {
+        match self.remove_first(semaphore) {
+            Some(waiter) => self.make_runnable(waiter),
+            None => {
+                if let Some(excess) = self.heap.fetch(semaphore, process_list::EXCESS_SIGNALS).as_small() {
+                    self.heap.store(semaphore, process_list::EXCESS_SIGNALS, Oop::small(excess + 1));
+                }
+            }
+        }
+    }
+
+    /// The active process has just been put on some list, or on none. The best ready one goes on.
+    pub(crate) fn yield_to_next(&mut self, state: Top) -> Transfer {
+        let (previous, nil) = (self.active_process(), self.heap.nil());
+        let is_waiting = |list: &&Oop| self.heap.fetch(**list, process_list::FIRST) != nil;
+        // No ready process outranks the one that was running, unless the image has changed priorities.
+        let (lower, higher) =
+            self.ready_lists().split_at(self.priority_of(previous).min(self.ready_lists().len()));
+        let list = higher.iter().rev().chain(lower.iter().rev()).find(is_waiting).copied();
+        let Some(next) = list.and_then(|list| self.remove_first(list)) else {
+            return self.fault("every process is waiting, and none can run");
+        };
+        self.make_active(next);
+        self.switch_from(previous, state)
+    }
+
+    /// Goes on in the active process. The stack is still that of `previous`, whose top frame is in
+    /// `state`.
+    pub(crate) fn switch_from(&mut self, previous: Oop, state: Top) -> Transfer {
+        let next = self.active_process();
+        match state {
+            Top::Holding(answer) if next == previous => return Transfer::returning(answer),
+            _ if next == previous => return self.proceed(),
+            Top::Ready => _ = self.convert(self.top()),
+            _ => {}
+        }
+        self.statistics.process_switches += 1;
+        let suspended = self.active_context();
+        self.heap.store(previous, process::SUSPENDED_CONTEXT, suspended);
+        self.deactivate_segment(state);
+        let context = self.heap.fetch(next, process::SUSPENDED_CONTEXT);
+        self.heap.store(next, process::SUSPENDED_CONTEXT, self.heap.nil());
+        self.resume(context, None)
+    }
+}

@@ -1,0 +1,197 @@
+//! From a send to a running method or block, for the interpreter, compiled code and primitives.
+//!
+//! On entry to each function here, the receiver, the arguments and a return address are on the stack.
+
+use std::sync::atomic::Ordering;
+
+use simoun_image::layout::{Special, behavior};
+use simoun_image::shared::{Entry, RoutineId};
+use simoun_image::{ClassIndex, Format, Oop, frame};
+use smallvec::SmallVec;
+
+use super::caches::Found;
+use crate::Vm;
+use crate::plugin::Failure;
+use crate::stack::{Arguments, Position, Word, build_frame};
+use crate::transfer::Transfer;
+
+impl Vm {
+    /// The receiver of the send, which is no forwarder from here on.
+    #[inline]
+    pub(crate) fn receiver_of_send(&self, arguments: usize) -> Oop {
+        let word = self.sp().at(arguments as isize + 1);
+        word.set_oop(self.heap.follow(word.oop()));
+        word.oop()
+    }
+
+    pub(crate) fn send(&mut self, selector: Oop, arguments: usize) -> Transfer {
+        self.send_from(
+            self.heap.class_index(self.receiver_of_send(arguments)),
+            self.heap.follow(selector),
+            arguments,
+        )
+    }
+
+    /// The index of the class that a super send from `class` looks in first.
+    pub(crate) fn above(&mut self, class: Oop) -> ClassIndex {
+        self.heap.register_class(self.heap.fetch(class, behavior::SUPERCLASS)).unwrap_or(ClassIndex::FILLER)
+    }
+
+    #[inline]
+    pub(crate) fn send_from(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Transfer {
+        match self.lookup(class, selector, arguments) {
+            Found::Routine(id) => self.invoke(id),
+            found => self.send_irregular(found, self.heap.class_at(class), selector, arguments),
+        }
+    }
+
+    /// Has the top frame send one of the selectors that the VM knows. `values` are the receiver and
+    /// the arguments.
+    pub(crate) fn send_special(&mut self, selector: Special, values: &[Oop]) -> Transfer {
+        self.push_send(0, values.iter().copied());
+        self.send(self.heap.special(selector), values.len() - 1)
+    }
+
+    #[cold]
+    fn send_irregular(&mut self, found: Found, class: Oop, selector: Oop, count: usize) -> Transfer {
+        let values: SmallVec<[Oop; 8]> = Arguments::below(self.sp(), count, RoutineId::NONE).all().collect();
+        let (receiver, arguments) = (values[0], self.heap.new_array(&values[1..]));
+        let (handler, start) = match found {
+            Found::Object(stand_in) => {
+                self.push_send(count + 1, [stand_in, selector, arguments, receiver]);
+                return self.nested(|vm| vm.send(vm.heap.special(Special::SelectorRunWithIn), 3));
+            }
+            Found::Uninterpretable(empty) => (Special::SelectorCannotInterpret, self.above(empty)),
+            _ => (
+                Special::SelectorDoesNotUnderstand,
+                self.heap.register_class(class).unwrap_or(self.heap.class_index(receiver)),
+            ),
+        };
+        let handler = self.heap.special(handler);
+        if selector == handler {
+            return self.fault(format!(
+                "{} does not even understand {}",
+                self.heap.describe(receiver),
+                self.heap.describe(handler)
+            ));
+        }
+        let message_class = self.heap.special(Special::ClassMessage);
+        let size = self.heap.class_format(message_class).map_or(0, |shape| shape.named);
+        let index = self.heap.special_class(Special::ClassMessage);
+        let message = self.heap.allocate(index, Format::FIXED, size);
+        self.heap.store_all(message, 0, &[selector, arguments, class][..size.min(3)]);
+        self.push_send(count + 1, [receiver, message]);
+        self.nested(|vm| vm.send_from(start, handler, 1))
+    }
+
+    /// For sends that make another send without building a frame, and so could recurse without end.
+    pub(crate) fn nested(&mut self, send: impl FnOnce(&mut Vm) -> Transfer) -> Transfer {
+        const MAX_NESTING: u32 = 200;
+        if self.primitives.nesting == MAX_NESTING {
+            return self
+                .fault("sends through perform:, stand-in methods or doesNotUnderstand: nest without end");
+        }
+        self.primitives.nesting += 1;
+        let transfer = send(self);
+        self.primitives.nesting -= 1;
+        transfer
+    }
+
+    /// Tries the routine's primitive, and activates it if there is none or that fails.
+    #[inline]
+    pub(crate) fn invoke(&mut self, id: RoutineId) -> Transfer {
+        let entry = self.entry(id);
+        let transfer = match entry.primitive.get() {
+            0 => Transfer::failing(Failure::Unsupported),
+            index => self.primitives.definition(index)(
+                self,
+                Arguments::below(self.sp(), entry.argument_count(), id),
+            ),
+        };
+        if transfer.target != Transfer::FAILED {
+            return transfer;
+        }
+        if self.entry(id).has(Entry::WANTS_ERROR) {
+            let error = self.error_object(transfer.value().bits() as usize);
+            self.heap.shared().primitive_error.set(error);
+        }
+        self.activate(id)
+    }
+
+    /// What the image calls a failure code, or the bare number if it has no name for it.
+    #[cold]
+    pub(crate) fn error_object(&mut self, code: usize) -> Oop {
+        const OS_ERROR_CODE: usize = 1;
+        let Some(&error) =
+            self.heap.references(self.heap.special(Special::PrimitiveErrorTable)).get(code - 1)
+        else {
+            return Oop::small(code as i64);
+        };
+        if code != Failure::OsError as usize
+            || self.heap.pointers(error).is_none_or(|slots| slots.len() <= OS_ERROR_CODE)
+        {
+            return self.heap.follow(error);
+        }
+        let (copy, number) =
+            (self.heap.shallow_copy(self.heap.follow(error)), self.heap.integer(self.os_error));
+        self.heap.store(copy, OS_ERROR_CODE, number);
+        copy
+    }
+
+    /// Starts the routine's bytecodes, compiled if they are.
+    #[inline]
+    pub(crate) fn activate(&mut self, id: RoutineId) -> Transfer {
+        match self.entry(id).code.get() {
+            0 => self.activate_interpreted(id),
+            code => Transfer::jumping(code, self.side.address_of(id.0)),
+        }
+    }
+
+    pub(crate) fn activate_interpreted(&mut self, id: RoutineId) -> Transfer {
+        let (entry, call) = (self.entry(id), self.sp());
+        if entry.has(Entry::IS_MALFORMED) {
+            return self.fault(format!("the bytecodes of {} are malformed", self.routine_name(id)));
+        }
+        let (fp, sp) = build_frame(&self.heap, entry, call, self.fp());
+        if entry.has(Entry::WANTS_ERROR) {
+            sp.set_oop(self.heap.shared().primitive_error.get());
+        }
+        self.set_top(self.park(fp, Position { pc: entry.start.get() as usize, sp }));
+        if sp.0 > self.heap.shared().stack_limit.load(Ordering::Relaxed) {
+            return Transfer::interpreting();
+        }
+        let is_atomic =
+            entry.has(Entry::IS_ATOMIC) || std::mem::replace(&mut self.unswitchable, Word(0)) == call;
+        let switches = self.statistics.process_switches;
+        let transfer = self.check_interrupts(!is_atomic);
+        if transfer.target == Transfer::INTERPRET && switches == self.statistics.process_switches {
+            return self.restart_compiled(id).unwrap_or(transfer);
+        }
+        transfer
+    }
+
+    /// The top frame has run no bytecode yet. If it was built only to serve an interrupt, takes it
+    /// down again and goes into the routine's code.
+    fn restart_compiled(&mut self, id: RoutineId) -> Option<Transfer> {
+        let (entry, top) = (self.entry(id), self.top());
+        let is_tripped = top.resume.0 <= self.heap.shared().stack_limit.load(Ordering::Relaxed);
+        if entry.code.get() == 0 || entry.has(Entry::WANTS_ERROR) || top.context().is_some() || is_tripped {
+            return None;
+        }
+        let first =
+            top.fp.at(if entry.has(Entry::IS_BLOCK) { frame::CLOSURE } else { frame::RECEIVER }).oop();
+        let values: SmallVec<[Oop; 8]> =
+            std::iter::once(first).chain(top.stack().take(entry.argument_count())).collect();
+        self.replace_frame_with_send(top, &values);
+        Some(self.activate(id))
+    }
+
+    /// Takes the top frame down, and leaves `values` as the send that its caller is waiting for.
+    pub(crate) fn replace_frame_with_send(&self, top: crate::stack::Frame, values: &[Oop]) {
+        self.set_top(crate::stack::Frame {
+            fp: Word(top.fp.at(frame::CALLER).get()),
+            resume: top.fp.at(frame::RETURN_ADDRESS),
+        });
+        self.push_send(0, values.iter().copied());
+    }
+}

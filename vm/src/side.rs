@@ -1,0 +1,33 @@
+//! Hands out the side area's records. A freed record is reused only for one of the same type, so a
+//! stale offset still names a record of that type.
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+use simoun_image::SideArea;
+use simoun_image::shared::SideRecord;
+
+pub struct SideAllocator {
+    next: i32,
+    free: FxHashMap<TypeId, Vec<i32>>,
+}
+
+impl SideAllocator {
+    pub fn new() -> SideAllocator {
+        SideAllocator { next: SideArea::OFFSETS.start, free: FxHashMap::default() }
+    }
+
+    /// A new record is all zeroes, and a reused one is as it was left.
+    pub fn allocate<T: SideRecord + 'static>(&mut self) -> i32 {
+        self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| {
+            let offset = (self.next + align_of::<T>() as i32 - 1) & -(align_of::<T>() as i32);
+            self.next = offset + size_of::<T>() as i32;
+            assert!(self.next <= SideArea::OFFSETS.end, "more live methods than the side area can hold");
+            offset
+        })
+    }
+
+    pub fn free<T: SideRecord + 'static>(&mut self, offset: i32) {
+        self.free.entry(TypeId::of::<T>()).or_default().push(offset);
+    }
+}

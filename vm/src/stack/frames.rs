@@ -1,0 +1,208 @@
+//! Building, reading and walking frames. `simoun_image::frame` has their layout.
+
+use simoun_compiler::maps::{Place, Safepoint};
+use simoun_image::layout::{closure, context};
+use simoun_image::shared::{Entry, RoutineId, Shared};
+use simoun_image::{Heap, Oop, frame};
+
+use super::Word;
+use crate::Vm;
+use crate::jit::{Code, Jit};
+
+/// A frame that is not running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Frame {
+    pub fp: Word,
+    /// Holds the address that the frame goes on at.
+    pub resume: Word,
+}
+
+/// Where an interpreted frame is in its method and on its stack.
+#[derive(Clone, Copy)]
+pub struct Position {
+    /// In bytes from the method's header.
+    pub pc: usize,
+    pub sp: Word,
+}
+
+impl Position {
+    #[inline(always)]
+    pub fn of(fp: Word) -> Position {
+        let word = fp.at(frame::POSITION).get();
+        Position { pc: word as u32 as usize, sp: Word(fp.0 - (word >> 32)) }
+    }
+
+    #[inline(always)]
+    pub fn save(self, fp: Word) {
+        fp.at(frame::POSITION).set((fp.0 - self.sp.0) << 32 | self.pc);
+    }
+}
+
+impl Frame {
+    /// `None` for the base frame of a segment.
+    #[inline]
+    pub fn caller(self) -> Option<Frame> {
+        let fp = self.fp.at(frame::CALLER).get();
+        (fp != 0).then(|| Frame { fp: Word(fp), resume: self.fp.at(frame::RETURN_ADDRESS) })
+    }
+
+    /// This frame and its callers in the same segment.
+    pub fn and_callers(self) -> impl Iterator<Item = Frame> {
+        std::iter::successors(Some(self), |frame| frame.caller())
+    }
+
+    /// The context of its outermost activation.
+    #[inline]
+    pub fn context(self) -> Option<Oop> {
+        Some(self.fp.at(frame::CONTEXT).oop()).filter(|oop| oop.bits() != 0)
+    }
+
+    /// The temporaries and operands of an interpreted frame.
+    pub fn stack(self) -> impl ExactSizeIterator<Item = Oop> {
+        (0..self.depth()).map(move |index| self.temporary(index).oop())
+    }
+
+    pub fn depth(self) -> usize {
+        (self.fp.at(frame::RECEIVER).0 - Position::of(self.fp).sp.0) / 8
+    }
+
+    pub fn temporary(self, index: usize) -> Word {
+        self.fp.at(frame::FIRST_TEMPORARY - index as isize)
+    }
+
+    pub fn read(self, place: Place, shared: &Shared) -> u64 {
+        match place {
+            Place::Frame(offset) => self.fp.at(offset.into()).get() as u64,
+            Place::Register(index) => shared.registers[index as usize].get(),
+        }
+    }
+
+    fn write(self, place: Place, shared: &Shared, oop: Oop) {
+        match place {
+            Place::Frame(offset) => self.fp.at(offset.into()).set_oop(oop),
+            Place::Register(index) => shared.registers[index as usize].set(oop.bits()),
+        }
+    }
+
+    /// Replaces each oop that the frame holds with what `visit` answers for it.
+    #[inline]
+    pub fn visit(self, jit: &Jit, shared: &Shared, visit: &mut (impl FnMut(Oop) -> Oop + ?Sized)) {
+        if let Some(context) = self.context() {
+            self.fp.at(frame::CONTEXT).set_oop(visit(context));
+        }
+        if let Some((code, safepoint)) = jit.safepoint_at(self.resume.get()) {
+            for &place in code.maps.oops(safepoint) {
+                // Zero stands for an unboxed float, or for a context that is not made yet.
+                let oop = Oop::from_bits(self.read(place, shared));
+                if oop.bits() != 0 {
+                    self.write(place, shared, visit(oop));
+                }
+            }
+        } else {
+            for word in (Position::of(self.fp).sp.0..=self.fp.at(frame::METHOD).0).step_by(8).map(Word) {
+                word.set_oop(visit(word.oop()));
+            }
+        }
+    }
+}
+
+/// Builds an interpreted frame for a send whose return address is at `sp`. Answers the new frame
+/// pointer and stack pointer, and leaves the position unset.
+#[inline(always)]
+pub fn build_frame(heap: &Heap, entry: &Entry, mut sp: Word, caller: Word) -> (Word, Word) {
+    let count = entry.argument_count() as isize;
+    let first = sp.at(count + 1);
+    sp.push(caller.0);
+    let fp = sp;
+    fp.at(frame::CONTEXT).set(0);
+    fp.at(frame::ROUTINE).set(entry.link.routine.get().0 as usize);
+    fp.at(frame::METHOD).set_oop(entry.method.get());
+    sp = fp.at(frame::RECEIVER);
+    (1..=count).for_each(|index| sp.push(std::hint::black_box(first.at(-index).get())));
+    if entry.has(Entry::IS_BLOCK) {
+        let block = first.oop();
+        let (receiver, first_copied) = if entry.has(Entry::IS_FULL_BLOCK) {
+            (heap.fetch(block, closure::FULL_RECEIVER), closure::FULL_FIRST_COPIED)
+        } else {
+            (heap.fetch(heap.fetch(block, closure::OUTER_CONTEXT), context::RECEIVER), closure::FIRST_COPIED)
+        };
+        fp.at(frame::CLOSURE).set_oop(block);
+        fp.at(frame::RECEIVER).set_oop(receiver);
+        (0..entry.copied_count.get() as usize)
+            .for_each(|index| sp.push_oop(heap.fetch(block, first_copied + index)));
+    } else {
+        fp.at(frame::CLOSURE).set_oop(heap.nil());
+        fp.at(frame::RECEIVER).set_oop(first.oop());
+    }
+    // These loops run once or twice; `black_box` keeps them from being unrolled for long runs.
+    (0..entry.local_count.get()).for_each(|_| sp.push_oop(std::hint::black_box(heap.nil())));
+    (fp, sp)
+}
+
+impl Vm {
+    #[inline(always)]
+    pub(crate) fn sp(&self) -> Word {
+        Word(self.heap.shared().sp.get())
+    }
+
+    #[inline(always)]
+    pub(crate) fn fp(&self) -> Word {
+        Word(self.heap.shared().fp.get())
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_top(&self, frame: Frame) {
+        self.heap.shared().sp.set(frame.resume.0);
+        self.heap.shared().fp.set(frame.fp.0);
+    }
+
+    /// The frame that has called the runtime.
+    #[inline(always)]
+    pub(crate) fn top(&self) -> Frame {
+        Frame { fp: self.fp(), resume: self.sp() }
+    }
+
+    /// Leaves an interpreted frame ready to be resumed.
+    #[inline(always)]
+    pub(crate) fn park(&self, fp: Word, position: Position) -> Frame {
+        position.save(fp);
+        let resume = position.sp.at(-1);
+        resume.set(self.jit.stubs.interpreter);
+        Frame { fp, resume }
+    }
+
+    /// Makes the top frame wait for a send of `values`: a receiver and its arguments. The `replaced`
+    /// values of the send that it was waiting for are dropped.
+    pub(crate) fn push_send(&self, replaced: usize, values: impl IntoIterator<Item = Oop>) {
+        let (return_address, mut sp) = (self.sp().get(), self.sp().at(1 + replaced as isize));
+        values.into_iter().for_each(|value| sp.push_oop(value));
+        sp.push(return_address);
+        self.heap.shared().sp.set(sp.0);
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_interpreted(&self, frame: Frame) -> bool {
+        frame.resume.get() == self.jit.stubs.interpreter
+    }
+
+    /// `None` for an interpreted frame.
+    #[inline]
+    pub(crate) fn safepoint_of(&self, frame: Frame) -> Option<(&std::rc::Rc<Code>, &Safepoint)> {
+        self.jit.safepoint_at(frame.resume.get())
+    }
+
+    /// The routine of a frame's outermost activation.
+    #[inline]
+    pub(crate) fn routine_of_frame(&self, frame: Frame) -> RoutineId {
+        match self.jit.zone.code_at(frame.resume.get()) {
+            Some(code) => code.routine,
+            None => RoutineId(frame.fp.at(frame::ROUTINE).get() as i32),
+        }
+    }
+
+    /// How many activations are inlined in the frame, where it is now.
+    #[inline]
+    pub(crate) fn innermost_depth(&self, frame: Frame) -> usize {
+        self.safepoint_of(frame).map_or(0, |(code, safepoint)| code.maps.activations(safepoint).len() - 1)
+    }
+}

@@ -1,0 +1,318 @@
+//! Stacks are small linked segments. Switching process or changing a sender relinks them; only
+//! splitting one copies frames.
+
+use std::sync::atomic::Ordering;
+
+use memmap2::{MmapOptions, MmapRaw};
+use simoun_image::layout::context;
+use simoun_image::shared::Shared;
+use simoun_image::{Oop, frame};
+
+use super::{Frame, Word};
+use crate::Vm;
+
+pub const SEGMENT_BYTES: usize = 64 << 10;
+/// Beyond this many, the next interrupt check spills the idlest segments to heap contexts.
+const SOFT_LIMIT: usize = 256;
+const CAPACITY: usize = 4096;
+/// An overflow moves this much to the new segment, so that a loop near the end of the old one
+/// does not overflow on every send.
+const OVERFLOW_BYTES: usize = 4 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SegmentId(usize);
+
+impl SegmentId {
+    /// Never allocated. It is the active one in the moments when no frame is running.
+    pub const NONE: SegmentId = SegmentId(0);
+}
+
+/// Where a segment's base frame returns to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Caller {
+    /// The top frame of that segment, which needs no context for it.
+    Segment(SegmentId),
+    /// Whatever the image has made the sender.
+    Context(Oop),
+}
+
+/// What the top frame of an idle segment needs in order to go on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Top {
+    /// The answer to its send.
+    Awaiting,
+    /// Only to be given this answer, which the image sees as already on its stack.
+    Holding(Oop),
+    /// Nothing: it is interpreted, and was stopped between bytecodes.
+    Ready,
+}
+
+pub struct Segment {
+    /// For the active segment, `Shared::sp` and `fp` are the truth instead.
+    pub top: Frame,
+    pub state: Top,
+    pub caller: Caller,
+    /// The segment whose `caller` is this one.
+    pub callee: Option<SegmentId>,
+    /// The base frame's context if that is known, to complain to if it cannot return. Else nil.
+    pub base_context: Oop,
+    /// No frame has changed since a scavenge found that none refers to the nursery.
+    pub is_clean: bool,
+    /// Zero while the segment is free.
+    last_used: u64,
+}
+
+impl Segment {
+    /// From the top down. The active segment's `top` has to be brought up to date first.
+    pub fn frames(&self) -> impl Iterator<Item = Frame> + use<> {
+        Some(self.top).filter(|top| top.fp.0 != 0).into_iter().flat_map(Frame::and_callers)
+    }
+
+    /// Replaces each oop that the segment holds outside its frames.
+    pub fn visit_links(&mut self, visit: &mut dyn FnMut(Oop) -> Oop) {
+        self.base_context = visit(self.base_context);
+        if let Caller::Context(sender) = &mut self.caller {
+            *sender = visit(*sender);
+        }
+        if let Top::Holding(answer) = &mut self.state {
+            *answer = visit(*answer);
+        }
+    }
+}
+
+pub struct Segments {
+    memory: MmapRaw,
+    pub all: Vec<Segment>,
+    free: Vec<SegmentId>,
+    pub active: SegmentId,
+    uses: u64,
+    nil: Oop,
+}
+
+impl std::ops::Index<SegmentId> for Segments {
+    type Output = Segment;
+    fn index(&self, id: SegmentId) -> &Segment {
+        &self.all[id.0]
+    }
+}
+
+impl std::ops::IndexMut<SegmentId> for Segments {
+    fn index_mut(&mut self, id: SegmentId) -> &mut Segment {
+        let segment = &mut self.all[id.0];
+        segment.is_clean = false;
+        segment
+    }
+}
+
+impl Segments {
+    pub fn new(nil: Oop) -> std::io::Result<Segments> {
+        let memory = MmapOptions::new().len(CAPACITY * SEGMENT_BYTES).no_reserve_swap().map_anon()?.into();
+        let mut segments =
+            Segments { memory, all: Vec::new(), free: Vec::new(), active: SegmentId::NONE, uses: 0, nil };
+        segments.all.push(segments.unused());
+        Ok(segments)
+    }
+
+    fn unused(&self) -> Segment {
+        Segment {
+            top: Frame { fp: Word(0), resume: Word(0) },
+            state: Top::Awaiting,
+            caller: Caller::Context(self.nil),
+            callee: None,
+            base_context: self.nil,
+            is_clean: false,
+            last_used: 0,
+        }
+    }
+
+    pub fn in_use(&self) -> impl Iterator<Item = SegmentId> + use<'_> {
+        (1..self.all.len()).map(SegmentId).filter(|&id| self[id].last_used != 0)
+    }
+
+    pub fn count(&self) -> usize {
+        self.all.len() - 1 - self.free.len()
+    }
+
+    /// The segment in use that `word` lies in.
+    #[inline]
+    pub fn holding(&self, word: Word) -> Option<SegmentId> {
+        let index = word.0.wrapping_sub(self.memory.as_ptr() as usize) / SEGMENT_BYTES;
+        self.all.get(index).is_some_and(|segment| segment.last_used != 0).then_some(SegmentId(index))
+    }
+
+    #[inline]
+    pub fn of(&self, frame: Frame) -> SegmentId {
+        SegmentId((frame.resume.0 - self.memory.as_ptr() as usize) / SEGMENT_BYTES)
+    }
+
+    fn floor(&self, id: SegmentId) -> usize {
+        self.memory.as_ptr() as usize + id.0 * SEGMENT_BYTES
+    }
+
+    /// Segments start at different offsets, so that their busy ends do not share cache sets.
+    pub fn ceiling(&self, id: SegmentId) -> Word {
+        Word(self.floor(id) + SEGMENT_BYTES - id.0 % 16 * 256)
+    }
+
+    #[inline]
+    pub fn limit(&self) -> usize {
+        self.floor(self.active) + frame::HEADROOM
+    }
+
+    pub fn release(&mut self, id: SegmentId) {
+        self.unlink(id);
+        self[id].last_used = 0;
+        self.free.push(id);
+        if self.active == id {
+            self.active = SegmentId::NONE;
+        }
+    }
+
+    /// All of the segment's frames have returned.
+    pub fn unlink_frames(&mut self, id: SegmentId) {
+        self[id].top = Frame { fp: Word(0), resume: self.ceiling(id).at(-1) };
+    }
+
+    /// Takes away a segment's caller, and answers it.
+    pub fn unlink(&mut self, id: SegmentId) -> Caller {
+        let none = Caller::Context(self.nil);
+        let caller = std::mem::replace(&mut self[id].caller, none);
+        if let Caller::Segment(below) = caller {
+            self.all[below.0].callee = None;
+        }
+        caller
+    }
+
+    /// The top frame of `id`, whose context this is, is about to run or to go. A segment that was
+    /// to return to it can no longer count on finding it there.
+    pub fn detach_callee(&mut self, id: SegmentId, context: Oop) {
+        if let Some(callee) = self[id].callee.take() {
+            self[callee].caller = Caller::Context(context);
+        }
+    }
+
+    /// The segments to spill, idlest first.
+    pub fn surplus(&self) -> Vec<SegmentId> {
+        if self.count() <= SOFT_LIMIT {
+            return Vec::new();
+        }
+        let mut idle: Vec<_> = self.in_use().filter(|&id| id != self.active).collect();
+        idle.sort_unstable_by_key(|&id| self[id].last_used);
+        idle.truncate(self.count() - SOFT_LIMIT * 7 / 8);
+        idle
+    }
+}
+
+impl Vm {
+    /// An empty segment, whose return address leads to `caller`.
+    pub(crate) fn new_segment(&mut self, caller: Caller) -> SegmentId {
+        let segments = &mut self.segments;
+        let id = segments.free.pop().unwrap_or_else(|| {
+            assert!(segments.all.len() < CAPACITY, "interrupt checks keep the number of segments bounded");
+            segments.all.push(segments.unused());
+            SegmentId(segments.all.len() - 1)
+        });
+        segments.uses += 1;
+        let top = Frame { fp: Word(0), resume: segments.ceiling(id).at(-1) };
+        top.resume.set(self.jit.stubs.base);
+        segments[id] = Segment { top, caller, last_used: segments.uses, ..segments.unused() };
+        if let Caller::Segment(below) = caller {
+            segments[below].callee = Some(id);
+        }
+        if segments.count() > SOFT_LIMIT {
+            self.heap.trip();
+        }
+        id
+    }
+
+    /// `None` only for a segment whose first send has not built its frame yet.
+    #[inline]
+    pub(crate) fn top_of(&self, id: SegmentId) -> Option<Frame> {
+        let top = if id == self.segments.active && id != SegmentId::NONE {
+            self.top()
+        } else {
+            self.segments[id].top
+        };
+        (top.fp.0 != 0).then_some(top)
+    }
+
+    pub(crate) fn set_top_of(&mut self, id: SegmentId, top: Frame) {
+        self.segments[id].top = top;
+        if id == self.segments.active {
+            self.set_top(top);
+        }
+    }
+
+    /// Leaves the active segment idle, with no other in its place.
+    pub(crate) fn deactivate_segment(&mut self, state: Top) {
+        let (active, top) = (self.segments.active, self.top());
+        self.segments[active].state = state;
+        self.segments[active].top = top;
+        self.segments.active = SegmentId::NONE;
+    }
+
+    pub(crate) fn activate_segment(&mut self, id: SegmentId) {
+        self.segments.uses += 1;
+        self.segments[id].last_used = self.segments.uses;
+        self.segments[id].state = Top::Awaiting;
+        self.segments.active = id;
+        self.set_top(self.segments[id].top);
+        // A trip from another thread must not be lost, so only an untripped limit is replaced.
+        let limit = &self.heap.shared().stack_limit;
+        let old = limit.load(Ordering::Relaxed);
+        if old != Shared::TRIPPED {
+            _ = limit.compare_exchange(old, self.segments.limit(), Ordering::Relaxed, Ordering::Relaxed);
+        }
+    }
+
+    /// Makes `frame` the top of its segment by moving its callees to a new one. Any `Frame` that
+    /// named one of those is stale afterwards.
+    pub(crate) fn split_above(&mut self, frame: Frame) {
+        let old = self.segments.of(frame);
+        let top = self.top_of(old).expect("the segment holds `frame`");
+        let Some(callee) = top.and_callers().take_while(|each| each.fp != frame.fp).last() else { return };
+        // An interpreted frame has copied its arguments, but a compiled one uses them in place.
+        let parameters = self.jit.zone.code_at(callee.resume.get()).map_or(0, |code| code.parameter_count);
+        let end = callee.fp.at(frame::LAST_ARGUMENT + parameters as isize);
+
+        let above = self.segments[old].callee;
+        let new = self.new_segment(Caller::Segment(old));
+        let shift = self.segments.ceiling(new).0.wrapping_sub(end.0);
+        let moved = |word: Word| Word(word.0.wrapping_add(shift));
+        top.resume.copy_to(moved(top.resume), end.0 - top.resume.0);
+        for each in top.and_callers().take_while(|each| each.fp != callee.fp) {
+            moved(each.fp).set(moved(Word(each.fp.get())).0);
+        }
+        moved(callee.fp).at(frame::CALLER).set(0);
+        moved(callee.fp).at(frame::RETURN_ADDRESS).set(self.jit.stubs.base);
+        let new_top = Frame { fp: moved(top.fp), resume: moved(top.resume) };
+        for each in new_top.and_callers() {
+            for context in self.contexts_in(each).into_iter().flatten() {
+                self.heap.store(context, context::SENDER, each.as_sender());
+            }
+        }
+
+        let state = std::mem::replace(&mut self.segments[old].state, Top::Awaiting);
+        self.segments[old].top = callee.caller().expect("`frame` is its caller");
+        self.segments[new].top = new_top;
+        self.segments[new].callee = above;
+        if let Some(above) = above {
+            self.segments[above].caller = Caller::Segment(new);
+        }
+        if self.segments.active == old {
+            self.activate_segment(new);
+        }
+        self.segments[new].state = state;
+    }
+
+    /// The top frame has crossed the real stack limit.
+    pub(crate) fn overflow(&mut self) {
+        let top = self.top();
+        if let Some(stays) =
+            top.and_callers().skip(1).find(|frame| frame.resume.0 - top.resume.0 > OVERFLOW_BYTES)
+        {
+            self.statistics.stack_overflows += 1;
+            self.split_above(stays);
+        }
+    }
+}

@@ -1,0 +1,174 @@
+//! Moving activations out of frames into heap contexts, and back.
+
+use simoun_image::Oop;
+use simoun_image::layout::context;
+use simoun_image::shared::Entry;
+use smallvec::SmallVec;
+
+use super::conversion::State;
+use super::segments::{Caller, SegmentId, Top};
+use super::{Activation, Frame};
+use crate::Vm;
+use crate::transfer::Transfer;
+
+impl Vm {
+    /// Writes an activation into its context, or into a new one, which is single from then on.
+    fn spill_state(&mut self, state: &State, sender: Oop) -> Oop {
+        let method = self.entry(state.routine).method.get();
+        let pc = Oop::small((self.heap.initial_pc(self.method_header(method)) + state.pc) as i64);
+        let depth = Oop::small(0);
+        let fields = [sender, pc, depth, method, state.closure, state.receiver];
+        let Some(context) = state.context else {
+            let size = self.routine(state.routine).context_size.max(state.stack.len());
+            return self.heap.new_context(fields, state.stack.iter().copied(), size);
+        };
+        let stack = &state.stack[..state.stack.len().min(self.heap.slot_count(context) - fields.len())];
+        self.heap.store_all(context, 0, &fields);
+        self.heap.set_stack_depth(context, stack.len());
+        self.heap.store_all(context, fields.len(), stack);
+        context
+    }
+
+    /// Spills a frame whose sender is known, and answers the context of its innermost activation.
+    fn spill_frame(&mut self, frame: Frame, mut sender: Oop, state: Top) -> Oop {
+        let mut states = self.states_of(frame);
+        if let (Top::Holding(answer), Some(innermost)) = (state, states.last_mut()) {
+            innermost.stack.push(answer);
+        }
+        for state in &states {
+            sender = self.spill_state(state, sender);
+        }
+        sender
+    }
+
+    /// Frees an idle segment, and answers the context of its top activation.
+    pub(crate) fn spill_segment(&mut self, id: SegmentId) -> Oop {
+        let mut context = self.context_of_caller(id);
+        let frames: Vec<Frame> = self.top_of(id).into_iter().flat_map(Frame::and_callers).collect();
+        for (index, &frame) in frames.iter().enumerate().rev() {
+            context = self.spill_frame(
+                frame,
+                context,
+                if index == 0 { self.segments[id].state } else { Top::Awaiting },
+            );
+        }
+        self.segments.detach_callee(id, context);
+        self.segments.release(id);
+        self.statistics.spilled_segments += 1;
+        context
+    }
+
+    /// Spills every segment but those that the active one returns through.
+    pub(crate) fn spill_idle_segments(&mut self) {
+        let mut running = vec![self.segments.active];
+        while let Some(Caller::Segment(below)) = running.last().map(|&id| self.segments[id].caller) {
+            running.push(below);
+        }
+        let idle: Vec<_> = self.segments.in_use().filter(|id| !running.contains(id)).collect();
+        idle.into_iter().for_each(|id| _ = self.spill_segment(id));
+    }
+
+    /// Leaves no frames at all, and answers the context that was running.
+    pub(crate) fn spill_everything(&mut self, state: Top) -> Oop {
+        let active = self.segments.active;
+        self.deactivate_segment(state);
+        let context = self.spill_segment(active);
+        self.spill_idle_segments();
+        context
+    }
+
+    /// The frame that holds this activation and no other, if it is in a frame at all.
+    pub(crate) fn own_frame(&mut self, context: Oop) -> Option<Frame> {
+        let Activation::Framed(frame, depth) = self.locate(context) else { return None };
+        Some(if self.innermost_depth(frame) == 0 { frame } else { self.convert_for_reflection(frame)[depth] })
+    }
+
+    /// Makes a context single. If it was the one running, nothing is afterwards.
+    pub(crate) fn divorce(&mut self, context: Oop) {
+        let Some(frame) = self.own_frame(context) else { return };
+        let sender = self.sender_of(Activation::Framed(frame, 0));
+        let frame = self.own_frame(context).expect("finding its sender may move a frame, but no more");
+        self.split_above(frame);
+        let id = self.segments.of(frame);
+        if id == self.segments.active {
+            self.deactivate_segment(Top::Awaiting);
+        }
+        let state = std::mem::replace(&mut self.segments[id].state, Top::Awaiting);
+        self.spill_frame(frame, sender, state);
+        self.segments.detach_callee(id, context);
+        match frame.caller() {
+            Some(caller) => self.set_top_of(id, caller),
+            None => self.segments.release(id),
+        }
+    }
+
+    /// Makes `context` the running activation, handing it `answer` if there is one. No segment is
+    /// active beforehand.
+    pub(crate) fn resume(&mut self, context: Oop, answer: Option<Oop>) -> Transfer {
+        self.try_resume(context, answer).unwrap_or_else(|| {
+            self.fault(format!("cannot resume {}: it is dead or malformed", self.describe_context(context)))
+        })
+    }
+
+    pub(crate) fn try_resume(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
+        if !self.is_context(context) {
+            return None;
+        }
+        if let Activation::Framed(mut frame, depth) = self.locate(context) {
+            if depth != self.innermost_depth(frame) {
+                frame = self.convert_for_reflection(frame)[depth];
+            }
+            self.split_above(frame);
+            let id = self.segments.of(frame);
+            let transfer = match (self.segments[id].state, answer) {
+                (Top::Awaiting, Some(answer)) | (Top::Holding(answer), None) => {
+                    Some(Transfer::returning(answer))
+                }
+                (Top::Ready, None) => Some(Transfer::interpreting()),
+                _ => None,
+            };
+            if transfer.is_some() {
+                self.segments.detach_callee(id, context);
+                self.activate_segment(id);
+                return transfer;
+            }
+            self.divorce(context);
+        }
+        self.instate(context, answer)
+    }
+
+    /// Builds a frame for a single context, after checking that the interpreter can trust it.
+    fn instate(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
+        let routine =
+            self.routine_of_context(context).filter(|&id| !self.entry(id).has(Entry::IS_MALFORMED))?;
+        let (heap, entry) = (&self.heap, self.entry(routine));
+        let initial_pc = heap.initial_pc(self.method_header(entry.method.get()));
+        let pc = heap.fetch(context, context::PC).as_index()?.checked_sub(initial_pc)?;
+        let body = &self.routine(routine).body;
+        let (expected, receiver) = (body.depth_at(pc)?, heap.fetch(context, context::RECEIVER));
+        let mut stack: SmallVec<[Oop; 16]> = heap.references(context)[context::FIRST_TEMPORARY..]
+            .iter()
+            .map(|&oop| heap.follow(oop))
+            .collect();
+        stack.extend(answer);
+        if stack.len() < expected {
+            stack.resize(expected, heap.nil());
+        }
+        if stack.len() > u8::MAX.into() || !self.has_fields(receiver, body.field_count) {
+            return None;
+        }
+        let (closure, arguments) = (heap.fetch(context, context::CLOSURE), entry.argument_count());
+        let id = self.new_segment(Caller::Context(heap.fetch(context, context::SENDER)));
+        self.heap.set_stack_depth(context, arguments.min(stack.len()));
+        let state = State { routine, pc, context: Some(context), closure, receiver, stack };
+        self.segments[id].top = self.push_state(self.segments[id].top, &state);
+        self.segments[id].base_context = context;
+        self.activate_segment(id);
+        Some(Transfer::interpreting())
+    }
+
+    /// Whether a method that uses this many instance variables may run on `receiver`.
+    pub(crate) fn has_fields(&self, receiver: Oop, count: usize) -> bool {
+        count == 0 || self.heap.pointers(receiver).is_some_and(|slots| slots.len() >= count)
+    }
+}

@@ -1,0 +1,253 @@
+//! Returns that leave a segment or skip activations, and the searches for handlers and unwind
+//! blocks, which make contexts only for what they find.
+
+use simoun_image::layout::{Special, closure, context};
+use simoun_image::shared::Entry;
+use simoun_image::{Oop, frame};
+
+use super::segments::{Caller, Top};
+use super::{Activation, Frame, Word};
+use crate::Vm;
+use crate::transfer::Transfer;
+use simoun_image::primitive;
+
+/// Closures nest no deeper than this; a longer chain of outer contexts is a cycle.
+const MAX_NESTING: usize = 1 << 16;
+
+/// How a walk down the senders ended.
+enum Search {
+    Marked(Activation),
+    Limit,
+    Bottom,
+}
+
+impl Vm {
+    /// The base frame of the active segment has returned.
+    pub(crate) fn return_from_base(&mut self, mut answer: Oop) -> Transfer {
+        let id = self.segments.active;
+        self.segments.unlink_frames(id);
+        self.set_top(self.segments[id].top);
+        // A deep recursion may allocate all the way back up, and returns have no interrupt check.
+        if self.heap.wants_scavenge() {
+            self.handles.push(answer);
+            self.scavenge();
+            answer = self.handles.pop().expect("it was just pushed");
+        }
+        let (caller, returner) = (self.segments[id].caller, self.segments[id].base_context);
+        self.segments.release(id);
+        match caller {
+            Caller::Segment(below) => {
+                self.activate_segment(below);
+                Transfer::returning(answer)
+            }
+            Caller::Context(sender) => self.return_into(self.heap.follow(sender), answer, returner),
+        }
+    }
+
+    /// No segment is active. If `sender` is dead, `returner` is told so.
+    fn return_into(&mut self, sender: Oop, answer: Oop, returner: Oop) -> Transfer {
+        self.try_resume(sender, Some(answer)).unwrap_or_else(|| {
+            let returner = self.heap.not_nil(returner).unwrap_or(sender);
+            let id = self.new_segment(Caller::Context(returner));
+            self.activate_segment(id);
+            self.send_special(Special::SelectorCannotReturn, &[returner, answer])
+        })
+    }
+
+    fn is_marked(&self, activation: Activation, flag: u16, primitive: u16) -> bool {
+        match activation {
+            // A marked method is never inlined, so it can only be a frame's outermost activation.
+            Activation::Framed(frame, _) => self.entry(self.routine_of_frame(frame)).has(flag),
+            Activation::Single(single) => {
+                self.heap.fetch(single, context::CLOSURE) == self.heap.nil()
+                    && self
+                        .heap
+                        .method(self.heap.fetch(single, context::METHOD))
+                        .is_some_and(|it| it.primitive() == primitive)
+            }
+        }
+    }
+
+    /// Walks from `start` itself to the first marked activation, or to `limit`.
+    fn search(
+        &mut self,
+        start: Option<Activation>,
+        limit: Option<Activation>,
+        mark: Option<(u16, u16)>,
+    ) -> Search {
+        let mut next = start;
+        while let Some(activation) = next {
+            match (activation, limit) {
+                (Activation::Framed(here, depth), Some(Activation::Framed(there, at)))
+                    if here.fp == there.fp && at <= depth =>
+                {
+                    return Search::Limit;
+                }
+                _ if Some(activation) == limit => return Search::Limit,
+                _ if mark.is_some_and(|(flag, primitive)| self.is_marked(activation, flag, primitive)) => {
+                    return Search::Marked(match activation {
+                        Activation::Framed(frame, _) => Activation::Framed(frame, 0),
+                        single => single,
+                    });
+                }
+                _ => next = self.below(activation),
+            }
+        }
+        Search::Bottom
+    }
+
+    /// The sender's activation. Unlike `below`, this steps through an optimised frame.
+    fn step_down(&mut self, activation: Activation) -> Option<Activation> {
+        match activation {
+            Activation::Framed(frame, depth @ 1..) => Some(Activation::Framed(frame, depth - 1)),
+            _ => self.below(activation),
+        }
+    }
+
+    fn context_found(&mut self, search: Search) -> Oop {
+        match search {
+            Search::Marked(activation) => self.context_of(activation),
+            _ => self.heap.nil(),
+        }
+    }
+
+    /// The first handler context from `start` on, or nil.
+    pub(crate) fn find_handler(&mut self, start: Oop) -> Oop {
+        let start = self.locate(start);
+        let search = self.search(Some(start), None, Some((Entry::IS_HANDLER, primitive::HANDLER_MARKER)));
+        self.context_found(search)
+    }
+
+    /// The first unwind context strictly between `start` and `limit`, or nil.
+    pub(crate) fn find_unwind(&mut self, start: Oop, limit: Oop) -> Oop {
+        let (start, limit) = (self.locate(start), self.is_context(limit).then(|| self.locate(limit)));
+        let sender = self.step_down(start);
+        let search = self.search(sender, limit, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER)));
+        self.context_found(search)
+    }
+
+    fn home_of(&self, block: Oop) -> Oop {
+        let heap = &self.heap;
+        let outer_of = |block| heap.fetch(block, closure::OUTER_CONTEXT);
+        std::iter::successors(Some(outer_of(block)), |&outer| {
+            heap.not_nil(heap.fetch(outer, context::CLOSURE)).map(outer_of)
+        })
+        .take(MAX_NESTING)
+        .last()
+        .unwrap_or(heap.nil())
+    }
+
+    /// `^answer` in an activation of `block`, which is the top frame's innermost.
+    pub(crate) fn non_local_return(&mut self, block: Oop, answer: Oop) -> Transfer {
+        let home = self.home_of(block);
+        let (top, target) = (self.innermost(self.top()), self.is_context(home).then(|| self.locate(home)));
+        match self.search(Some(top), target, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER))) {
+            Search::Marked(unwind) => {
+                let unwind = self.context_of(unwind);
+                let active = self.active_context();
+                self.send_special(Special::SelectorAboutToReturn, &[active, answer, unwind])
+            }
+            Search::Limit if target.is_some_and(|target| self.has_live_sender(target)) => {
+                self.return_from(home, answer)
+            }
+            _ => {
+                let active = self.active_context();
+                self.send_special(Special::SelectorCannotReturn, &[active, answer])
+            }
+        }
+    }
+
+    fn has_live_sender(&mut self, activation: Activation) -> bool {
+        match activation {
+            Activation::Framed(frame, depth) if depth > 0 || frame.caller().is_some() => true,
+            _ => match self.below(activation) {
+                Some(Activation::Single(sender)) => self.heap.fetch(sender, context::PC).is_small(),
+                sender => sender.is_some(),
+            },
+        }
+    }
+
+    /// Ends every activation from the top one down to and including `home`, which is among them.
+    fn return_from(&mut self, home: Oop, answer: Oop) -> Transfer {
+        let active = self.segments.active;
+        let frame = match self.locate(home) {
+            Activation::Framed(frame, 0) if self.segments.of(frame) == active => frame,
+            _ => {
+                self.deactivate_segment(Top::Awaiting);
+                self.terminate_down_to(Caller::Segment(active), home);
+                let Some(frame) = self.own_frame(home) else {
+                    let sender = self.heap.fetch(home, context::SENDER);
+                    self.mark_dead(home);
+                    return self.return_into(sender, answer, home);
+                };
+                self.split_above(frame);
+                let id = self.segments.of(frame);
+                self.segments.detach_callee(id, home);
+                self.activate_segment(id);
+                frame
+            }
+        };
+        self.set_top(Frame {
+            fp: Word(frame.fp.at(frame::CALLER).get()),
+            resume: frame.fp.at(frame::RETURN_ADDRESS),
+        });
+        Transfer::returning(answer)
+    }
+
+    /// Makes `sender` the sender of `context`, and ends the activations that were between them.
+    pub(crate) fn terminate_to(&mut self, context: Oop, sender: Oop) {
+        let (start, limit) = (self.locate(context), self.is_context(sender).then(|| self.locate(sender)));
+        let first = self.step_down(start);
+        if first.is_some() && first == limit {
+            return;
+        }
+        if let Search::Limit = self.search(first, limit, None) {
+            let between = match self.make_base(context) {
+                Some(segment) => self.segments.unlink(segment),
+                None => Caller::Context(self.heap.fetch(context, context::SENDER)),
+            };
+            self.terminate_down_to(between, sender);
+        }
+        self.set_sender(context, sender);
+    }
+
+    /// Ends the activations from `next` down to just above `survivor`, which is below them all.
+    fn terminate_down_to(&mut self, mut next: Caller, survivor: Oop) {
+        loop {
+            let id = match next {
+                Caller::Segment(id) => id,
+                Caller::Context(doomed) => {
+                    let doomed = self.heap.follow(doomed);
+                    if doomed == survivor || !self.is_context(doomed) {
+                        return;
+                    }
+                    let Some(frame) = self.own_frame(doomed) else {
+                        next = Caller::Context(self.heap.fetch(doomed, context::SENDER));
+                        self.mark_dead(doomed);
+                        continue;
+                    };
+                    // Frames above this one belong to some other chain of senders.
+                    self.split_above(frame);
+                    self.segments.detach_callee(self.segments.of(frame), doomed);
+                    self.segments.of(frame)
+                }
+            };
+            match self.locate(survivor) {
+                Activation::Framed(frame, depth) if self.segments.of(frame) == id => {
+                    self.segments[id].state = Top::Awaiting;
+                    self.set_top_of(id, frame);
+                    if depth != self.innermost_depth(frame) {
+                        let own = self.convert_for_reflection(frame)[depth];
+                        self.set_top_of(id, own);
+                    }
+                    return;
+                }
+                _ if id == self.segments.active => return,
+                _ => {
+                    next = self.segments.unlink(id);
+                    self.segments.release(id);
+                }
+            }
+        }
+    }
+}
