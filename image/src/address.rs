@@ -14,6 +14,7 @@ pub(crate) struct Address(pub usize);
 
 impl std::ops::Add<usize> for Address {
     type Output = Address;
+    #[inline]
     fn add(self, bytes: usize) -> Address {
         Address(self.0 + bytes)
     }
@@ -21,6 +22,7 @@ impl std::ops::Add<usize> for Address {
 
 impl std::ops::Sub for Address {
     type Output = usize;
+    #[inline]
     fn sub(self, lower: Address) -> usize {
         self.0 - lower.0
     }

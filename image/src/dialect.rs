@@ -20,16 +20,19 @@ impl Dialect {
     /// The format flag of an image that may hold methods of both bytecode sets.
     pub const MULTIPLE_BYTECODE_SETS: u32 = 512;
 
+    #[inline]
     pub const fn max_small_integer(&self) -> i64 {
         (1 << (self.integer_bits - 1)) - 1
     }
 
+    #[inline]
     pub const fn min_small_integer(&self) -> i64 {
         -self.max_small_integer() - 1
     }
 
     /// Whether SmallIntegers are narrower than an oop, so that arithmetic on oops can leave their
     /// range without overflowing.
+    #[inline]
     pub const fn has_narrow_integers(&self) -> bool {
         self.integer_bits + Oop::TAG_BITS < u64::BITS
     }

@@ -29,6 +29,7 @@ impl ClassIndex {
     /// Indices below this one are reserved for the classes that the VM knows.
     pub const FIRST_ASSIGNED: Self = Self(1024);
 
+    #[inline]
     pub const fn is_immediate(self) -> bool {
         self.0 < Self::FORWARDER.0
     }
@@ -53,23 +54,28 @@ impl Format {
     pub const BYTES: Self = Self(16);
     pub const METHOD: Self = Self(24);
 
+    #[inline]
     pub const fn is_pointers(self) -> bool {
         self.0 <= Self::EPHEMERON.0
     }
 
+    #[inline]
     pub const fn is_bits(self) -> bool {
         self.0 >= Self::DOUBLE_WORDS.0 && self.0 < Self::METHOD.0
     }
 
+    #[inline]
     pub const fn is_method(self) -> bool {
         self.0 >= Self::METHOD.0
     }
 
+    #[inline]
     pub const fn is_indexable(self) -> bool {
         matches!(self.0, 2..=4 | 9..)
     }
 
     /// Log2 of an element's size in bytes.
+    #[inline]
     pub const fn element_shift(self) -> u32 {
         match self.0 {
             16.. => 0,
@@ -80,16 +86,19 @@ impl Format {
     }
 
     /// How many elements of the last word are padding.
+    #[inline]
     pub const fn unused_elements(self) -> usize {
         self.0 as usize & ((8 >> self.element_shift()) - 1)
     }
 
     /// The format as a class states it, without the count of unused elements.
+    #[inline]
     pub const fn kind(self) -> Format {
         Format(self.0 - self.unused_elements() as u8)
     }
 
     /// The exact format and the number of words that `elements` of this kind take.
+    #[inline]
     pub const fn sized(self, elements: usize) -> (Format, usize) {
         let per_word_shift = 3 - self.element_shift();
         let unused = elements.wrapping_neg() & ((1 << per_word_shift) - 1);
@@ -124,58 +133,71 @@ impl Header {
     /// Bits that mean something only to a running memory manager, ours or another VM's.
     pub const TRANSIENT: u64 = Self::WATCHED | Self::REMEMBERED | 1 << 31 | Self::KNOWN | 1 << 55;
 
+    #[inline]
     pub const fn new(class: ClassIndex, format: Format, slots: usize) -> Header {
         let slots = if slots < Self::OVERFLOW_SLOTS { slots } else { Self::OVERFLOW_SLOTS };
         Header((slots as u64) << Self::SLOTS_SHIFT | (format.0 as u64) << Self::FORMAT_SHIFT | class.0 as u64)
     }
 
+    #[inline]
     pub const fn class(self) -> ClassIndex {
         ClassIndex((self.0 & Self::CLASS_MASK) as u32)
     }
 
+    #[inline]
     pub const fn format(self) -> Format {
         Format((self.0 >> Self::FORMAT_SHIFT & Self::FORMAT_MASK) as u8)
     }
 
+    #[inline]
     pub const fn hash(self) -> u32 {
         (self.0 >> Self::HASH_SHIFT & Self::HASH_MASK) as u32
     }
 
+    #[inline]
     pub const fn short_slot_count(self) -> usize {
         (self.0 >> Self::SLOTS_SHIFT) as usize
     }
 
+    #[inline]
     pub const fn has(self, bits: u64) -> bool {
         self.0 & bits != 0
     }
 
+    #[inline]
     pub const fn is_forwarder(self) -> bool {
         !self.has(Self::NOT_FORWARDER)
     }
 
+    #[inline]
     pub const fn with(self, bits: u64, on: bool) -> Header {
         Header(if on { self.0 | bits } else { self.0 & !bits })
     }
 
+    #[inline]
     pub const fn with_class(self, class: ClassIndex) -> Header {
         Header(self.0 & !Self::CLASS_MASK | class.0 as u64)
     }
 
+    #[inline]
     pub const fn with_format(self, format: Format) -> Header {
         Header(self.0 & !(Self::FORMAT_MASK << Self::FORMAT_SHIFT) | (format.0 as u64) << Self::FORMAT_SHIFT)
     }
 
+    #[inline]
     pub const fn with_hash(self, hash: u32) -> Header {
         Header(self.0 & !(Self::HASH_MASK << Self::HASH_SHIFT) | (hash as u64) << Self::HASH_SHIFT)
     }
 }
 
 /// The bytes that an object of `slots` words takes. Even an empty one has room to be forwarded.
+#[inline]
 pub const fn footprint(slots: usize) -> usize {
     8 * (1 + if slots == 0 { 1 } else { slots } + (slots >= Header::OVERFLOW_SLOTS) as usize)
 }
 
 /// Where slot `index` lies, in bytes from the header.
+#[inline]
 pub const fn slot_offset(index: usize) -> i32 {
     8 + 8 * index as i32
 }

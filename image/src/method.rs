@@ -19,24 +19,29 @@ impl MethodHeader {
         self.field(0, 15)
     }
 
+    #[inline]
     pub const fn has_primitive(self) -> bool {
         self.field(16, 1) != 0
     }
 
     /// The indexable slots of this method's contexts.
+    #[inline]
     pub const fn frame_size(self) -> usize {
         if self.field(17, 1) != 0 { context::LARGE_FRAME } else { context::SMALL_FRAME }
     }
 
     /// Arguments and copied values count among the temporaries.
+    #[inline]
     pub const fn temporary_count(self) -> usize {
         self.field(18, 6)
     }
 
+    #[inline]
     pub const fn argument_count(self) -> usize {
         self.field(24, 4)
     }
 
+    #[inline]
     pub const fn bytecode_set(self) -> BytecodeSet {
         if self.0.untagged() < 0 { BytecodeSet::Sista } else { BytecodeSet::V3 }
     }
@@ -60,6 +65,7 @@ pub struct Method<'heap> {
 
 impl Method<'_> {
     /// Zero if there is none.
+    #[inline]
     pub fn primitive(&self) -> u16 {
         match self.bytecodes {
             [_, low, high, ..] if self.header.has_primitive() => u16::from_le_bytes([*low, *high]),

@@ -20,19 +20,23 @@ impl Oop {
     pub const FLOAT_EXPONENT_OFFSET: u64 = 896 << 53;
     pub const MAX_CHARACTER: u32 = (1 << 30) - 1;
 
+    #[inline]
     pub const fn from_bits(bits: u64) -> Oop {
         Oop(bits)
     }
 
+    #[inline]
     pub const fn bits(self) -> u64 {
         self.0
     }
 
     /// `value` must be a SmallInteger in this image. `Heap::integer` takes any value.
+    #[inline]
     pub const fn small(value: i64) -> Oop {
         Oop((value << Self::TAG_BITS) as u64 | Self::INTEGER_TAG)
     }
 
+    #[inline]
     pub const fn character(code: u32) -> Oop {
         Oop((code as u64) << Self::TAG_BITS | Self::CHARACTER_TAG)
     }
@@ -50,24 +54,29 @@ impl Oop {
         Some(Oop(rotated << Self::TAG_BITS | Self::FLOAT_TAG))
     }
 
+    #[inline]
     pub const fn is_immediate(self) -> bool {
         self.0 & Self::TAG_MASK != 0
     }
 
+    #[inline]
     pub const fn is_small(self) -> bool {
         self.0 & Self::INTEGER_TAG != 0
     }
 
     /// An immediate's tag is also its class index.
+    #[inline]
     pub const fn tag(self) -> ClassIndex {
         ClassIndex((self.0 & Self::TAG_MASK) as u32)
     }
 
     /// The value of what is known to be a SmallInteger or a Character.
+    #[inline]
     pub const fn untagged(self) -> i64 {
         self.0 as i64 >> Self::TAG_BITS
     }
 
+    #[inline]
     pub const fn as_small(self) -> Option<i64> {
         if self.is_small() { Some(self.untagged()) } else { None }
     }
@@ -78,6 +87,7 @@ impl Oop {
         usize::try_from(self.as_small()?).ok()
     }
 
+    #[inline]
     pub const fn as_character(self) -> Option<u32> {
         if self.0 & Self::CHARACTER_TAG != 0 { Some(self.untagged() as u32) } else { None }
     }

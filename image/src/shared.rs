@@ -138,6 +138,7 @@ impl Link {
     pub const STALE: u32 = 1 << 31;
 
     /// `None` for a link that has never been used.
+    #[inline]
     pub fn seen_class(&self) -> Option<ClassIndex> {
         Some(ClassIndex(self.class.get().0 & !Self::STALE)).filter(|&class| class != ClassIndex::FILLER)
     }
@@ -170,6 +171,7 @@ impl Site {
     pub const PIC_LINKS: usize = 6;
 
     /// The links that are searched: the first alone, or else the PIC's.
+    #[inline]
     pub fn links<'side>(&'side self, side: &'side crate::SideArea) -> &'side [Link] {
         match self.pic.get() {
             0 => std::slice::from_ref(&self.first),

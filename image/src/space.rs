@@ -172,6 +172,7 @@ impl SideArea {
         self.nil.wrapping_add_signed(offset as isize)
     }
 
+    #[inline]
     pub fn offset_of(&self, address: usize) -> i32 {
         address.wrapping_sub(self.nil) as i32
     }

@@ -150,6 +150,7 @@ impl Heap {
         !oop.is_immediate() && oop < self.nil()
     }
 
+    #[inline]
     pub fn limit(&self) -> usize {
         self.limit
     }

@@ -118,23 +118,3 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         true
     }
 }
-
-/// Gives each special selector's bytecode an arm of its own, ahead of the given arms, so that
-/// every bytecode is one dispatch.
-macro_rules! dispatch {
-    ($it:ident, $byte:ident, $first:literal, { $($arms:tt)* }) => {
-        dispatch!(@arms $it, $byte, $first, { $($arms)* },
-            Add Subtract Less Greater LessOrEqual GreaterOrEqual Equal NotEqual
-            Multiply Divide Modulo BitShift FloorDivide BitAnd BitOr At AtPut Identical NotIdentical Class)
-    };
-    (@arms $it:ident, $byte:ident, $first:literal, { $($arms:tt)* }, $($name:ident)*) => {{
-        $(#[allow(non_upper_case_globals)]
-        const $name: usize = $first + simoun_image::bytecode::SpecialSelector::$name as usize;)*
-        #[allow(non_upper_case_globals)]
-        match $byte {
-            $($name => $it.send_special(simoun_image::bytecode::SpecialSelector::$name)?,)*
-            $($arms)*
-        }
-    }};
-}
-pub(super) use dispatch;

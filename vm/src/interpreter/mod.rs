@@ -16,8 +16,33 @@ use crate::Vm;
 use crate::transfer::Transfer;
 use registers::Interpreter;
 
-/// `Err` leaves the loop, for compiled code, the other bytecode set or the end of the run.
-type Step = Result<(), Transfer>;
+type Step = Result<(), Detour>;
+
+/// What a bytecode leaves to the one copy of the code that does it.
+enum Detour {
+    Send {
+        selector: Oop,
+        arguments: usize,
+    },
+    Return(Oop),
+    /// The runtime has been called, and has answered this.
+    Follow(Transfer),
+}
+
+/// The loop itself. Each of the 256 bytecodes gets its own copy of `$step`, with its operands
+/// folded in, so that each is one dispatch.
+macro_rules! run_bytecodes {
+    ($interpreter:expr, $step:ident) => {{
+        let mut it = $interpreter;
+        loop {
+            let step = seq_macro::seq!(BYTE in 0..=255 { match it.next() as u8 { #(BYTE => $step::<BYTE>(&mut it),)* } });
+            if let Err(detour) = step && let Err(transfer) = it.take(detour) {
+                return transfer;
+            }
+        }
+    }};
+}
+use run_bytecodes;
 
 impl Vm {
     /// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.

@@ -6,7 +6,7 @@ use simoun_image::shared::Entry;
 use simoun_image::{ClassIndex, Format, Oop, frame};
 use smallvec::SmallVec;
 
-use super::{Interpreter, Step};
+use super::{Detour, Interpreter, Step};
 use crate::Vm;
 use crate::stack::Word;
 use crate::transfer::Transfer;
@@ -144,11 +144,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
 
     #[inline(always)]
     pub fn send(&mut self, selector: Oop, arguments: usize) -> Step {
-        let class = self.vm.heap.class_index(self.sp.at(arguments as isize).oop());
-        match self.vm.cached_routine(class, selector, arguments) {
-            Some(id) => self.invoke(id, arguments),
-            None => self.call(arguments + 1, |vm| vm.send(selector, arguments)),
-        }
+        Err(Detour::Send { selector, arguments })
     }
 
     #[inline(always)]
@@ -167,11 +163,16 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         })
     }
 
+    #[inline(always)]
+    pub fn return_from_block(&mut self, answer: Oop) -> Step {
+        Err(Detour::Return(answer))
+    }
+
     /// `^answer`, which in a block returns from its home method.
     #[inline(always)]
     pub fn return_from_method(&mut self, answer: Oop) -> Step {
         match self.vm.heap.not_nil(self.fp.at(frame::CLOSURE).oop()) {
-            None => self.return_to_caller(answer),
+            None => Err(Detour::Return(answer)),
             Some(block) => self.call(0, |vm| vm.non_local_return(block, answer)),
         }
     }

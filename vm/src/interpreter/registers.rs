@@ -9,7 +9,7 @@ use std::sync::atomic::Ordering;
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame};
 
-use super::Step;
+use super::{Detour, Step};
 use crate::Vm;
 use crate::stack::{Frame, Position, Word, build_frame};
 use crate::transfer::Transfer;
@@ -147,12 +147,34 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
         self.sp.push(self.vm.jit.stubs.interpreter);
     }
 
-    /// Parks this frame, has the runtime do something, and goes on as that says.
+    /// Parks this frame and has the runtime do something.
     #[inline(always)]
     pub fn call(&mut self, sent: usize, runtime: impl FnOnce(&mut Vm) -> Transfer) -> Step {
+        Err(Detour::Follow(self.call_runtime(sent, runtime)))
+    }
+
+    #[inline(always)]
+    fn call_runtime(&mut self, sent: usize, runtime: impl FnOnce(&mut Vm) -> Transfer) -> Transfer {
         self.prepare_call(sent);
         self.vm.set_top(Frame { fp: self.fp, resume: self.sp });
-        let transfer = runtime(self.vm);
+        runtime(self.vm)
+    }
+
+    /// `Err` leaves the loop, for compiled code, the other bytecode set or the end of the run.
+    #[inline(always)]
+    pub fn take(&mut self, detour: Detour) -> Result<(), Transfer> {
+        let transfer = match detour {
+            Detour::Return(answer) => return self.return_to_caller(answer),
+            Detour::Follow(transfer) => transfer,
+            Detour::Send { selector, arguments } => {
+                let class = self.vm.heap.class_index(self.sp.at(arguments as isize).oop());
+                match self.vm.cached_routine(class, selector, arguments) {
+                    Some(id) if self.try_invoke(id, arguments) => return Ok(()),
+                    Some(id) => self.call_runtime(arguments + 1, |vm| vm.invoke(id)),
+                    None => self.call_runtime(arguments + 1, |vm| vm.send(selector, arguments)),
+                }
+            }
+        };
         let is_return = transfer.target == Transfer::RETURN && self.vm.is_interpreted(self.vm.top());
         if !(is_return || transfer.target == Transfer::INTERPRET) || !self.can_run(self.vm.fp()) {
             return Err(transfer);
@@ -164,9 +186,9 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
         Ok(())
     }
 
-    /// Runs a routine whose receiver and arguments have been pushed.
+    /// Runs a routine whose receiver and arguments have been pushed, unless that takes the runtime.
     #[inline(always)]
-    pub fn invoke(&mut self, id: RoutineId, arguments: usize) -> Step {
+    fn try_invoke(&mut self, id: RoutineId, arguments: usize) -> bool {
         const UNUSUAL: u16 = Entry::IS_MALFORMED | Entry::WANTS_ERROR | Entry::IS_SISTA;
         let entry = self.vm.entry(id);
         let is_plain = entry.flags.get() & UNUSUAL == if SISTA { Entry::IS_SISTA } else { 0 };
@@ -177,18 +199,18 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
             self.method = entry.method.get();
             self.pc = (self.method.bits() as usize + entry.start.get() as usize) as *const u8;
             self.vm.heap.shared().fp.set(self.fp.0);
-            return Ok(());
+            return true;
         }
-        if entry.has(Entry::IS_GETTER) && arguments == 0 {
+        let is_getter = entry.has(Entry::IS_GETTER) && arguments == 0;
+        if is_getter {
             let index = entry.primitive_number.get() - simoun_image::primitive::QUICK_FIELDS.start();
             self.sp.set_oop(self.vm.heap.fetch(self.sp.oop(), index.into()));
-            return Ok(());
         }
-        self.call(arguments + 1, |vm| vm.invoke(id))
+        is_getter
     }
 
     #[inline(always)]
-    pub fn return_to_caller(&mut self, answer: Oop) -> Step {
+    fn return_to_caller(&mut self, answer: Oop) -> Result<(), Transfer> {
         let caller =
             Frame { fp: Word(self.fp.at(frame::CALLER).get()), resume: self.fp.at(frame::RETURN_ADDRESS) };
         if !self.vm.is_interpreted(caller) || !self.can_run(caller.fp) {

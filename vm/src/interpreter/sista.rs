@@ -1,62 +1,54 @@
 //! The loop for the SistaV1 set.
 
-use std::convert::Infallible;
-
 use simoun_image::Oop;
 use simoun_image::bytecode::SpecialSelector;
 
-use super::arithmetic::dispatch;
-use super::{Interpreter, Step};
+use super::{Interpreter, Step, run_bytecodes};
 use crate::Vm;
 use crate::transfer::Transfer;
 
 pub fn run(vm: &mut Vm, answer: Option<Oop>) -> Transfer {
-    let Err(transfer) = run_until_transfer(Interpreter::new(vm, answer));
-    transfer
+    run_bytecodes!(Interpreter::new(vm, answer), step)
 }
 
 #[inline(always)]
-fn run_until_transfer(mut it: Interpreter<true>) -> Result<Infallible, Transfer> {
-    loop {
-        let byte = it.next();
-        dispatch!(it, byte, 96, {
-            0..=15 => it.push(it.field(byte)),
-            16..=31 => it.push_global(byte - 16),
-            32..=63 => it.push(it.literal(byte - 32)),
-            64..=75 => it.push(it.temporary(byte - 64).oop()),
-            76 => it.push(it.receiver()),
-            77 => it.push_boolean(true),
-            78 => it.push_boolean(false),
-            79 => it.push(it.vm.heap.nil()),
-            80 | 81 => it.push(Oop::small(byte as i64 - 80)),
-            82 => it.push_context(),
-            83 => it.push(it.sp.oop()),
-            88 => it.return_from_method(it.receiver())?,
-            89 | 90 => it.return_from_method(it.vm.heap.boolean(byte == 89))?,
-            91 => it.return_from_method(it.vm.heap.nil())?,
-            92 => {
-                let answer = it.pop();
-                it.return_from_method(answer)?;
-            }
-            93 => it.return_to_caller(it.vm.heap.nil())?,
-            94 => it.return_to_caller(it.sp.oop())?,
-            95 => {}
-            96..=127 => {
-                let which = SpecialSelector::ALL[byte - 96];
-                it.send(it.special_selector(which), which.argument_count())?;
-            }
-            128..=143 => it.send(it.literal(byte - 128), 0)?,
-            144..=159 => it.send(it.literal(byte - 144), 1)?,
-            160..=175 => it.send(it.literal(byte - 160), 2)?,
-            176..=183 => it.skip(byte as isize - 175),
-            184..=191 => it.jump_if(true, (byte as isize & 7) + 1)?,
-            192..=199 => it.jump_if(false, (byte as isize & 7) + 1)?,
-            200..=207 => it.store_field(byte - 200, true)?,
-            208..=215 => it.store_temporary(byte - 208, true),
-            216 => _ = it.pop(),
-            _ => extended(&mut it, byte)?,
-        });
+fn step<const BYTE: usize>(it: &mut Interpreter<true>) -> Step {
+    let byte = BYTE;
+    match BYTE {
+        0..=15 => it.push(it.field(byte)),
+        16..=31 => it.push_global(byte - 16),
+        32..=63 => it.push(it.literal(byte - 32)),
+        64..=75 => it.push(it.temporary(byte - 64).oop()),
+        76 => it.push(it.receiver()),
+        77 => it.push_boolean(true),
+        78 => it.push_boolean(false),
+        79 => it.push(it.vm.heap.nil()),
+        80 | 81 => it.push(Oop::small(byte as i64 - 80)),
+        82 => it.push_context(),
+        83 => it.push(it.sp.oop()),
+        88 => it.return_from_method(it.receiver())?,
+        89 | 90 => it.return_from_method(it.vm.heap.boolean(byte == 89))?,
+        91 => it.return_from_method(it.vm.heap.nil())?,
+        92 => {
+            let answer = it.pop();
+            it.return_from_method(answer)?;
+        }
+        93 => it.return_from_block(it.vm.heap.nil())?,
+        94 => it.return_from_block(it.sp.oop())?,
+        95 => {}
+        96..=127 => it.send_special(const { SpecialSelector::ALL[BYTE.wrapping_sub(96) % 32] })?,
+        128..=143 => it.send(it.literal(byte - 128), 0)?,
+        144..=159 => it.send(it.literal(byte - 144), 1)?,
+        160..=175 => it.send(it.literal(byte - 160), 2)?,
+        176..=183 => it.skip(byte as isize - 175),
+        184..=191 => it.jump_if(true, (byte as isize & 7) + 1)?,
+        192..=199 => it.jump_if(false, (byte as isize & 7) + 1)?,
+        200..=207 => it.store_field(byte - 200, true)?,
+        208..=215 => it.store_temporary(byte - 208, true),
+        216 => _ = it.pop(),
+        _ => extended(it, byte)?,
     }
+    Ok(())
 }
 
 /// An instruction of two bytes or more, with the prefixes that widen its operands.
