@@ -42,7 +42,7 @@ macro_rules! float_array_plugin {
                 ),
                 (
                     "primitiveDivScalar",
-                    primitive!(|vm: &mut Vm, a: Oop, y: f64| update::<$element>(vm, a, |x| x / y)),
+                    primitive!(|vm: &mut Vm, a: Oop, y: f64| update::<$element>(vm, a, |x| <$element>::divided(x, y))),
                 ),
                 ("primitiveDotProduct", primitive!(dot_product::<$element>)),
                 ("primitiveEqual", primitive!(equal::<$element>)),
@@ -62,17 +62,27 @@ pub const FLOAT_64: Plugin = float_array_plugin!("Float64Array", f64, "primitive
 
 trait Element: Pod + PartialEq + Into<f64> {
     fn rounded(value: f64) -> Self;
+    fn divided(value: f64, scalar: f64) -> f64;
 }
 
 impl Element for f32 {
     fn rounded(value: f64) -> f32 {
         value as f32
     }
+
+    /// Other VMs multiply, which now and then rounds the other way.
+    fn divided(value: f64, scalar: f64) -> f64 {
+        value * scalar.recip()
+    }
 }
 
 impl Element for f64 {
     fn rounded(value: f64) -> f64 {
         value
+    }
+
+    fn divided(value: f64, scalar: f64) -> f64 {
+        value / scalar
     }
 }
 

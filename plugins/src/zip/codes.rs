@@ -20,12 +20,10 @@ fn logarithmic(value: u32, precision: u32, first_code: u32) -> Coded {
     Coded { code: code as usize, extra_bits, extra: value & ((1 << extra_bits) - 1) }
 }
 
-/// The code of a match that is `excess` bytes longer than the shortest.
+/// The code of a match that is `excess` bytes longer than the shortest. The format's own code for
+/// the longest match is never used, because the image's tables stop short of it.
 pub fn length_code(excess: u8) -> Coded {
-    match excess {
-        u8::MAX => Coded { code: LITERAL_CODES - 1, extra_bits: 0, extra: 0 },
-        _ => logarithmic(excess.into(), 2, END_OF_BLOCK + 1),
-    }
+    logarithmic(excess.into(), 2, END_OF_BLOCK + 1)
 }
 
 /// The distance is at least one.
