@@ -1,38 +1,56 @@
 //! The `simoun` command.
 
-use std::ffi::OsString;
+mod args;
+mod images;
+mod launch;
+mod signals;
+mod stats;
+
+use std::fmt::Display;
+use std::io::Write;
 use std::process::ExitCode;
 
-use simoun_vm::{Ending, JitMode, Options, Vm};
+use anyhow::{Result, bail};
 
-fn main() -> anyhow::Result<ExitCode> {
+use args::{Command, CommandLine, VmArgs};
+use launch::Launch;
+
+/// The exit status for bad usage or an unusable image.
+const UNUSABLE: u8 = 2;
+
+fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().filter_or("SIMOUN_LOG", "warn")).init();
-    let mut words: Vec<OsString> = std::env::args_os().skip(1).collect();
-    let flags = words.iter().take_while(|word| word.as_encoded_bytes().starts_with(b"-")).count();
-    let mut options = Options { vm_arguments: words.drain(..flags).collect(), ..Options::default() };
-    let mut wants_statistics = false;
-    for flag in options.vm_arguments.clone() {
-        match flag.to_str().unwrap_or_default() {
-            "--jit=off" => options.jit = JitMode::Off,
-            "--jit=quick" => options.jit = JitMode::Quick,
-            "--jit=eager" => options.jit = JitMode::Eager,
-            "--stress=gc" => options.stress_gc = true,
-            "--stress=deopt" => options.stress_deopt = true,
-            "--stats=-" => wants_statistics = true,
-            other => options.printed.extend(other.strip_prefix("--print=").map(str::to_owned)),
-        }
-    }
-    options.image_path = std::path::absolute(words.remove(0))?;
-    options.image_arguments = words;
-    let heap = simoun_image::file::read(std::fs::File::open(&options.image_path)?, 16 << 30)?;
-    let mut vm = Vm::new(heap, simoun_plugins::all(), options)?;
-    let ending = vm.run();
-    if wants_statistics {
-        eprintln!("{:?} {:?}", vm.statistics, vm.heap.statistics);
-    }
-    Ok(match ending {
-        Ending::Quit(status) => ExitCode::from(status as u8),
-        Ending::Terminated => ExitCode::FAILURE,
-        Ending::Fault(report) => anyhow::bail!(report),
+    run(CommandLine::of_process()).unwrap_or_else(|error| {
+        complain(format!("{error:#}"));
+        ExitCode::from(UNUSABLE)
     })
+}
+
+fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLine) -> Result<ExitCode> {
+    match command {
+        None => {
+            let image = Some(image_and_arguments.remove(0).into());
+            Launch { image, image_arguments: image_and_arguments, vm, reports }.run(|_| Ok(()))
+        }
+        Some(Command::Eval(args)) if args.session.image.is_none() => {
+            let image_arguments = match args.expression {
+                Some(expression) if expression != "-" => vec!["-e".into(), expression],
+                _ => vec!["-f".into(), args.file.map_or("-".into(), Into::into)],
+            };
+            Launch { image: None, image_arguments, vm, reports: args.session.reports }.run(|_| Ok(()))
+        }
+        Some(Command::Bench(args)) => bench(&args, &vm),
+        Some(_) => bail!("this command is not implemented"),
+    }
+}
+
+fn bench(args: &simoun_benchmarks::Args, vm: &VmArgs) -> Result<ExitCode> {
+    let bootstrap = |script: &str| Ok(simoun_kernel::bootstrap(&[script])?);
+    let passed = simoun_benchmarks::run(args, &std::env::current_exe()?, &vm.spelled_out(), &bootstrap)?;
+    Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Unlike `eprintln!`, this does not panic when stderr has been closed.
+fn complain(message: impl Display) {
+    _ = writeln!(std::io::stderr(), "simoun: {message}");
 }

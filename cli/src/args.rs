@@ -1,0 +1,208 @@
+//! The command line.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use clap::error::ErrorKind;
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use simoun_vm::{JitMode, Options};
+
+/// Options that scripts written for Cog pass, with a single dash.
+const COG_SPELLINGS: [(&str, &str); 4] = [
+    ("-headless", "--headless"),
+    ("-vm-display-null", "--headless"),
+    ("-nosound", "--no-sound"),
+    ("-vm-sound-null", "--no-sound"),
+];
+
+/// Runs Squeak, Cuis and Pharo images.
+#[derive(Parser, Debug)]
+#[command(name = "simoun", version, arg_required_else_help = true, subcommand_negates_reqs = true)]
+#[command(args_override_self = true, disable_help_subcommand = true)]
+#[command(after_help = "SIMOUN_LOG=debug logs what is picked, compiled and invalidated, and why.")]
+pub struct CommandLine {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// The image to run, then the arguments that it is given
+    #[arg(value_names = ["IMAGE", "ARGS"], num_args = 1.., required = true, trailing_var_arg = true)]
+    pub image_and_arguments: Vec<OsString>,
+
+    #[command(flatten)]
+    pub vm: VmArgs,
+
+    #[command(flatten)]
+    pub reports: Reports,
+}
+
+#[derive(Subcommand, Debug)]
+pub enum Command {
+    /// Evaluate Smalltalk and print the value
+    Eval(EvalArgs),
+    /// Read, evaluate and print, in a loop
+    Repl(SessionArgs),
+    /// Time workloads against the interpreter and other VMs
+    Bench(simoun_benchmarks::Args),
+    /// Show an image's format, sizes, largest classes and missing primitives
+    Inspect { image: PathBuf },
+}
+
+#[derive(Args, Debug)]
+#[command(group = clap::ArgGroup::new("source").required(true))]
+pub struct EvalArgs {
+    /// Statements to evaluate; - reads them from stdin
+    #[arg(value_name = "EXPR", group = "source", allow_hyphen_values = true)]
+    pub expression: Option<OsString>,
+
+    /// Evaluate a file of statements or chunks; - is stdin
+    #[arg(short, long, group = "source")]
+    pub file: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub session: SessionArgs,
+}
+
+#[derive(Args, Debug)]
+pub struct SessionArgs {
+    /// Evaluate in this image instead of the built-in one; its files are left unchanged
+    #[arg(long)]
+    pub image: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub reports: Reports,
+}
+
+/// What is written when the VM stops.
+#[derive(Args, Clone, Debug, Default, PartialEq)]
+pub struct Reports {
+    /// Write counts and times on exit, as JSON; - prints a table on stderr
+    #[arg(long, value_name = "FILE")]
+    pub stats: Option<PathBuf>,
+}
+
+#[derive(Args, Clone, Debug)]
+#[command(next_help_heading = "VM options")]
+pub struct VmArgs {
+    /// Open no window [also: -headless, -vm-display-null]
+    #[arg(long, global = true)]
+    pub headless: bool,
+
+    /// Play no sound [also: -nosound, -vm-sound-null]
+    #[arg(long, global = true)]
+    pub no_sound: bool,
+
+    /// When methods are compiled
+    #[arg(long, global = true, value_name = "MODE", default_value = "on")]
+    jit: Jit,
+
+    /// The heap's limit, such as 512M or 4G [default: half of the machine's or container's memory]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    pub max_heap: Option<usize>,
+
+    /// Make rare events common, to find bugs in the VM
+    #[arg(long, global = true, value_name = "WHAT", value_delimiter = ',')]
+    stress: Vec<Stress>,
+
+    /// Never compile or inline this method; may be repeated
+    #[arg(long, global = true, value_name = "Class>>selector", value_parser = method_name)]
+    interpret: Vec<String>,
+
+    /// Print this method's IR and machine code when it is compiled; may be repeated
+    #[arg(long, global = true, value_name = "Class>>selector", value_parser = method_name)]
+    print_code: Vec<String>,
+
+    /// Optimise only the first N times, to bisect to a miscompiled method
+    #[arg(long, global = true, value_name = "N")]
+    optimise_limit: Option<u64>,
+
+    /// The words before the image, which it may ask for.
+    #[arg(skip)]
+    words: Vec<OsString>,
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug)]
+enum Jit {
+    /// Compile what the profiler finds hot, and optimise what stays hot
+    On,
+    /// The first tier only
+    Quick,
+    /// Compile and optimise almost at once, synchronously and repeatably
+    Eager,
+    /// Interpret only
+    Off,
+}
+
+#[derive(ValueEnum, Clone, Copy, Debug, PartialEq)]
+enum Stress {
+    /// Collect very often, poison freed memory and verify the heap
+    Gc,
+    /// Fail the guards of optimised code very often
+    Deopt,
+}
+
+impl CommandLine {
+    /// Ends the process, with help or an error, unless its arguments ask for something to be run.
+    pub fn of_process() -> CommandLine {
+        let mut words: Vec<OsString> = std::env::args_os().collect();
+        let mut line = CommandLine::parse_from(words.iter().map(|word| {
+            COG_SPELLINGS.iter().find(|(cog, _)| word == cog).map_or(word.clone(), |(_, ours)| ours.into())
+        }));
+        if line.command.is_some() && line.reports != Reports::default() {
+            let message = "--stats and --profile go after the command's name";
+            CommandLine::command().error(ErrorKind::ArgumentConflict, message).exit();
+        }
+        // The image gets its arguments as they were typed, even those that Cog would have known.
+        line.image_and_arguments = words.split_off(words.len() - line.image_and_arguments.len());
+        if line.command.is_none() {
+            line.vm.words = words.split_off(1);
+        }
+        line
+    }
+}
+
+impl VmArgs {
+    pub fn options(&self, image_path: PathBuf, image_arguments: Vec<OsString>) -> Options {
+        Options {
+            image_path,
+            image_arguments,
+            vm_arguments: self.words.clone(),
+            jit: match self.jit {
+                Jit::On => JitMode::On,
+                Jit::Quick => JitMode::Quick,
+                Jit::Eager => JitMode::Eager,
+                Jit::Off => JitMode::Off,
+            },
+            stress_gc: self.stress.contains(&Stress::Gc),
+            stress_deopt: self.stress.contains(&Stress::Deopt),
+            interpreted: self.interpret.clone(),
+            printed: self.print_code.clone(),
+            optimise_limit: self.optimise_limit,
+        }
+    }
+
+    /// The same options for another `simoun` process, each as `--name=value`.
+    pub fn spelled_out(&self) -> Vec<String> {
+        let mut words = vec![format!("--jit={}", name_of(self.jit))];
+        words.extend(self.max_heap.map(|size| format!("--max-heap={size}")));
+        words.extend(self.stress.iter().map(|&stress| format!("--stress={}", name_of(stress))));
+        words.extend(self.interpret.iter().map(|method| format!("--interpret={method}")));
+        words.extend(self.print_code.iter().map(|method| format!("--print-code={method}")));
+        words.extend(self.optimise_limit.map(|limit| format!("--optimise-limit={limit}")));
+        words
+    }
+}
+
+fn name_of(value: impl ValueEnum) -> String {
+    value.to_possible_value().expect("no value is skipped").get_name().to_owned()
+}
+
+fn size(text: &str) -> Result<usize, &'static str> {
+    let bytes = parse_size::Config::new().with_binary().parse_size(text);
+    bytes.map(|bytes| bytes as usize).or(Err("expected a size such as 512M or 4G"))
+}
+
+fn method_name(text: &str) -> Result<String, &'static str> {
+    text.contains(">>")
+        .then(|| text.to_owned())
+        .ok_or("expected a name such as 'Integer>>benchFib', in quotes")
+}

@@ -1,0 +1,57 @@
+//! Runs one VM, from loading its image to the exit status.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf, absolute};
+use std::process::ExitCode;
+use std::thread;
+
+use anyhow::{Context, Result};
+use simoun_vm::{Ending, Vm};
+
+use crate::args::{Reports, VmArgs};
+use crate::signals::Signals;
+use crate::{images, stats};
+
+/// The Smalltalk compiler of the built-in image, and libraries called through FFI, recurse on it.
+const VM_THREAD_STACK: usize = 64 << 20;
+
+pub struct Launch {
+    /// `None` is the built-in image.
+    pub image: Option<PathBuf>,
+    pub image_arguments: Vec<OsString>,
+    pub vm: VmArgs,
+    pub reports: Reports,
+}
+
+impl Launch {
+    /// The VM gets a thread of its own, because a window needs the main one. `prepare` runs there,
+    /// before the image does.
+    pub fn run(self, prepare: impl FnOnce(&mut Vm) -> Result<()> + Send + 'static) -> Result<ExitCode> {
+        let thread = thread::Builder::new().name("vm".into()).stack_size(VM_THREAD_STACK);
+        let vm = thread.spawn(move || self.run_here(prepare))?;
+        vm.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    }
+
+    fn run_here(self, prepare: impl FnOnce(&mut Vm) -> Result<()>) -> Result<ExitCode> {
+        let heap = images::load(self.image.as_deref(), self.vm.max_heap)?;
+        let path = absolute(self.image.as_deref().unwrap_or(Path::new(images::BUILT_IN_NAME)))?;
+        let options = self.vm.options(path, self.image_arguments);
+        // The process ends with the VM, and the system frees a heap faster than dropping it would.
+        let vm = Box::leak(Vm::new(heap, simoun_plugins::all(), options).context("cannot start the VM")?);
+        let signals = Signals::forward_to(vm.signaller.clone())?;
+        prepare(vm)?;
+
+        let status = match vm.run() {
+            Ending::Quit(status) => ExitCode::from(status as u8),
+            Ending::Terminated => signals.exit_status(),
+            Ending::Fault(report) => {
+                crate::complain(report.trim_end());
+                ExitCode::FAILURE
+            }
+        };
+        if let Some(path) = &self.reports.stats {
+            stats::write(vm, path).with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(status)
+    }
+}

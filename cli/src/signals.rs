@@ -1,0 +1,40 @@
+//! Turns the host's signals into requests to the VM.
+
+use std::process::ExitCode;
+use std::sync::{Arc, OnceLock};
+use std::{io, thread};
+
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
+use signal_hook::low_level::emulate_default_handler;
+use simoun_vm::{Request, Signaller};
+
+/// Shells report a process that a signal ended as this plus the signal's number.
+const SIGNALLED: u8 = 128;
+
+pub struct Signals {
+    fatal: Arc<OnceLock<i32>>,
+}
+
+impl Signals {
+    pub fn forward_to(vm: Signaller) -> io::Result<Signals> {
+        let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1])?;
+        let fatal = Arc::new(OnceLock::new());
+        let signals = Signals { fatal: fatal.clone() };
+        thread::Builder::new().name("signals".into()).spawn(move || {
+            for signal in &mut arrivals {
+                match signal {
+                    SIGUSR1 => vm.request(Request::PrintStacks),
+                    _ if fatal.set(signal).is_ok() => vm.request(Request::Terminate),
+                    // The VM did not heed the first one, so it is held up in a primitive.
+                    _ => _ = emulate_default_handler(signal),
+                }
+            }
+        })?;
+        Ok(signals)
+    }
+
+    /// Of a run that `Request::Terminate` ended.
+    pub fn exit_status(&self) -> ExitCode {
+        self.fatal.get().map_or(ExitCode::SUCCESS, |&signal| ExitCode::from(SIGNALLED + signal as u8))
+    }
+}

@@ -1,0 +1,79 @@
+//! `--stats`: what the VM and its collector have counted, as JSON or as a table.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::time::Duration;
+
+use serde_json::{Map, Value, json};
+use simoun_vm::Vm;
+
+pub fn write(vm: &Vm, path: &Path) -> io::Result<()> {
+    let report = report(vm);
+    if path == "-" {
+        return write_table(&mut io::stderr().lock(), "", &report);
+    }
+    std::fs::write(path, format!("{report:#}\n"))
+}
+
+fn report(vm: &Vm) -> Value {
+    let (counts, gc) = (&vm.statistics, &vm.heap.statistics);
+    let exits: Map<_, _> =
+        counts.exits.iter().map(|(reason, &count)| (format!("{reason:?}"), count.into())).collect();
+    json!({
+        "compiler": {
+            "samples": counts.samples,
+            "picked_by_samples": counts.picked_by_samples,
+            "picked_by_crossings": counts.picked_by_crossings,
+            "quick_compilations": counts.quick_compilations,
+            "optimised_compilations": counts.optimised_compilations,
+            "loop_compilations": counts.loop_compilations,
+            "fast_paths": counts.fast_paths,
+            "refused": counts.refused,
+            "invalidations": counts.invalidations,
+            "exits": exits,
+            "conversions": counts.conversions,
+            "loop_entries": counts.loop_entries,
+            "code_bytes": counts.code_bytes,
+            "foreground_ms": milliseconds(counts.foreground_compile_time),
+            "background_ms": milliseconds(counts.background_compile_time),
+        },
+        "sends": {
+            "crossings": counts.crossings,
+            "misses": counts.send_misses,
+            "monomorphic_sites": counts.monomorphic_sites,
+            "polymorphic_sites": counts.polymorphic_sites,
+            "megamorphic_sites": counts.megamorphic_sites,
+        },
+        "gc": {
+            "scavenges": gc.scavenges,
+            "scavenge_ms": milliseconds(gc.scavenge_time),
+            "full_collections": gc.full_collections,
+            "full_collection_ms": milliseconds(gc.full_collection_time),
+            "allocated_bytes": gc.allocated_bytes,
+            "tenured_bytes": gc.tenured_bytes,
+        },
+        "processes": {
+            "switches": counts.process_switches,
+            "interrupt_checks": counts.interrupt_checks,
+            "stack_overflows": counts.stack_overflows,
+            "spilled_segments": counts.spilled_segments,
+            "idle_ms": milliseconds(counts.idle_time),
+        },
+        "missing_primitives": counts.missing_primitives,
+    })
+}
+
+fn milliseconds(time: Duration) -> f64 {
+    time.as_micros() as f64 / 1000.0
+}
+
+/// One row for each number or string, named by its path in the JSON.
+fn write_table(out: &mut impl Write, name: &str, value: &Value) -> io::Result<()> {
+    match value {
+        Value::Object(fields) => fields.iter().try_for_each(|(key, field)| {
+            write_table(out, format!("{name}.{key}").trim_start_matches('.'), field)
+        }),
+        Value::Array(elements) => elements.iter().try_for_each(|element| write_table(out, name, element)),
+        _ => writeln!(out, "{name:<36} {:>14}", value.to_string()),
+    }
+}
