@@ -12,11 +12,19 @@ pub struct Dialect {
     pub integer_bits: u32,
     pub hash_bits: u32,
     pub immediate_floats: bool,
+    /// Before Spur a Character is an object that holds its code, and a table has the first 256.
+    pub immediate_characters: bool,
 }
 
 impl Dialect {
-    pub const SPUR_64: Dialect =
-        Dialect { format: 68021, word_size: 8, integer_bits: 61, hash_bits: 22, immediate_floats: true };
+    pub const SPUR_64: Dialect = Dialect {
+        format: 68021,
+        word_size: 8,
+        integer_bits: 61,
+        hash_bits: 22,
+        immediate_floats: true,
+        immediate_characters: true,
+    };
     /// The format flag of an image that may hold methods of both bytecode sets.
     pub const MULTIPLE_BYTECODE_SETS: u32 = 512;
 
