@@ -95,10 +95,10 @@ impl ColorMap<'_> {
         }
     }
 
+    #[inline(always)]
     pub fn map(&self, pixel: u32) -> u32 {
-        let mut pixels = [pixel];
-        self.apply(&mut pixels);
-        pixels[0]
+        let index = self.shifts.as_ref().map_or(pixel, |shifts| shifts.apply(pixel));
+        self.table.len().checked_sub(1).map_or(index, |mask| self.table[index as usize & mask])
     }
 }
 

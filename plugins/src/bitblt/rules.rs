@@ -84,6 +84,15 @@ impl Rule {
         matches!(self, Rule::Boolean(0 | 5 | 10))
     }
 
+    /// Whether a pixel's result depends on the others in its word.
+    pub fn mixes_pixels(self) -> bool {
+        use Rule::*;
+        matches!(
+            self,
+            AddWords | SubtractWords | ReversePixels | Scale | Unscale | Tally { whole_words: true }
+        ) || matches!(self, Blend | ScaledBlend { .. } | UnscaledBlend)
+    }
+
     /// Whether the rule takes arguments of `copyBits`, which the other primitives cannot give it.
     pub fn takes_arguments(self) -> bool {
         matches!(self, Rule::ConstantBlend { .. } | Rule::ComponentAlpha)

@@ -45,7 +45,8 @@ impl Blit<'_> {
         let Some((font, font_bits)) = batched.and_then(|source| Some((source.layout, source.bits?))) else {
             return;
         };
-        for run in touching.chunk_by(|left, right| left.x + left.width == right.x) {
+        let joins = self.dest.depth == 32 || !self.rule.mixes_pixels();
+        for run in touching.chunk_by(|left, right| joins && left.x + left.width == right.x) {
             let area = Area { width: run.iter().map(|glyph| glyph.width).sum(), ..run[0] };
             self.note_damage(area);
             for row in 0..area.height {

@@ -67,7 +67,7 @@ impl Warp<'_> {
         origin: Point,
         [across, down]: [Point; 2],
         paint: bool,
-    ) -> u32 {
+    ) -> Option<u32> {
         // Two channels to a sum, 32 bits apart.
         let (mut red_blue, mut alpha_green, mut count) = (0u64, 0u64, 0u32);
         let spread = |pair: u32| u64::from(pair & 0xFF) | u64::from(pair & 0xFF_0000) << 16;
@@ -87,10 +87,15 @@ impl Warp<'_> {
             }
         }
         if count == 0 || i64::from(count) < self.smoothing * self.smoothing / 2 {
-            return 0;
+            return None;
         }
         let mean = |sum: u64| if count == 4 { sum as u32 / 4 } else { sum as u32 / count };
-        mean(alpha_green >> 32) << 24 | mean(red_blue >> 32) << 16 | mean(alpha_green) << 8 | mean(red_blue)
+        Some(
+            mean(alpha_green >> 32) << 24
+                | mean(red_blue >> 32) << 16
+                | mean(alpha_green) << 8
+                | mean(red_blue),
+        )
     }
 }
 
@@ -106,6 +111,8 @@ impl Blit<'_> {
                 self.map.shifts = ChannelShifts::resizing(8, 5);
             }
         }
+        // Pixels that smoothing leaves transparent are not mapped, so it does its own mapping.
+        let map = if warp.smoothing > 1 { std::mem::take(&mut self.map) } else { self.map };
         let [top_left, bottom_left, bottom_right, top_right] = warp.corners;
         let (left, left_step) = walk(top_left, bottom_left, self.target.height);
         let (right, right_step) = walk(top_right, bottom_right, self.target.height);
@@ -123,7 +130,9 @@ impl Blit<'_> {
                 }
                 let grid = [step, left_step]
                     .map(|step| Point { x: step.x / warp.smoothing, y: step.y / warp.smoothing });
-                places.for_each(|(pixel, at)| *pixel = warp.average(&layout, bits, at, grid, paint));
+                places.for_each(|(pixel, at)| {
+                    *pixel = warp.average(&layout, bits, at, grid, paint).map_or(0, |color| map.map(color))
+                });
             });
         }
     }

@@ -42,7 +42,9 @@ macro_rules! float_array_plugin {
                 ),
                 (
                     "primitiveDivScalar",
-                    primitive!(|vm: &mut Vm, a: Oop, y: f64| update::<$element>(vm, a, |x| <$element>::divided(x, y))),
+                    primitive!(|vm: &mut Vm, a: Oop, y: f64| update::<$element>(vm, a, |x| {
+                        <$element>::divided(x, y)
+                    })),
                 ),
                 ("primitiveDotProduct", primitive!(dot_product::<$element>)),
                 ("primitiveEqual", primitive!(equal::<$element>)),
