@@ -1,14 +1,16 @@
 //! Clipping, and the pipeline that every drawing operation shares.
 //!
-//! Work goes a row at a time through stages that are each one plain loop over a slice: unpack the
+//! Work goes a band of rows at a time through stages that are each one plain loop: unpack the
 //! source's pixels, map them, pack them as the destination's words, mask them with the halftone, and
 //! merge them by the rule. A stage with nothing to do is skipped.
 
+use std::ops::Range;
+
+use super::block::Block;
 use super::color_map::ColorMap;
 use super::form::{Layout, Span};
 use super::measure;
 use super::rules::{self, Rule, RuleArguments};
-use crate::simd::vectorised;
 
 /// A rectangle as the image gives it. Its fields are small enough that sums cannot overflow.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,8 +43,10 @@ pub struct Source<'a> {
 #[derive(Default)]
 pub struct Buffers {
     /// One pixel to an element, lined up with the destination's words.
-    pub(super) pixels: Vec<u32>,
+    pixels: Vec<u32>,
     words: Vec<u32>,
+    /// The outermost words of each destination row, as they were.
+    edges: Vec<[u32; 2]>,
 }
 
 /// What the measuring rules have found.
@@ -138,152 +142,188 @@ impl Blit<'_> {
             || !self.map.is_identity()
     }
 
-    fn halftone_at(&self, y: usize) -> u32 {
-        if let [only] = self.halftone { *only } else { self.halftone[y % self.halftone.len()] }
-    }
-
     fn fill(&mut self, area: Area, buffers: &mut Buffers) {
         let span = self.dest.span(area.x, area.width);
-        let mut buffered = None;
-        for y in area.y..area.y + area.height {
-            let word = self.halftone_at(y);
-            if self.rule == Rule::Store {
-                self.change_span(span, y, |_, dest| fill(dest, word));
-                continue;
-            }
-            let words = sized(&mut buffers.words, span.words);
-            if buffered.replace(word) != Some(word) {
-                fill(words, word);
-            }
-            self.merge_row(span, y, words, false);
+        let words = sized(&mut buffers.words, span.words);
+        let step = if self.halftone.len() == 1 { area.height } else { 1 };
+        let mut y = area.y;
+        while y < area.y + area.height {
+            words.fill(self.halftone[y % self.halftone.len()]);
+            self.merge(
+                Band { span, rows: y..y + step, source: words, source_pitch: 0, isolated: false },
+                &mut buffers.edges,
+            );
+            y += step;
         }
     }
 
     fn blend_onto_32(&mut self, area: Area, source: Layout, bits: &[u32]) {
-        for row in 0..area.height {
-            let from = &source.row(bits, area.source_y + row)[area.source_x..][..area.width];
-            let onto = &mut self.dest_bits[(area.y + row) * self.dest.pitch + area.x..][..area.width];
-            match self.rule {
-                Rule::ComponentAlpha => rules::merge_covered(&self.arguments.component_alpha, from, onto),
-                _ => rules::merge_visible(from, onto),
-            }
+        let block = Block {
+            source: &bits[area.source_y * source.pitch + area.source_x..],
+            source_pitch: source.pitch,
+            dest: &mut self.dest_bits[area.y * self.dest.pitch + area.x..],
+            dest_pitch: self.dest.pitch,
+            width: area.width,
+            height: area.height,
+            depth: 32,
+        };
+        match self.rule {
+            Rule::ComponentAlpha => rules::merge_covered(&self.arguments.component_alpha, block),
+            _ => rules::merge_visible(block),
         }
     }
 
     fn copy_words(&mut self, area: Area, source: Source, buffers: &mut Buffers) {
-        let span = self.dest.span(area.x, area.width);
+        let (span, pitch) = (self.dest.span(area.x, area.width), source.layout.pitch);
         let start = source.layout.bit_of(area.source_x) as isize - (self.dest.bit_of(area.x) % 32) as isize;
-        let aligned = (start % 32 == 0).then_some((start / 32) as usize);
-        for row in rows(area, source) {
-            let (y, source_y) = (area.y + row, area.source_y + row);
-            match (aligned, source.bits) {
-                (Some(first), Some(bits)) if self.halftone_at(y) == u32::MAX => {
-                    self.merge_row(span, y, &source.layout.row(bits, source_y)[first..][..span.words], false);
+        let usable_in_place = start % 32 == 0 && self.halftone == NO_HALFTONE;
+        let first = usable_in_place.then(|| area.source_y * pitch + (start / 32) as usize);
+        match (first, source.bits) {
+            (Some(first), Some(bits)) => {
+                let rows = area.y..area.y + area.height;
+                self.merge(
+                    Band { span, rows, source: &bits[first..], source_pitch: pitch, isolated: false },
+                    &mut buffers.edges,
+                );
+            }
+            (Some(first), None) if self.rule == Rule::Store && span.is_whole() => {
+                for row in bands(area, 1, source.overtakes(area)).map(|rows| rows.start - area.y) {
+                    let from = first + row * pitch;
+                    self.dest_bits
+                        .copy_within(from..from + span.words, (area.y + row) * self.dest.pitch + span.first);
                 }
-                _ => {
-                    let words = sized(&mut buffers.words, span.words);
-                    source.layout.extract(
-                        source.layout.row(source.bits.unwrap_or(self.dest_bits), source_y),
-                        start,
-                        words,
+            }
+            _ => {
+                for rows in bands(area, band_height(span.words), source.overtakes(area)) {
+                    let words = sized(&mut buffers.words, span.words * rows.len());
+                    let bits = &source.bits.unwrap_or(self.dest_bits)
+                        [(area.source_y + rows.start - area.y) * pitch..];
+                    source.layout.extract(bits, start, words, span.words);
+                    self.apply_halftone(rows.start, words, span.words);
+                    self.merge(
+                        Band { span, rows, source: words, source_pitch: span.words, isolated: false },
+                        &mut buffers.edges,
                     );
-                    self.apply_halftone(y, words);
-                    self.merge_row(span, y, words, false);
                 }
             }
         }
     }
 
     fn copy_pixels(&mut self, area: Area, source: Source, buffers: &mut Buffers) {
-        for row in rows(area, source) {
-            self.draw_pixels(area, area.y + row, buffers, |dest_bits, pixels| {
-                let from = source.layout.row(source.bits.unwrap_or(dest_bits), area.source_y + row);
-                source.layout.unpack(from, area.source_x, pixels);
-            });
-        }
-    }
-
-    /// Draws row `y` of the area from the unmapped source pixels that `produce` writes.
-    /// It is also given the destination's bits, in case they are its source.
-    pub(super) fn draw_pixels(
-        &mut self,
-        area: Area,
-        y: usize,
-        buffers: &mut Buffers,
-        produce: impl FnOnce(&[u32], &mut [u32]),
-    ) {
-        let span = self.dest.span(area.x, area.width);
-        let per_word = 32 >> self.dest.depth.ilog2();
-        let padded = sized(&mut buffers.pixels, span.words * per_word);
-        let (before, rest) = padded.split_at_mut(area.x & (per_word - 1));
-        let (pixels, after) = rest.split_at_mut(area.width);
-        produce(self.dest_bits, pixels);
-        self.map.apply(pixels);
-        let words = if per_word == 1 {
-            padded
-        } else {
-            before.fill(0);
-            after.fill(0);
-            let words = sized(&mut buffers.words, span.words);
-            self.dest.pack(padded, words);
-            words
-        };
-        self.apply_halftone(y, words);
-        self.merge_row(span, y, words, true);
-    }
-
-    fn apply_halftone(&self, y: usize, words: &mut [u32]) {
-        let halftone = self.halftone_at(y);
-        if halftone != u32::MAX {
-            words.iter_mut().for_each(|word| *word &= halftone);
-        }
-    }
-
-    /// If `isolated`, rules that work across pixels see zeros beside the span.
-    fn merge_row(&mut self, span: Span, y: usize, source: &[u32], isolated: bool) {
-        let (rule, depth, arguments) = (self.rule, self.dest.depth, self.arguments);
-        self.change_span(span, y, |measurements, dest| {
-            if isolated {
-                dest[0] &= span.left_mask;
-                dest[span.words - 1] &= span.right_mask;
-            }
-            match rule {
-                Rule::SumDifferences { whole_words } => {
-                    measurements.difference +=
-                        measure::sum_differences(depth, (!whole_words).then_some(span), source, dest);
-                }
-                Rule::Tally { whole_words } => {
-                    measure::tally(depth, (!whole_words).then_some(span), dest, &mut measurements.tallies)
-                }
-                _ => rules::merge(rule, depth, &arguments, source, dest),
-            }
+        self.draw_pixels(area, buffers, |dest_bits, row, pixels| {
+            let from = source.layout.row(source.bits.unwrap_or(dest_bits), area.source_y + row);
+            source.layout.unpack(from, area.source_x, pixels);
         });
     }
 
-    /// Lets `change` work on whole words, then restores the pixels that share them with the span.
-    #[inline(always)]
-    fn change_span(&mut self, span: Span, y: usize, change: impl FnOnce(&mut Measurements, &mut [u32])) {
-        let dest = &mut self.dest_bits[y * self.dest.pitch + span.first..][..span.words];
-        if span.left_mask & span.right_mask == u32::MAX {
-            return change(&mut self.measurements, dest);
+    /// Draws the area from the unmapped source pixels that `produce` writes for each of its rows.
+    /// That is also given the destination's bits, in case they are its source.
+    pub(super) fn draw_pixels(
+        &mut self,
+        area: Area,
+        buffers: &mut Buffers,
+        produce: impl Fn(&[u32], usize, &mut [u32]),
+    ) {
+        let span = self.dest.span(area.x, area.width);
+        let per_word = 32 >> self.dest.depth.ilog2();
+        let (pitch, indent) = (span.words * per_word, area.x & (per_word - 1));
+        for rows in bands(area, band_height(pitch), self.source.is_some_and(|source| source.overtakes(area)))
+        {
+            let pixels = sized(&mut buffers.pixels, pitch * rows.len());
+            for (index, y) in rows.clone().enumerate() {
+                produce(self.dest_bits, y - area.y, &mut pixels[index * pitch + indent..][..area.width]);
+            }
+            self.map.apply(pixels);
+            let words = if per_word == 1 {
+                pixels
+            } else {
+                let words = sized(&mut buffers.words, span.words * rows.len());
+                self.dest.pack(pixels, words);
+                words.chunks_exact_mut(span.words).for_each(|row| span.isolate(row));
+                words
+            };
+            self.apply_halftone(rows.start, words, span.words);
+            self.merge(
+                Band { span, rows, source: words, source_pitch: span.words, isolated: true },
+                &mut buffers.edges,
+            );
         }
-        let last = span.words - 1;
-        let (left, right) = (dest[0], dest[last]);
-        change(&mut self.measurements, dest);
-        dest[0] = dest[0] & span.left_mask | left & !span.left_mask;
-        dest[last] = dest[last] & span.right_mask | right & !span.right_mask;
+    }
+
+    fn apply_halftone(&self, top: usize, words: &mut [u32], pitch: usize) {
+        if self.halftone != NO_HALFTONE {
+            for (row, y) in words.chunks_exact_mut(pitch).zip(top..) {
+                let halftone = self.halftone[y % self.halftone.len()];
+                row.iter_mut().for_each(|word| *word &= halftone);
+            }
+        }
+    }
+
+    /// Applies the rule to whole words, then restores the pixels that share them with the span.
+    fn merge(
+        &mut self,
+        Band { span, rows, source, source_pitch, isolated }: Band,
+        edges: &mut Vec<[u32; 2]>,
+    ) {
+        let (dest_pitch, depth, last) = (self.dest.pitch, self.dest.depth, span.words - 1);
+        let dest = &mut self.dest_bits[rows.start * dest_pitch + span.first..];
+        edges.clear();
+        if !span.is_whole() {
+            edges.extend((0..rows.len()).map(|index| {
+                let row = &mut dest[index * dest_pitch..][..=last];
+                let before = [row[0], row[last]];
+                if isolated {
+                    span.isolate(row);
+                }
+                before
+            }));
+        }
+        let block =
+            Block { source, source_pitch, dest, dest_pitch, width: span.words, height: rows.len(), depth };
+        let Measurements { difference, tallies } = &mut self.measurements;
+        match self.rule {
+            Rule::SumDifferences { whole_words } => block.for_each_row(|source, dest| {
+                *difference += measure::sum_differences(depth, (!whole_words).then_some(span), source, dest);
+            }),
+            Rule::Tally { whole_words } => block
+                .for_each_row(|_, dest| measure::tally(depth, (!whole_words).then_some(span), dest, tallies)),
+            rule => rules::merge(rule, &self.arguments, block),
+        }
+        for (index, [left, right]) in edges.iter().enumerate() {
+            let row = &mut dest[index * dest_pitch..][..=last];
+            row[0] = row[0] & span.left_mask | left & !span.left_mask;
+            row[last] = row[last] & span.right_mask | right & !span.right_mask;
+        }
     }
 }
 
-/// The area's rows, in an order that reads each before it is overwritten.
-fn rows(area: Area, source: Source) -> impl Iterator<Item = usize> + use<> {
-    let upwards = source.bits.is_none() && area.y > area.source_y;
-    (0..area.height).map(move |row| if upwards { area.height - 1 - row } else { row })
+/// Source words that are ready to be merged into some rows of the destination.
+struct Band<'a> {
+    span: Span,
+    rows: Range<usize>,
+    source: &'a [u32],
+    source_pitch: usize,
+    /// Rules that mix the pixels of a word are to see zeros beside the span.
+    isolated: bool,
 }
 
-fn fill(words: &mut [u32], word: u32) {
-    vectorised(
-        #[inline(always)]
-        || words.fill(word),
-    )
+impl Source<'_> {
+    /// Whether drawing from the top down would overwrite rows before they are read.
+    fn overtakes(&self, area: Area) -> bool {
+        self.bits.is_none() && area.y > area.source_y
+    }
+}
+
+/// About as many rows as stay in the fastest cache between stages.
+fn band_height(pitch: usize) -> usize {
+    (2048 >> pitch.ilog2()).max(1)
+}
+
+/// The area's destination rows, `height` at a time.
+fn bands(area: Area, height: usize, upwards: bool) -> impl Iterator<Item = Range<usize>> {
+    (0..area.height).step_by(height).map(move |done| {
+        let count = height.min(area.height - done);
+        let top = area.y + if upwards { area.height - done - count } else { done };
+        top..top + count
+    })
 }

@@ -105,32 +105,49 @@ impl Layout {
         with_packed_depth!(self.depth, pack(pixels, self.big_endian, words))
     }
 
-    /// Fills `words` with the bits of `row` from bit `start` on. Bits beyond the row read as zero.
-    pub fn extract(&self, row: &[u32], start: isize, words: &mut [u32]) {
+    /// Fills rows of `width` words with the bits of each row of `bits` from bit `start` on.
+    /// Bits beyond a row read as zero.
+    pub fn extract(&self, bits: &[u32], start: isize, words: &mut [u32], width: usize) {
         let (first, skew) = (start.div_euclid(32), start.rem_euclid(32) as u32);
-        let big_endian = self.big_endian;
         // Shifting in two steps keeps the count below 32 when there is no skew.
-        let join = move |left: u32, right: u32| match big_endian {
-            true => (left << skew) | (right >> 1 >> (31 - skew)),
-            false => (left >> skew) | (right << 1 << (31 - skew)),
-        };
-        let at = |index: isize| row.get(index as usize).copied().unwrap_or(0);
-        let last = words.len() - 1;
-        for edge in [0, last] {
-            words[edge] = join(at(first + edge as isize), at(first + edge as isize + 1));
+        if self.big_endian {
+            join_words(bits, self.pitch, first, words, width, |left, right| {
+                left << skew | right >> 1 >> (31 - skew)
+            });
+        } else {
+            join_words(bits, self.pitch, first, words, width, |left, right| {
+                left >> skew | right << 1 << (31 - skew)
+            });
         }
-        if last > 1 {
-            let inner = &row[(first + 1) as usize..][..last];
-            vectorised(
-                #[inline(always)]
-                || {
+    }
+}
+
+/// Makes each word from two neighbours in a row of `bits`, of which the first may be at index -1.
+fn join_words(
+    bits: &[u32],
+    pitch: usize,
+    first: isize,
+    words: &mut [u32],
+    width: usize,
+    join: impl Fn(u32, u32) -> u32,
+) {
+    vectorised(
+        #[inline(always)]
+        move || {
+            for (y, words) in words.chunks_exact_mut(width).enumerate() {
+                let row = &bits[y * pitch..][..pitch];
+                let at = |index: usize| row.get(index.wrapping_add_signed(first)).copied().unwrap_or(0);
+                let last = width - 1;
+                (words[0], words[last]) = (join(at(0), at(1)), join(at(last), at(width)));
+                if last > 1 {
+                    let inner = &row[(first + 1) as usize..][..last];
                     for ((word, &left), &right) in words[1..last].iter_mut().zip(inner).zip(&inner[1..]) {
                         *word = join(left, right);
                     }
-                },
-            );
-        }
-    }
+                }
+            }
+        },
+    )
 }
 
 /// A run of words in a row, and which bits of the outermost two belong to it.
@@ -143,6 +160,16 @@ pub struct Span {
 }
 
 impl Span {
+    pub fn is_whole(&self) -> bool {
+        self.left_mask & self.right_mask == u32::MAX
+    }
+
+    /// Clears the bits of its words that lie beside the span.
+    pub fn isolate(&self, words: &mut [u32]) {
+        words[0] &= self.left_mask;
+        words[self.words - 1] &= self.right_mask;
+    }
+
     pub fn mask_of(&self, word: usize) -> u32 {
         match word {
             0 => self.left_mask,

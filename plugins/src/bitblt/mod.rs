@@ -1,6 +1,7 @@
 //! BitBltPlugin: the primitives of BitBlt and WarpBlt.
 
 mod blend;
+mod block;
 pub mod color_map;
 mod copy;
 mod dither;

@@ -1,9 +1,9 @@
-//! The combination rules: how a run of source words changes a run of destination words.
+//! The combination rules: how source words change destination words.
 
 use super::blend::{self, ComponentAlpha, OPAQUE};
+use super::block::Block;
 use super::color_map::widen_16;
 use super::form::low_bits;
-use crate::simd::vectorised;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
@@ -106,142 +106,65 @@ pub struct RuleArguments<'a> {
     pub component_alpha: ComponentAlpha<'a>,
 }
 
-/// Combines `source` into `dest`, word by word.
-pub fn merge(rule: Rule, depth: u32, arguments: &RuleArguments, source: &[u32], dest: &mut [u32]) {
-    let run = Run { source, dest, depth };
+pub fn merge(rule: Rule, arguments: &RuleArguments, block: Block) {
+    let depth = block.depth;
     match rule {
-        Rule::Store => run.dest.copy_from_slice(source),
-        Rule::Boolean(table) => {
-            let [both, source_only, dest_only, neither] =
-                [0, 1, 2, 3].map(|bit| u32::from(table >> bit & 1).wrapping_neg());
-            run.words(|s, d| s & (d & both | !d & source_only) | !s & (d & dest_only | !d & neither))
-        }
-        Rule::AddWords => run.words(u32::wrapping_add),
-        Rule::SubtractWords => run.words(u32::wrapping_sub),
-        Rule::Add => run.channels(|s, d, bits| s.saturating_add(d).min(low_bits(bits) as u8)),
-        Rule::Difference => run.channels(|s, d, _| s.abs_diff(d)),
-        Rule::Maximum => run.channels(|s, d, _| s.max(d)),
-        Rule::Minimum => run.channels(|s, d, _| s.min(d)),
-        Rule::MinimumOfInverse => run.channels(|s, d, bits| (s ^ low_bits(bits) as u8).min(d)),
-        Rule::Multiply => run.channels(|s, d, bits| {
+        Rule::Store => block.for_each_row(|source, dest| dest.copy_from_slice(source)),
+        Rule::Boolean(table) => block.boolean(table),
+        Rule::AddWords => block.words(u32::wrapping_add),
+        Rule::SubtractWords => block.words(u32::wrapping_sub),
+        Rule::Add => block.channels(|s, d, bits| s.saturating_add(d).min(low_bits(bits) as u8)),
+        Rule::Difference => block.channels(|s, d, _| s.abs_diff(d)),
+        Rule::Maximum => block.channels(|s, d, _| s.max(d)),
+        Rule::Minimum => block.channels(|s, d, _| s.min(d)),
+        Rule::MinimumOfInverse => block.channels(|s, d, bits| (s ^ low_bits(bits) as u8).min(d)),
+        Rule::Multiply => block.channels(|s, d, bits| {
             let product = u16::from(s) * u16::from(d) + (1 << (bits - 1));
             ((product + (product >> bits)) >> bits) as u8
         }),
-        Rule::Paint => run.pixels(|s, d| if s == 0 { d } else { s }),
-        Rule::Erase => run.pixels(|s, d| if s == 0 { d } else { 0 }),
-        Rule::ClearEqual => run.pixels(|s, d| if s == d { 0 } else { d }),
-        Rule::ReversePixels => run.words(|_, d| reverse_pixels(d, depth)),
+        Rule::Paint => block.pixels(|s, d| if s == 0 { d } else { s }),
+        Rule::Erase => block.pixels(|s, d| if s == 0 { d } else { 0 }),
+        Rule::ClearEqual => block.pixels(|s, d| if s == d { 0 } else { d }),
+        Rule::ReversePixels => block.words(|_, d| reverse_pixels(d, depth)),
         Rule::FixAlpha if depth == 32 => {
-            run.words(|s, d| if d != 0 && d & OPAQUE == 0 { d | s & OPAQUE } else { d })
+            block.words(|s, d| if d != 0 && d & OPAQUE == 0 { d | s & OPAQUE } else { d })
         }
-        Rule::Blend => run.words(blend::alpha_blend),
+        Rule::Blend => block.words(blend::alpha_blend),
         Rule::ConstantBlend { paint } if depth == 32 => {
             let alpha = arguments.constant_alpha;
-            run.words(|s, d| if paint & (s == 0) { d } else { blend::constant_blend(s, d, alpha) })
+            block.words(|s, d| if paint & (s == 0) { d } else { blend::constant_blend(s, d, alpha) })
         }
         Rule::ConstantBlend { paint } if depth == 16 => {
             let alpha = arguments.constant_alpha;
-            run.fields::<16, 16>(
+            block.fields::<16, 16>(
                 |s, d| if paint & (s == 0) { d } else { blend::constant_blend_16(s, d, alpha) },
             )
         }
-        Rule::ScaledBlend { .. } => run.words(blend::scaled_blend),
-        Rule::UnscaledBlend => run.words(blend::unscaled_blend),
-        Rule::Scale => run.words(|_, d| blend::scale(d)),
-        Rule::Unscale => run.words(|_, d| blend::unscale(d)),
-        Rule::ComponentAlpha if depth == 32 => run.words(|s, d| arguments.component_alpha.blend(s, d)),
+        Rule::ScaledBlend { .. } => block.words(blend::scaled_blend),
+        Rule::UnscaledBlend => block.words(blend::unscaled_blend),
+        Rule::Scale => block.words(|_, d| blend::scale(d)),
+        Rule::Unscale => block.words(|_, d| blend::unscale(d)),
+        Rule::ComponentAlpha if depth == 32 => block.words(|s, d| arguments.component_alpha.blend(s, d)),
         Rule::ComponentAlpha => {
             // Meaningful only from a 32-bit source, which `dither` handles; this is what other VMs draw.
             let widen = |pixel| if depth == 16 { OPAQUE | widen_16(pixel) } else { OPAQUE };
-            run.pixels(|s, d| (arguments.component_alpha.blend(widen(s), widen(d)) >> (32 - depth)).max(1))
+            block.pixels(|s, d| (arguments.component_alpha.blend(widen(s), widen(d)) >> (32 - depth)).max(1))
         }
         Rule::FixAlpha | Rule::ConstantBlend { .. } | Rule::SumDifferences { .. } | Rule::Tally { .. } => {}
     }
 }
 
 /// Rule 34 between two 32-bit forms, where a source pixel without alpha is skipped whatever its colour.
-pub fn merge_visible(source: &[u32], dest: &mut [u32]) {
-    Run { source, dest, depth: 32 }.words(|s, d| if s & OPAQUE == 0 { d } else { blend::scaled_blend(s, d) })
+pub fn merge_visible(block: Block) {
+    block.words(|s, d| if s & OPAQUE == 0 { d } else { blend::scaled_blend(s, d) })
 }
 
 /// Rule 41 between two 32-bit forms, where a source pixel without colour is skipped whatever its alpha.
-pub fn merge_covered(rule: &ComponentAlpha, source: &[u32], dest: &mut [u32]) {
-    Run { source, dest, depth: 32 }.words(|s, d| if s & !OPAQUE == 0 { d } else { rule.blend(s, d) })
+pub fn merge_covered(rule: &ComponentAlpha, block: Block) {
+    block.words(|s, d| if s & !OPAQUE == 0 { d } else { rule.blend(s, d) })
 }
 
 fn reverse_pixels(word: u32, depth: u32) -> u32 {
     let pixel = |shift: u32| (word >> shift & low_bits(depth)) << (32 - depth - shift);
     (0..32).step_by(depth as usize).map(pixel).fold(0, |all, pixel| all | pixel)
-}
-
-/// Source and destination words, to be combined in units of some size.
-struct Run<'a> {
-    source: &'a [u32],
-    dest: &'a mut [u32],
-    depth: u32,
-}
-
-#[inline(never)]
-fn combine_all<T: Copy>(source: &[T], dest: &mut [T], combine: impl Fn(T, T) -> T) {
-    vectorised(
-        #[inline(always)]
-        move || {
-            for (d, &s) in dest.iter_mut().zip(source) {
-                *d = combine(s, *d);
-            }
-        },
-    )
-}
-
-impl Run<'_> {
-    fn words(self, combine: impl Fn(u32, u32) -> u32) {
-        combine_all(self.source, self.dest, combine)
-    }
-
-    fn bytes(self, combine: impl Fn(u8, u8) -> u8) {
-        combine_all(bytemuck::cast_slice(self.source), bytemuck::cast_slice_mut(self.dest), combine)
-    }
-
-    /// Combines the whole fields of `BITS` bits in each group of `GROUP`. Bits left over become zero.
-    fn fields<const BITS: u32, const GROUP: u32>(self, combine: impl Fn(u32, u32) -> u32) {
-        self.words(
-            #[inline(always)]
-            move |s, d| {
-                let per_group = GROUP / BITS;
-                (0..32 / GROUP * per_group).fold(0, |word, field| {
-                    let shift = field / per_group * GROUP + field % per_group * BITS;
-                    word | combine(s >> shift & low_bits(BITS), d >> shift & low_bits(BITS)) << shift
-                })
-            },
-        )
-    }
-
-    fn pixels(self, combine: impl Fn(u32, u32) -> u32) {
-        match self.depth {
-            1 => self.bits(combine),
-            2 => self.fields::<2, 32>(combine),
-            4 => self.fields::<4, 32>(combine),
-            8 => self.bytes(move |s, d| combine(s.into(), d.into()) as u8),
-            16 => self.fields::<16, 32>(combine),
-            _ => self.words(combine),
-        }
-    }
-
-    /// Combines colour channels, or whole pixels below 16 bits. `combine` is also told their width.
-    fn channels(self, combine: impl Fn(u8, u8, u32) -> u8 + Copy) {
-        let narrow = move |s: u32, d: u32, bits| u32::from(combine(s as u8, d as u8, bits));
-        match self.depth {
-            1 => self.bits(move |s, d| narrow(s, d, 1)),
-            2 => self.fields::<2, 32>(move |s, d| narrow(s, d, 2)),
-            4 => self.fields::<4, 32>(move |s, d| narrow(s, d, 4)),
-            16 => self.fields::<5, 16>(move |s, d| narrow(s, d, 5)),
-            _ => self.bytes(move |s, d| combine(s, d, 8)),
-        }
-    }
-
-    /// Any function of two bits is one of the Boolean rules.
-    fn bits(self, combine: impl Fn(u32, u32) -> u32) {
-        let table = combine(1, 1) | combine(1, 0) << 1 | combine(0, 1) << 2 | combine(0, 0) << 3;
-        merge(Rule::Boolean(table as u8), 1, &RuleArguments::default(), self.source, self.dest)
-    }
 }

@@ -49,14 +49,12 @@ impl Blit<'_> {
         for run in touching.chunk_by(|left, right| joins && left.x + left.width == right.x) {
             let area = Area { width: run.iter().map(|glyph| glyph.width).sum(), ..run[0] };
             self.note_damage(area);
-            for row in 0..area.height {
+            self.draw_pixels(area, buffers, |_, row, pixels| {
                 let font_row = font.row(font_bits, area.source_y + row);
-                self.draw_pixels(area, area.y + row, buffers, |_, pixels| {
-                    for glyph in run {
-                        font.unpack(font_row, glyph.source_x, &mut pixels[glyph.x - area.x..][..glyph.width]);
-                    }
-                });
-            }
+                for glyph in run {
+                    font.unpack(font_row, glyph.source_x, &mut pixels[glyph.x - area.x..][..glyph.width]);
+                }
+            });
         }
     }
 }

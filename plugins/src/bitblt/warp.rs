@@ -117,23 +117,22 @@ impl Blit<'_> {
         let (left, left_step) = walk(top_left, bottom_left, self.target.height);
         let (right, right_step) = walk(top_right, bottom_right, self.target.height);
         let paint = self.rule == Rule::Paint;
-        for y in area.y..area.y + area.height {
-            let row = y as i64 - self.target.y;
+        let target = self.target;
+        self.draw_pixels(area, buffers, |dest_bits, row, pixels| {
+            let row = (area.y + row) as i64 - target.y;
             let (start, step) =
-                walk(left.advanced(left_step, row), right.advanced(right_step, row), self.target.width);
-            let start = start.advanced(step, area.x as i64 - self.target.x);
-            self.draw_pixels(area, y, buffers, |dest_bits, pixels| {
-                let (layout, bits) = (source.layout, source.bits.unwrap_or(dest_bits));
-                let places = pixels.iter_mut().zip((0..).map(|column| start.advanced(step, column)));
-                if warp.smoothing == 1 {
-                    return places.for_each(|(pixel, at)| *pixel = sample(&layout, bits, at));
-                }
-                let grid = [step, left_step]
-                    .map(|step| Point { x: step.x / warp.smoothing, y: step.y / warp.smoothing });
-                places.for_each(|(pixel, at)| {
-                    *pixel = warp.average(&layout, bits, at, grid, paint).map_or(0, |color| map.map(color))
-                });
-            });
-        }
+                walk(left.advanced(left_step, row), right.advanced(right_step, row), target.width);
+            let start = start.advanced(step, area.x as i64 - target.x);
+            let (layout, bits) = (source.layout, source.bits.unwrap_or(dest_bits));
+            let places = pixels.iter_mut().zip((0..).map(|column| start.advanced(step, column)));
+            if warp.smoothing == 1 {
+                return places.for_each(|(pixel, at)| *pixel = sample(&layout, bits, at));
+            }
+            let grid = [step, left_step]
+                .map(|step| Point { x: step.x / warp.smoothing, y: step.y / warp.smoothing });
+            for (pixel, at) in places {
+                *pixel = warp.average(&layout, bits, at, grid, paint).map_or(0, |color| map.map(color));
+            }
+        });
     }
 }

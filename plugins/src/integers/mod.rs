@@ -4,6 +4,7 @@
 //! image to reach the same answer through the plugin. Every answer is normalised.
 
 mod montgomery;
+mod short;
 mod value;
 
 use std::cmp::Ordering;
@@ -13,7 +14,7 @@ use dashu_int::{IBig, Sign};
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
-use self::value::{answer, narrow, parts, require_room, value, with_digits};
+use self::value::{answer, answer_words, narrow, parts, require_room, value, with_digits};
 use crate::objects::require;
 
 macro_rules! comparison {
@@ -92,8 +93,32 @@ fn subtract(vm: &mut Vm, left: Oop, right: Oop) -> Answer {
 }
 
 fn multiply(vm: &mut Vm, left: Oop, right: Oop) -> Answer {
-    require_room(&vm.heap, vm.heap.footprint(left) + vm.heap.footprint(right))?;
-    arithmetic(vm, (left, right), i128::checked_mul, |l, r| l * r)
+    let heap = &mut vm.heap;
+    if let Some(product) = narrow(heap, left).and_then(|left| left.checked_mul(narrow(heap, right)?)) {
+        return Ok(heap.integer(product));
+    }
+    multiply_magnitudes_as(heap, left, right, |left, right| left * right)
+}
+
+/// The product of two magnitudes, with a sign that is worked out from theirs.
+fn multiply_magnitudes_as(
+    heap: &mut Heap,
+    left: Oop,
+    right: Oop,
+    sign: impl FnOnce(Sign, Sign) -> Sign,
+) -> Answer {
+    require_room(heap, heap.footprint(left) + heap.footprint(right))?;
+    let mut words = short::Words::new();
+    let (sign, is_short) = with_digits(heap, left, |left_sign, left| {
+        with_digits(heap, right, |right_sign, right| {
+            (sign(left_sign, right_sign), short::multiply(left, right, &mut words))
+        })
+    })??;
+    if is_short {
+        return answer_words(heap, sign, &words);
+    }
+    let product = parts(heap, left)?.1 * parts(heap, right)?.1;
+    answer_words(heap, sign, product.as_words())
 }
 
 fn bit_and(vm: &mut Vm, left: Oop, right: Oop) -> Answer {
@@ -205,9 +230,7 @@ fn subtract_magnitudes(vm: &mut Vm, left: Oop, right: Oop) -> Answer {
 }
 
 fn multiply_magnitudes(vm: &mut Vm, left: Oop, right: Oop, negative: bool) -> Answer {
-    require_room(&vm.heap, vm.heap.footprint(left) + vm.heap.footprint(right))?;
-    let product = parts(&vm.heap, left)?.1 * parts(&vm.heap, right)?.1;
-    answer(&mut vm.heap, &IBig::from_parts(negative.into(), product))
+    multiply_magnitudes_as(&mut vm.heap, left, right, |_, _| negative.into())
 }
 
 /// Answers the quotient, and the remainder with the receiver's sign.

@@ -58,14 +58,19 @@ pub fn require_room(heap: &Heap, bytes: usize) -> Answer<()> {
     require(heap.has_room_for(Format::BYTES, bytes), Failure::NoMemory)
 }
 
-/// A SmallInteger if it fits, and otherwise a normalised LargeInteger.
 pub fn answer(heap: &mut Heap, value: &IBig) -> Answer {
-    if let Ok(small) = i64::try_from(value) {
-        return Ok(heap.integer(small));
-    }
     let (sign, words) = value.as_sign_words();
-    let padding = words.last().map_or(0, |word| word.leading_zeros() as usize / 8);
-    let bytes = &bytemuck::cast_slice(words)[..size_of_val(words) - padding];
+    answer_words(heap, sign, words)
+}
+
+/// A SmallInteger if it fits, and otherwise a normalised LargeInteger.
+pub fn answer_words(heap: &mut Heap, sign: Sign, words: &[u64]) -> Answer {
+    let top = words.iter().rposition(|&word| word != 0).unwrap_or(0);
+    if top == 0 {
+        let magnitude = i128::from(words.first().copied().unwrap_or(0));
+        return Ok(heap.integer(if sign == Sign::Negative { -magnitude } else { magnitude }));
+    }
+    let bytes = &bytemuck::cast_slice(words)[..8 * (top + 1) - words[top].leading_zeros() as usize / 8];
     require_room(heap, bytes.len())?;
     let class = match sign {
         Sign::Positive => ClassIndex::LARGE_POSITIVE_INTEGER,

@@ -41,50 +41,52 @@ pub fn find_member(bytes: &[u8], set: &Table) -> Option<usize> {
 
 pub fn find_substring(key: &[u8], body: &[u8], table: &Table) -> Option<usize> {
     /// Below this, studying the table costs more than it saves.
-    const LONG_BODY: usize = 64;
+    const LONG_BODY: usize = 32;
     let class = |byte: u8| table[byte as usize];
     let (&first, &last) = (key.first()?, key.last()?);
     let starts = body.len().checked_sub(key.len())? + 1;
     let matches_at = |&start: &usize| key.iter().zip(&body[start..]).all(|(&k, &b)| class(k) == class(b));
-    let mut start = 0;
-    if starts >= LONG_BODY
-        && let (Some(firsts), Some(lasts)) = (spellings(first, table), spellings(last, table))
-    {
-        // Test 32 places at once for the key's two ends, and look closer only where both fit.
-        let blocks = body[..starts].as_chunks::<32>().0.iter().zip(body[key.len() - 1..].as_chunks::<32>().0);
-        let found = vectorised(
-            #[inline(always)]
-            || {
-                for (heads, tails) in blocks {
-                    let is =
-                        |byte: u8, [one, other]: [u8; 2]| u8::from(byte == one) | u8::from(byte == other);
-                    let fits: [u8; 32] =
-                        std::array::from_fn(|place| is(heads[place], firsts) & is(tails[place], lasts));
-                    if fits != [0; 32]
-                        && let Some(found) = (0..32)
-                            .filter(|&place| fits[place] != 0)
-                            .map(|place| start + place)
-                            .find(matches_at)
+    if starts < LONG_BODY {
+        return (0..starts).find(matches_at);
+    }
+    vectorised(
+        #[inline(always)]
+        || {
+            let mut start = 0;
+            if let (Some(firsts), Some(lasts)) = (spellings(first, table), spellings(last, table)) {
+                // Test many places at once for the key's two ends, and look closer only where both fit.
+                let is = |byte: u8, [one, other]: [u8; 2]| u8::from(byte == one) | u8::from(byte == other);
+                let (heads, tails) =
+                    (body[..starts].as_chunks::<32>().0, body[key.len() - 1..].as_chunks::<32>().0);
+                for (heads, tails) in heads.iter().zip(tails) {
+                    let fits = |place: usize| is(heads[place], firsts) & is(tails[place], lasts);
+                    if (0..32).fold(0, |any, place| any | fits(place)) != 0
+                        && let Some(found) = (start..start + 32).find(matches_at)
                     {
                         return Some(found);
                     }
                     start += 32;
                 }
-                None
-            },
-        );
-        if found.is_some() {
-            return found;
-        }
-    }
-    (start..starts).find(matches_at)
+            }
+            (start..starts).find(matches_at)
+        },
+    )
 }
 
 /// The bytes that match `byte`, unless there are more than two: usually its upper and lower case.
+#[inline(always)]
 fn spellings(byte: u8, table: &Table) -> Option<[u8; 2]> {
-    let mut matching = memchr::memchr_iter(table[byte as usize], table).map(|index| index as u8);
-    let both = [matching.next()?, matching.next().unwrap_or(byte)];
-    matching.next().is_none().then_some(both)
+    let (mut count, mut sum) = (0u8, 0u8);
+    for (index, &class) in table.iter().enumerate() {
+        let matches = class == table[byte as usize];
+        count = count.wrapping_add(matches.into());
+        sum = sum.wrapping_add(if matches { index as u8 } else { 0 });
+    }
+    match count {
+        1 => Some([byte, byte]),
+        2 => Some([byte, sum.wrapping_sub(byte)]),
+        _ => None,
+    }
 }
 
 /// `hash := (hash + byte) * 1664525` for each byte, to 28 bits.

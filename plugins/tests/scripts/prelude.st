@@ -1,6 +1,6 @@
-"Goes before each of the other scripts, which print one line for each random case."
+"Goes before the scripts that run on two VMs. They write one line to out for each random case."
 | out seed next below pick words digest say attempt |
-out := StdIOWriteStream stdout.
+out := WriteStream on: String new.
 seed := 1980.
 next := [seed := seed * 16807 \\ 2147483647].
 below := [:limit | next value // 16 \\ limit].

@@ -1,0 +1,67 @@
+//! The plugins, called from the built-in image.
+
+mod support;
+
+use std::fmt::Write;
+use std::fs;
+
+/// The folder's name has a space and is not ASCII, as users' folders may.
+fn run(script: &str) {
+    let folder = tempfile::Builder::new().prefix("día uno").tempdir().unwrap();
+    let image = folder.path().join("built-in.image");
+    fs::write(&image, simoun_kernel::bootstrap(&[]).unwrap()).unwrap();
+    support::run(
+        &image,
+        &format!("Smalltalk at: #Folder put: {}!\n{script}", support::literal(folder.path())),
+    );
+}
+
+/// A method of Object that calls a primitive, and answers `#failed` if it fails.
+fn method(name: &str, arity: usize, pragma: &str) -> String {
+    let keywords: String =
+        (0..arity).map(|index| format!("{}: a{index} ", if index == 0 { name } else { "with" })).collect();
+    format!(
+        "!Object methodsFor: 'primitives'!\n{} <primitive: {pragma}> ^#failed! !\n",
+        if arity == 0 { name } else { &keywords }
+    )
+}
+
+#[test]
+fn files_and_directories() {
+    let mut script = String::new();
+    for plugin in simoun_plugins::all().iter().filter(|plugin| plugin.name.starts_with("File")) {
+        for ((name, _), arity) in
+            plugin.named.iter().flat_map(|primitive| (0..=4).map(move |arity| (primitive, arity)))
+        {
+            script += &method(
+                &name.replace("primitive", "on"),
+                arity,
+                &format!("'{name}' module: '{}'", plugin.name),
+            );
+        }
+    }
+    run(&(script + include_str!("scripts/files.st")));
+}
+
+/// Leaves out the plugins that change files.
+#[test]
+fn hostile_arguments_answer_or_fail() {
+    let (mut script, mut selectors) = (String::new(), String::new());
+    let plugins = simoun_plugins::all().into_iter().filter(|plugin| !plugin.name.starts_with("File"));
+    let pragmas = plugins.flat_map(|plugin| {
+        let named = plugin.named.iter().map(move |(name, _)| format!("'{name}' module: '{}'", plugin.name));
+        named.chain(plugin.numbered.iter().map(|(number, _)| number.to_string()))
+    });
+    for (index, pragma) in pragmas.enumerate() {
+        // A primitive with a fixed count takes the last of its arguments, so 8 serves them all.
+        for arity in [0, 1, 2, 4, 8] {
+            script += &method(&format!("p{index}"), arity, &pragma);
+            let keywords = if arity == 0 { String::new() } else { format!(":{}", "with:".repeat(arity - 1)) };
+            write!(selectors, "p{index}{keywords} ").unwrap();
+        }
+    }
+    run(&format!(
+        "{script}Smalltalk at: #Selectors put: #({selectors})!\n{}",
+        include_str!("scripts/hostile.st")
+    ));
+}

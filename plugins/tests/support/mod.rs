@@ -1,0 +1,26 @@
+//! Runs a script in a VM that has every plugin.
+
+use std::fs::{self, File};
+use std::path::Path;
+
+use simoun_vm::{Ending, Options, Vm};
+
+const HEAP_LIMIT: usize = 128 << 20;
+
+/// Runs `image -s script`, which must quit with status 0 and leave the heap sound.
+/// The script is saved beside the image.
+pub fn run(image: &Path, script: &str) {
+    let script_path = image.with_file_name("script.st");
+    fs::write(&script_path, script).unwrap();
+    let heap = simoun_image::file::read(File::open(image).unwrap(), HEAP_LIMIT).unwrap();
+    let image_arguments = vec!["-s".into(), script_path.into()];
+    let options = Options { image_path: image.to_owned(), image_arguments, ..Options::default() };
+    let mut vm = Vm::new(heap, simoun_plugins::all(), options).unwrap();
+    assert_eq!(vm.run(), Ending::Quit(0));
+    assert_eq!(vm.heap.verify(), Ok(()));
+}
+
+/// A path as a Smalltalk string.
+pub fn literal(path: &Path) -> String {
+    format!("'{}'", path.to_str().unwrap().replace('\'', "''"))
+}
