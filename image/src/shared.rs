@@ -1,7 +1,7 @@
 //! The state that generated code shares with the VM. All of it is addressed from `nil`.
 
 use std::cell::Cell;
-use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::{AtomicI32, AtomicUsize};
 
 use crate::{ClassIndex, Oop};
 
@@ -67,6 +67,8 @@ pub struct Shared {
     /// Under stress, guards count this down and fail at zero.
     pub guards_until_stress: Cell<u64>,
     pub stubs: [Cell<usize>; Stub::COUNT],
+    /// What the VM is busy with, for the profiler's signal handler.
+    pub activity: AtomicI32,
     /// The thread's own stack pointer while generated code runs.
     pub host_sp: Cell<usize>,
     pub vm: Cell<usize>,

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use simoun_image::layout::Special;
 
 use crate::events::Request;
+use crate::profiling::Activity;
 use crate::stack::Top;
 use crate::transfer::Transfer;
 use crate::{Ending, Vm};
@@ -13,9 +14,14 @@ impl Vm {
     /// The top frame has just been activated, or is at the head of a loop. It waits for no answer.
     #[cold]
     pub(crate) fn check_interrupts(&mut self, may_switch: bool) -> Transfer {
+        self.busy_with(Activity::RUNTIME, |vm| vm.serve_interrupts(may_switch))
+    }
+
+    fn serve_interrupts(&mut self, may_switch: bool) -> Transfer {
         self.statistics.interrupt_checks += 1;
         // Requests are read after this, so one that trips the limit meanwhile is not lost.
         self.heap.shared().stack_limit.store(self.segments.limit(), Ordering::SeqCst);
+        self.name_samples(self.active_process());
         if self.is_interpreted(self.top()) && self.sp().0 <= self.segments.limit() {
             if self.top().depth() > u8::MAX.into() {
                 return self
@@ -52,7 +58,7 @@ impl Vm {
             eprint!("{}", self.all_backtraces());
         }
         if requests.has(Request::Install) {
-            self.install_finished_code();
+            self.busy_with(Activity::COMPILING, Vm::install_finished_code);
         }
         if requests.has(Request::Sample) {
             self.take_sample();

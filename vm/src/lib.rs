@@ -15,6 +15,7 @@ mod memory;
 mod options;
 pub mod plugin;
 mod primitives;
+pub mod profiling;
 mod routines;
 mod scheduler;
 mod sends;

@@ -134,7 +134,7 @@ impl Vm {
 
     pub(crate) fn scavenge_tenuring(&mut self, tenure_all: bool) {
         self.forget_young_cache_keys();
-        self.with_roots(true, |heap, roots| heap.scavenge(roots, tenure_all));
+        self.collecting(true, |vm| vm.with_roots(true, |heap, roots| heap.scavenge(roots, tenure_all)));
         if self.heap.wants_finalization || self.heap.wants_full_collection() {
             self.heap.trip();
         }
@@ -142,6 +142,10 @@ impl Vm {
 
     /// Only the running process keeps its frames, so that one which nothing refers to can die.
     pub(crate) fn collect_fully(&mut self) {
+        self.collecting(false, Vm::collect_and_sweep);
+    }
+
+    fn collect_and_sweep(&mut self) {
         self.spill_idle_segments();
         self.scavenge_tenuring(true);
         let (freed_classes, dead) = self.with_roots(false, |heap, roots| heap.collect_old_space(roots));

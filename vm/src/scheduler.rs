@@ -146,6 +146,8 @@ impl Vm {
         self.deactivate_segment(state);
         let context = self.heap.fetch(next, process::SUSPENDED_CONTEXT);
         self.heap.store(next, process::SUSPENDED_CONTEXT, self.heap.nil());
-        self.resume(context, None)
+        let transfer = self.resume(context, None);
+        self.name_samples(previous);
+        transfer
     }
 }

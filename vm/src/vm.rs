@@ -13,6 +13,7 @@ use crate::events::Signaller;
 use crate::jit::Jit;
 use crate::plugin::{Failure, Plugin};
 use crate::primitives::PrimitiveTable;
+use crate::profiling::Profiler;
 use crate::routines::Routines;
 use crate::sends::Caches;
 use crate::side::SideAllocator;
@@ -56,6 +57,7 @@ pub struct Vm {
     pub(crate) caches: Caches,
     pub(crate) primitives: PrimitiveTable,
     pub(crate) jit: Jit,
+    pub(crate) profiler: Option<Box<Profiler>>,
     pub(crate) clock: Clock,
     /// Free bytes below which the low-space semaphore is signalled; zero once it has been.
     pub(crate) low_space_threshold: usize,
@@ -87,6 +89,7 @@ impl Vm {
             routines: Routines::default(),
             primitives: PrimitiveTable::new(plugins),
             jit: Jit::new(&heap, &caches, &options, &signaller)?,
+            profiler: None,
             clock: Clock::new(),
             low_space_threshold: 0,
             is_space_low: false,
@@ -156,6 +159,8 @@ impl Vm {
 
 impl Drop for Vm {
     fn drop(&mut self) {
+        // Its signal handler reads the stacks, so it has to go before they do.
+        self.profiler = None;
         self.signaller.close();
     }
 }

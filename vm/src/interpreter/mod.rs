@@ -13,6 +13,7 @@ use simoun_image::Oop;
 use simoun_image::shared::Entry;
 
 use crate::Vm;
+use crate::profiling::Activity;
 use crate::transfer::Transfer;
 use registers::Interpreter;
 
@@ -47,10 +48,9 @@ use run_bytecodes;
 impl Vm {
     /// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.
     pub(crate) fn interpret(&mut self, answer: Option<Oop>) -> Transfer {
-        if self.entry(self.routine_of_frame(self.top())).has(Entry::IS_SISTA) {
-            sista::run(self, answer)
-        } else {
-            v3::run(self, answer)
-        }
+        let is_sista = self.entry(self.routine_of_frame(self.top())).has(Entry::IS_SISTA);
+        self.busy_with(Activity::INTERPRETING, |vm| {
+            if is_sista { sista::run(vm, answer) } else { v3::run(vm, answer) }
+        })
     }
 }

@@ -15,6 +15,7 @@ use simoun_image::{Header, Oop};
 use super::Code;
 use super::tiers::Slot;
 use crate::events::{self, Signaller};
+use crate::profiling::Activity;
 use crate::{JitMode, Vm};
 
 /// What stays on the VM's thread while a graph is being compiled.
@@ -86,7 +87,7 @@ impl Vm {
             *limit = left;
         }
         log::debug!(target: "compiler", "picked {}: {why}", self.describe_request(request));
-        let start = Instant::now();
+        let (start, interrupted) = (Instant::now(), self.turn_to(Activity::COMPILING));
         self.routine_mut(request.routine).tiers.slots.insert(key, Slot::Pending);
         match contained(|| simoun_compiler::build(self, request)) {
             Err(refusal) => self.refuse(request, &refusal),
@@ -105,6 +106,7 @@ impl Vm {
                 self.submit(job, unit.graph);
             }
         }
+        self.turn_to(interrupted);
         self.statistics.foreground_compile_time += start.elapsed();
     }
 

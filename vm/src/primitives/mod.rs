@@ -20,7 +20,7 @@ use simoun_image::{Heap, Oop, primitive};
 use crate::Vm;
 use crate::plugin::{FromOop, Plugin, Primitive};
 
-const BUILT_IN: [Plugin; 13] = [
+const BUILT_IN: [Plugin; 14] = [
     integers::PLUGIN,
     floats::PLUGIN,
     indexing::PLUGIN,
@@ -34,6 +34,7 @@ const BUILT_IN: [Plugin; 13] = [
     snapshot::PLUGIN,
     system::PLUGIN,
     time::PLUGIN,
+    crate::profiling::plugin::PLUGIN,
 ];
 
 /// What a method asks for.

@@ -172,7 +172,7 @@ fn relinquish(vm: &mut Vm, receiver: Oop, microseconds: u32) -> Answer<Transfer>
     if is_alone && let Some(callback) = vm.when_idle.take() {
         callback(vm);
     } else if !vm.heap.wants_finalization && !vm.is_space_low {
-        vm.signaller.idle((!is_alone).then(|| start + Duration::from_micros(microseconds.into())));
+        vm.idle((!is_alone).then(|| start + Duration::from_micros(microseconds.into())));
         vm.statistics.idle_time += start.elapsed();
     }
     Ok(vm.serve_requests().map_or_else(|stop| stop, |()| vm.switch_from(previous, Top::Holding(receiver))))

@@ -12,6 +12,7 @@ use smallvec::SmallVec;
 use super::caches::Found;
 use crate::Vm;
 use crate::plugin::Failure;
+use crate::profiling::Activity;
 use crate::stack::{Arguments, Position, Word, build_frame};
 use crate::transfer::Transfer;
 
@@ -103,10 +104,12 @@ impl Vm {
         let entry = self.entry(id);
         let transfer = match entry.primitive.get() {
             0 => Transfer::failing(Failure::Unsupported),
-            index => self.primitives.definition(index)(
-                self,
-                Arguments::below(self.sp(), entry.argument_count(), id),
-            ),
+            index => {
+                let arguments = Arguments::below(self.sp(), entry.argument_count(), id);
+                self.busy_with(Activity::primitive_of(id), |vm| {
+                    vm.primitives.definition(index)(vm, arguments)
+                })
+            }
         };
         if transfer.target != Transfer::FAILED {
             return transfer;

@@ -172,6 +172,17 @@ impl Vm {
         self.is_context(sender).then(|| self.locate(sender))
     }
 
+    /// The activation that a segment's base frame returns to.
+    pub(crate) fn below_segment(&mut self, segment: SegmentId) -> Option<Activation> {
+        match self.segments[segment].caller {
+            Caller::Segment(below) => self.top_of(below).map(|top| self.innermost(top)),
+            Caller::Context(sender) => {
+                let sender = self.heap.follow(sender);
+                self.is_context(sender).then(|| self.locate(sender))
+            }
+        }
+    }
+
     /// May convert a frame, as `context_of` may.
     pub(crate) fn sender_of(&mut self, activation: Activation) -> Oop {
         match activation {

@@ -125,6 +125,10 @@ impl Segments {
         }
     }
 
+    pub fn addresses(&self) -> std::ops::Range<usize> {
+        self.floor(SegmentId::NONE)..self.floor(SegmentId(CAPACITY))
+    }
+
     pub fn in_use(&self) -> impl Iterator<Item = SegmentId> + use<'_> {
         (1..self.all.len()).map(SegmentId).filter(|&id| self[id].last_used != 0)
     }

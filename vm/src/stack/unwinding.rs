@@ -27,6 +27,7 @@ impl Vm {
         let id = self.segments.active;
         self.segments.unlink_frames(id);
         self.set_top(self.segments[id].top);
+        self.name_samples(self.active_process());
         // A deep recursion may allocate all the way back up, and returns have no interrupt check.
         if self.heap.wants_scavenge() {
             self.handles.push(answer);

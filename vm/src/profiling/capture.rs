@@ -1,0 +1,148 @@
+//! The signal handler's half of a sample: raw words of the running segment, copied to memory that
+//! was set aside. The runtime may be halfway through rearranging the frames, so nothing that is
+//! read here is trusted, here or later.
+
+use std::cell::{Cell, RefCell};
+use std::ops::Range;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
+
+use simoun_image::shared::{RoutineId, Shared};
+use simoun_image::{SideArea, frame};
+use simoun_profiler::native;
+use simoun_profiler::sampler::{Observer, Registers};
+
+use super::activity::{Activity, Share};
+use crate::Vm;
+use crate::stack::Word;
+
+/// A sample holds the innermost frames only, so a deep stack costs no more than this many.
+pub const MAX_DEPTH: usize = 400;
+const MAX_RUST_DEPTH: usize = 48;
+/// Samples wait to be named only while a primitive or the collector runs.
+const CAPACITY: usize = 1024;
+
+#[derive(Clone, Copy)]
+pub struct RawFrame {
+    /// The address that it goes on at.
+    pub resume: usize,
+    /// Meaningless unless it is interpreted.
+    pub routine: RoutineId,
+}
+
+#[derive(Default)]
+pub struct Sample {
+    pub weight: u64,
+    pub activity: Activity,
+    /// The instruction, if it was in generated code.
+    pub generated: Option<usize>,
+    /// The word above the top frame's `resume`.
+    pub second_word: usize,
+    /// The top frame, which tells the segment.
+    pub fp: usize,
+    /// Innermost first. The first one's `resume` is the word on top of the stack.
+    pub frames: Vec<RawFrame>,
+    pub rust_frames: Vec<usize>,
+}
+
+pub struct Probe {
+    side: SideArea,
+    code: Range<usize>,
+    stacks: Range<usize>,
+    pub ticks: [AtomicU64; Share::ALL.len()],
+    pub wants_stacks: Cell<bool>,
+    wants_rust_frames: bool,
+    /// The handler fills the one at `count`, and the VM reads those before it.
+    samples: Box<[RefCell<Sample>]>,
+    count: AtomicUsize,
+    /// The weight that came when there was no room. It counts for the last sample.
+    surplus: AtomicU64,
+}
+
+impl Probe {
+    pub fn new(vm: &Vm, wants_rust_frames: bool) -> Probe {
+        let sample = |_| {
+            let (frames, rust_frames) = (Vec::with_capacity(MAX_DEPTH), Vec::with_capacity(MAX_RUST_DEPTH));
+            RefCell::new(Sample { frames, rust_frames, ..Sample::default() })
+        };
+        Probe {
+            side: vm.side.clone(),
+            code: vm.jit.zone.base()..vm.jit.zone.base() + vm.jit.zone.capacity(),
+            stacks: vm.segments.addresses(),
+            ticks: Default::default(),
+            wants_stacks: Cell::new(false),
+            wants_rust_frames,
+            samples: (0..CAPACITY).map(sample).collect(),
+            count: AtomicUsize::new(0),
+            surplus: AtomicU64::new(0),
+        }
+    }
+
+    #[inline]
+    pub fn has_samples(&self) -> bool {
+        self.count.load(Relaxed) != 0
+    }
+
+    /// Hands over the waiting samples, and those that are taken meanwhile.
+    pub fn drain(&self, mut take: impl FnMut(&Sample)) {
+        let mut taken = 0;
+        while self.count.compare_exchange(taken, 0, SeqCst, SeqCst).is_err() {
+            let mut sample = self.samples[taken].borrow_mut();
+            taken += 1;
+            if taken == CAPACITY {
+                sample.weight += self.surplus.swap(0, SeqCst);
+            }
+            take(&sample);
+        }
+    }
+
+    /// Copies the stack, and trips the limit so that it is named soon.
+    pub fn capture(&self, at: Registers, weight: u64) {
+        let (shared, index) = (self.side.shared(), self.count.load(SeqCst));
+        let Some(mut sample) = self.samples.get(index).and_then(|slot| slot.try_borrow_mut().ok()) else {
+            self.surplus.fetch_add(weight, SeqCst);
+            return;
+        };
+        // A stub that has changed to the thread's own stack has parked the frame first.
+        let is_generated = self.code.contains(&at.ip) && self.stacks.contains(&at.sp);
+        let (sp, fp) = if is_generated { (at.sp, at.fp) } else { (shared.sp.get(), shared.fp.get()) };
+        (sample.weight, sample.activity, sample.fp) = (weight, Activity::current(shared), fp);
+        sample.generated = is_generated.then_some(at.ip);
+        sample.second_word = self.read(Word(sp).at(1)).unwrap_or(0);
+        sample.frames.clear();
+        sample.frames.extend(self.frames(Word(sp), Word(fp)).take(MAX_DEPTH));
+        sample.rust_frames.clear();
+        if self.wants_rust_frames && !self.code.contains(&at.ip) {
+            native::trace(at.ip, &mut sample.rust_frames);
+        }
+        drop(sample);
+        self.count.store(index + 1, SeqCst);
+        shared.stack_limit.store(Shared::TRIPPED, SeqCst);
+    }
+
+    fn frames(&self, sp: Word, fp: Word) -> impl Iterator<Item = RawFrame> {
+        let caller = |&(_, fp): &(Word, Word)| {
+            let caller = Word(self.read(fp.at(frame::CALLER))?);
+            (caller > fp).then_some((fp.at(frame::RETURN_ADDRESS), caller))
+        };
+        std::iter::successors(Some((sp, fp)), caller).map_while(|(resume, fp)| {
+            let routine = RoutineId(self.read(fp.at(frame::ROUTINE))? as i32);
+            Some(RawFrame { resume: self.read(resume).unwrap_or(0), routine })
+        })
+    }
+
+    fn read(&self, word: Word) -> Option<usize> {
+        (self.stacks.contains(&word.0) && word.0.is_multiple_of(8)).then(|| word.get())
+    }
+}
+
+impl Observer for Probe {
+    fn tick(&self, at: Registers, ticks: u64) {
+        let activity = Activity::current(self.side.shared());
+        let share = if self.code.contains(&at.ip) { Share::Compiled } else { Share::of(activity) };
+        self.ticks[share as usize].fetch_add(ticks, Relaxed);
+        if self.wants_stacks.get() {
+            self.capture(at, ticks);
+        }
+    }
+}

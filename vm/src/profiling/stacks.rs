@@ -1,0 +1,166 @@
+//! The VM's half of a sample: from raw words to the activations that they stood for, inlined ones
+//! included, and on below the segment. It runs before any routine or code can be freed.
+
+use simoun_compiler::Start;
+use simoun_image::shared::{Entry, RoutineId};
+use simoun_image::{Oop, SideArea};
+use simoun_profiler::Kind;
+
+use super::activity::Activity;
+use super::capture::{MAX_DEPTH, RawFrame, Sample};
+use crate::Vm;
+use crate::jit::Code;
+use crate::stack::{Activation, Word};
+
+/// One level of a sampled stack.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Level {
+    Routine(RoutineId, Kind),
+    /// An activation that has no frame, of this method or of a block in it.
+    Context {
+        method: Oop,
+        is_block: bool,
+    },
+    /// The primitive of a routine.
+    Primitive(RoutineId),
+    Vm(&'static str, Kind),
+}
+
+impl Vm {
+    /// The levels of a sample, innermost first.
+    pub(super) fn levels_of(&mut self, sample: &Sample, levels: &mut Vec<Level>) {
+        levels.clear();
+        let top = match sample.generated {
+            Some(address) => self.add_generated(address, sample, levels),
+            None => self.add_activity(sample, levels),
+        };
+        for &frame in top.iter().chain(sample.frames.iter().skip(1)) {
+            self.add_frame(frame, levels);
+        }
+        // A segment that has gone since was returned from, into the one that is running now.
+        let mut next = match self.segments.holding(Word(sample.fp)) {
+            Some(segment) => self.below_segment(segment),
+            None => self.top_of(self.segments.active).map(|top| self.innermost(top)),
+        };
+        for _ in sample.frames.len()..MAX_DEPTH {
+            let Some(activation) = next else { return };
+            match activation {
+                Activation::Single(context) => levels.push(self.level_of_context(context)),
+                Activation::Framed(frame, _) => {
+                    let raw = RawFrame { resume: frame.resume.get(), routine: self.routine_of_frame(frame) };
+                    self.add_frame(raw, levels);
+                }
+            }
+            next = self.below(activation);
+        }
+        levels.push(Level::Vm("(deep stack)", Kind::Label));
+    }
+
+    /// Adds what the VM was doing for the top frame, and answers that frame.
+    fn add_activity(&self, sample: &Sample, levels: &mut Vec<Level>) -> Option<RawFrame> {
+        let top = sample.frames.first().copied();
+        match sample.activity {
+            // A running frame has no address to go on at.
+            Activity::INTERPRETING => return top.map(|top| RawFrame { resume: 0, ..top }),
+            Activity::SCAVENGING => levels.push(Level::Vm("(scavenge)", Kind::Collector)),
+            Activity::COLLECTING => levels.push(Level::Vm("(full collection)", Kind::Collector)),
+            Activity::COMPILING => levels.push(Level::Vm("(compiling)", Kind::Runtime)),
+            Activity::PROFILING => levels.push(Level::Vm("(profiling)", Kind::Runtime)),
+            Activity::IDLE => levels.push(Level::Vm("(idle)", Kind::Idle)),
+            other => match other.primitive() {
+                Some(routine) => self.add_primitive(routine, levels),
+                None => levels.push(Level::Vm("(runtime)", Kind::Runtime)),
+            },
+        }
+        top
+    }
+
+    /// Adds what the instruction belongs to. Answers the top frame if that is still to be added,
+    /// because the instruction has none of its own.
+    fn add_generated(&self, address: usize, sample: &Sample, levels: &mut Vec<Level>) -> Option<RawFrame> {
+        let top = sample.frames.first().copied();
+        let Some(code) = self.jit.zone.code_at(address) else {
+            levels.push(Level::Vm("(dispatch)", Kind::Runtime));
+            return top;
+        };
+        if let Start::FastPath(_) = code.entered {
+            self.add_primitive(code.routine, levels);
+            return top;
+        }
+        let offset = address - code.start;
+        let resume = match self.words_above_return_address(code, offset) {
+            None => {
+                self.add_position(code, offset, levels);
+                return None;
+            }
+            Some(0) => top?.resume,
+            Some(_) => sample.second_word,
+        };
+        self.add_routine(code.routine, tier_of(code), levels);
+        Some(RawFrame { resume, ..top? })
+    }
+
+    /// `None` while the code has its frame: after `push rbp; mov rbp, rsp`, and before the `ret`.
+    fn words_above_return_address(&self, code: &Code, offset: usize) -> Option<usize> {
+        const PROLOGUE: [u8; 4] = [0x55, 0x48, 0x89, 0xE5];
+        const RETURN: u8 = 0xC3;
+        let (bytes, entry) = (self.jit.zone.instructions(code), code.entry - code.start);
+        if bytes.get(offset) == Some(&RETURN) {
+            return Some(0);
+        }
+        let prologue = (code.entered == Start::Activation)
+            .then(|| bytes[entry..].windows(PROLOGUE.len()).position(|each| each == PROLOGUE))??;
+        Some(offset.saturating_sub(entry + prologue)).filter(|&past| past <= 1)
+    }
+
+    fn add_frame(&self, frame: RawFrame, levels: &mut Vec<Level>) {
+        let Some(code) = self.jit.zone.code_at(frame.resume) else {
+            return self.add_routine(frame.routine, Kind::Interpreted, levels);
+        };
+        let offset = frame.resume - code.start;
+        let Some(safepoint) = code.maps.safepoint(offset) else {
+            return self.add_position(code, offset.saturating_sub(1), levels);
+        };
+        for inlined in code.maps.activations(safepoint).iter().skip(1).rev() {
+            self.add_routine(inlined.routine, Kind::Inlined, levels);
+        }
+        self.add_routine(code.routine, tier_of(code), levels);
+    }
+
+    fn add_position(&self, code: &Code, offset: usize, levels: &mut Vec<Level>) {
+        let mut index = code.maps.position(offset).map_or(0, |position| position.scope);
+        while let Some(scope) = code.maps.scopes.get(usize::from(index))
+            && let Some((caller, _)) = scope.caller
+        {
+            self.add_routine(scope.routine, Kind::Inlined, levels);
+            index = caller;
+        }
+        self.add_routine(code.routine, tier_of(code), levels);
+    }
+
+    fn add_primitive(&self, routine: RoutineId, levels: &mut Vec<Level>) {
+        levels.extend(self.is_routine(routine).then_some(Level::Primitive(routine)));
+        self.add_routine(routine, Kind::Primitive, levels);
+    }
+
+    fn add_routine(&self, routine: RoutineId, kind: Kind, levels: &mut Vec<Level>) {
+        levels.extend(self.is_routine(routine).then_some(Level::Routine(routine, kind)));
+    }
+
+    /// For a word that may be anything.
+    pub(super) fn is_routine(&self, id: RoutineId) -> bool {
+        SideArea::OFFSETS.contains(&id.0)
+            && id.0 % align_of::<Entry>() as i32 == 0
+            && self.routines.try_at(self.entry(id), id).is_some()
+    }
+
+    fn level_of_context(&self, context: Oop) -> Level {
+        use simoun_image::layout::context::{CLOSURE, METHOD};
+        let is_block = self.heap.fetch(context, CLOSURE) != self.heap.nil();
+        Level::Context { method: self.heap.fetch(context, METHOD), is_block }
+    }
+}
+
+fn tier_of(code: &Code) -> Kind {
+    if code.is_optimised() { Kind::Optimised } else { Kind::Quick }
+}
