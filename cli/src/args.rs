@@ -5,7 +5,10 @@ use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use simoun_profiler::export::Destination;
 use simoun_vm::{JitMode, Options};
+
+use crate::profile::{self, DiffArgs, ProfileArgs};
 
 /// Options that scripts written for Cog pass, with a single dash.
 const COG_SPELLINGS: [(&str, &str); 4] = [
@@ -45,6 +48,8 @@ pub enum Command {
     Bench(simoun_benchmarks::Args),
     /// Show an image's format, sizes, largest classes and missing primitives
     Inspect { image: PathBuf },
+    /// Draw a flamegraph of the difference between two profiles
+    Diff(DiffArgs),
 }
 
 #[derive(Args, Debug)]
@@ -76,8 +81,11 @@ pub struct SessionArgs {
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 pub struct Reports {
     /// Write counts and times on exit, as JSON; - prints a table on stderr
-    #[arg(long, value_name = "FILE")]
-    pub stats: Option<PathBuf>,
+    #[arg(long, value_name = "FILE", value_parser = profile::any_file())]
+    pub stats: Option<Destination>,
+
+    #[command(flatten)]
+    pub profile: ProfileArgs,
 }
 
 #[derive(Args, Clone, Debug)]

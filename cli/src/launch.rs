@@ -40,6 +40,7 @@ impl Launch {
         let vm = Box::leak(Vm::new(heap, simoun_plugins::all(), options).context("cannot start the VM")?);
         let signals = Signals::forward_to(vm.signaller.clone())?;
         prepare(vm)?;
+        self.reports.profile.start(vm, self.reports.stats.is_some())?;
 
         let status = match vm.run() {
             Ending::Quit(status) => ExitCode::from(status as u8),
@@ -49,8 +50,9 @@ impl Launch {
                 ExitCode::FAILURE
             }
         };
-        if let Some(path) = &self.reports.stats {
-            stats::write(vm, path).with_context(|| format!("cannot write {}", path.display()))?;
+        if let Some(recording) = vm.stop_profiling() {
+            let stats = self.reports.stats.iter().try_for_each(|file| stats::write(vm, &recording, file));
+            self.reports.profile.write(&recording).and(stats)?;
         }
         Ok(status)
     }

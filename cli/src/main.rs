@@ -3,6 +3,7 @@
 mod args;
 mod images;
 mod launch;
+mod profile;
 mod signals;
 mod stats;
 
@@ -39,6 +40,7 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
             };
             Launch { image: None, image_arguments, vm, reports: args.session.reports }.run(|_| Ok(()))
         }
+        Some(Command::Diff(args)) => args.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Bench(args)) => bench(&args, &vm),
         Some(_) => bail!("this command is not implemented"),
     }

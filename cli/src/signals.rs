@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::{io, thread};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::low_level::emulate_default_handler;
 use simoun_vm::{Request, Signaller};
 
@@ -17,13 +17,14 @@ pub struct Signals {
 
 impl Signals {
     pub fn forward_to(vm: Signaller) -> io::Result<Signals> {
-        let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1])?;
+        let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGUSR2])?;
         let fatal = Arc::new(OnceLock::new());
         let signals = Signals { fatal: fatal.clone() };
         thread::Builder::new().name("signals".into()).spawn(move || {
             for signal in &mut arrivals {
                 match signal {
                     SIGUSR1 => vm.request(Request::PrintStacks),
+                    SIGUSR2 => vm.run_on_vm(crate::profile::toggle),
                     _ if fatal.set(signal).is_ok() => vm.request(Request::Terminate),
                     // The VM did not heed the first one, so it is held up in a primitive.
                     _ => _ = emulate_default_handler(signal),

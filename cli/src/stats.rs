@@ -1,25 +1,39 @@
 //! `--stats`: what the VM and its collector have counted, as JSON or as a table.
 
 use std::io::{self, Write};
-use std::path::Path;
 use std::time::Duration;
 
+use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
+use simoun_profiler::export::Destination;
 use simoun_vm::Vm;
+use simoun_vm::profiling::{Recording, Share};
 
-pub fn write(vm: &Vm, path: &Path) -> io::Result<()> {
-    let report = report(vm);
-    if path == "-" {
-        return write_table(&mut io::stderr().lock(), "", &report);
-    }
-    std::fs::write(path, format!("{report:#}\n"))
+use crate::profile::cannot_write;
+
+pub fn write(vm: &Vm, recording: &Recording, file: &Destination) -> Result<()> {
+    let report = report(vm, recording);
+    let written = match file.is_stderr() {
+        true => write_table(&mut io::stderr().lock(), "", &report),
+        false => file.write(format!("{report:#}\n").as_bytes()),
+    };
+    written.with_context(|| cannot_write(file))
 }
 
-fn report(vm: &Vm) -> Value {
+fn report(vm: &Vm, recording: &Recording) -> Value {
+    let busy = recording.shares.iter().filter(|(share, _)| *share != Share::Idle);
+    let busy_time: Duration = busy.clone().map(|&(_, time)| time).sum();
+    let fraction = |time: Duration| {
+        if time.is_zero() { 0.0 } else { (time.div_duration_f64(busy_time) * 1e4).round() / 1e4 }
+    };
+    let shares: Map<_, _> =
+        busy.map(|&(share, time)| (format!("{share:?}").to_lowercase(), fraction(time).into())).collect();
     let (counts, gc) = (&vm.statistics, &vm.heap.statistics);
     let exits: Map<_, _> =
         counts.exits.iter().map(|(reason, &count)| (format!("{reason:?}"), count.into())).collect();
     json!({
+        "time_share": shares,
+        "busy_ms": milliseconds(busy_time),
         "compiler": {
             "samples": counts.samples,
             "picked_by_samples": counts.picked_by_samples,

@@ -52,7 +52,7 @@ impl Format {
 }
 
 /// Where a report goes: a file, or stderr for `-`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Destination(pub PathBuf);
 
 impl Destination {

@@ -1,0 +1,108 @@
+//! The profiler's options and files, and switching it on and off by signal.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use clap::builder::{PathBufValueParser, TypedValueParser};
+use simoun_profiler::export::{Destination, Format};
+use simoun_vm::Vm;
+use simoun_vm::profiling::{DEFAULT_RATE, Recording, Settings};
+
+#[derive(Args, Clone, Debug, Default, PartialEq)]
+#[command(next_help_heading = "Profiler options")]
+pub struct ProfileArgs {
+    /// Write a profile on exit: .svg, .folded, .pb.gz (pprof), or a table to .txt or -; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = profile_file())]
+    profile: Vec<Destination>,
+
+    /// Samples a second [default: 997]
+    #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..=20_000))]
+    profile_rate: Option<u32>,
+
+    /// Show the VM's own Rust functions under primitives, the collector and the runtime
+    #[arg(long, requires = "profile")]
+    profile_rust: bool,
+}
+
+fn profile_file() -> impl TypedValueParser<Value = Destination> {
+    PathBufValueParser::new().try_map(|path| Format::of(&path).and_then(|_| Destination::new(&path)))
+}
+
+pub fn any_file() -> impl TypedValueParser<Value = Destination> {
+    PathBufValueParser::new().try_map(|path| Destination::new(&path))
+}
+
+pub fn cannot_write(destination: &Destination) -> String {
+    format!("cannot write {}", destination.0.display())
+}
+
+impl ProfileArgs {
+    pub fn start(&self, vm: &mut Vm, wants_time_shares: bool) -> Result<()> {
+        if !wants_time_shares && *self == ProfileArgs::default() {
+            return Ok(());
+        }
+        let settings = Settings {
+            rate: self.profile_rate.unwrap_or(DEFAULT_RATE),
+            stacks: !self.profile.is_empty(),
+            rust_frames: self.profile_rust,
+        };
+        vm.start_profiling(settings).context("cannot start the profiler")
+    }
+
+    pub fn write(&self, recording: &Recording) -> Result<()> {
+        for file in &self.profile {
+            file.write_profile(&recording.time).with_context(|| cannot_write(file))?;
+        }
+        Ok(())
+    }
+}
+
+/// The profiles that signals ask for.
+#[derive(Default)]
+struct Switch {
+    count: u32,
+    open: Option<(u32, Destination)>,
+}
+
+/// Starts a profile, or stops the one that the last call started and writes it.
+pub fn toggle(vm: &mut Vm) {
+    crate::complain(try_toggle(vm).unwrap_or_else(|error| format!("{error:#}")));
+}
+
+fn try_toggle(vm: &mut Vm) -> Result<String> {
+    let switch = vm.state::<Switch>();
+    if let Some((number, file)) = switch.open.take() {
+        vm.close_excerpt(number).with_context(|| cannot_write(&file))?;
+        return Ok(format!("wrote {}", file.0.display()));
+    }
+    switch.count += 1;
+    let name = format!("simoun-{}-{}.svg", std::process::id(), switch.count);
+    let file = Destination::new(Path::new(&name)).with_context(|| format!("cannot write {name}"))?;
+    let number = vm.open_excerpt(file.clone()).context("cannot start the profiler")?;
+    vm.state::<Switch>().open = Some((number, file));
+    Ok(format!("profiling into {name} until the next SIGUSR2"))
+}
+
+#[derive(Args, Debug)]
+pub struct DiffArgs {
+    /// The earlier profile, as .folded
+    before: PathBuf,
+    /// The later profile, as .folded
+    after: PathBuf,
+    /// The SVG to write
+    #[arg(short, long, value_name = "FILE", value_parser = any_file())]
+    output: Destination,
+}
+
+impl DiffArgs {
+    pub fn run(&self) -> Result<()> {
+        let read = |path: &Path| {
+            std::fs::File::open(path)
+                .and_then(|file| simoun_profiler::export::read_folded(std::io::BufReader::new(file)))
+                .with_context(|| format!("cannot read {}", path.display()))
+        };
+        let svg = simoun_profiler::export::difference(&read(&self.before)?, &read(&self.after)?)?;
+        self.output.write(svg.as_bytes()).with_context(|| cannot_write(&self.output))
+    }
+}
