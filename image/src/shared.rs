@@ -230,6 +230,8 @@ impl Entry {
     pub const IS_PICKED: u16 = 512;
     /// The image has changed its method since it was verified. It serves running frames only.
     pub const IS_RETIRED: u16 = 1024;
+    /// It has met a receiver that lacks some of its instance variables, so it is never compiled.
+    pub const HAS_MISFITS: u16 = 1 << 15;
 
     #[inline(always)]
     pub fn has(&self, flags: u16) -> bool {

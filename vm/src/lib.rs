@@ -7,11 +7,13 @@
 
 mod backtrace;
 mod clock;
+mod cycles;
 mod events;
 mod interpreter;
 mod interrupts;
 mod jit;
 mod memory;
+mod misfits;
 mod options;
 pub mod plugin;
 mod primitives;

@@ -1,6 +1,7 @@
 //! The VM's side of collection and `become:`: its roots, and what it assumes about objects.
 
 use rustc_hash::FxHashSet;
+use simoun_compiler::maps::{ActivationMap, Location};
 use simoun_image::shared::{RoutineId, Shared, Site};
 use simoun_image::{Become, Header, Heap, Oop, Roots, SideArea};
 
@@ -200,6 +201,28 @@ impl Vm {
         }
     }
 
+    /// Whether `oop` is a method that frames may be running.
+    fn has_run(&self, oop: Oop) -> bool {
+        self.heap.has_flag(oop, Header::KNOWN) && self.heap.method(oop).is_some()
+    }
+
+    /// Changes a method's header, literals or bytecodes, and hands `answer` to the top frame. Frames trust what
+    /// was verified, so they become contexts, which are checked again when they are resumed.
+    pub(crate) fn edit_method(
+        &mut self,
+        method: Oop,
+        answer: Oop,
+        edit: impl FnOnce(&mut Heap),
+    ) -> Answer<Transfer> {
+        if self.heap.is_read_only(method) {
+            return Err(Failure::NoModification);
+        }
+        let spilled = self.has_run(method).then(|| self.spill_everything(Top::Holding(answer)));
+        self.prepare_store(method)?;
+        edit(&mut self.heap);
+        Ok(spilled.map_or(Transfer::returning(answer), |context| self.resume(context, None)))
+    }
+
     /// Something about these objects has changed other than their slots. Frames get what they have
     /// become, and optimised code that may know facts about them is invalidated.
     pub(crate) fn refresh_frames(&mut self, changed: &[Oop], why: &'static str) {
@@ -218,7 +241,7 @@ impl Vm {
                     if holds { self.heap.follow(oop) } else { oop }
                 });
                 segment_holds |= holds;
-                stale.extend(holds.then(|| self.optimised_code_of(frame)).flatten());
+                stale.extend(holds.then(|| self.code_with_facts(frame)).flatten());
             }
             if segment_holds || matches!(self.segments[id].state, Top::Holding(_)) {
                 self.segments[id].visit_links(&mut |oop| self.heap.follow(oop));
@@ -254,8 +277,19 @@ impl Vm {
         virtuals.any(|object| class.is_none_or(|class| self.heap.class_at(object.class) == class))
     }
 
-    fn optimised_code_of(&self, frame: Frame) -> Option<std::rc::Rc<Code>> {
-        self.jit.zone.code_at(frame.resume.get()).filter(|code| code.is_optimised()).cloned()
+    /// The frame's code, unless that can go on whatever has happened to the objects in the frame.
+    /// Quick code assumes only that its receiver has the variables that it uses.
+    fn code_with_facts(&self, frame: Frame) -> Option<std::rc::Rc<Code>> {
+        let (code, safepoint) = self.safepoint_of(frame)?;
+        let root = code.maps.activations(safepoint)[0];
+        let fits = match code.maps.locations(root.values).get(ActivationMap::RECEIVER) {
+            Some(&Location::Oop(place)) => {
+                let receiver = Oop::from_bits(frame.read(place, self.heap.shared()));
+                self.heap.has_fields(receiver, self.routine(code.routine).body.field_count)
+            }
+            _ => true,
+        };
+        (code.is_optimised() || !fits).then(|| code.clone())
     }
 
     /// The pairs have passed `Heap::check_become`. The top frame gets `answer`, or what that becomes.
@@ -264,7 +298,7 @@ impl Vm {
         let changed: Vec<Oop> =
             pairs.iter().flat_map(|&(from, to)| [from, to].into_iter().take(sides)).collect();
         // A frame cannot follow its method or its context into another identity, but a context can.
-        let is_running = |&oop: &Oop| self.is_context(oop) || !self.routines.of_method(oop).is_empty();
+        let is_running = |&oop: &Oop| self.is_context(oop) || self.has_run(oop);
         let spilled = (changed.iter().any(is_running)).then(|| self.spill_everything(Top::Holding(answer)));
 
         let known: Vec<Oop> =

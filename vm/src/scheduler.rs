@@ -6,6 +6,7 @@ use simoun_image::file::Settings;
 use simoun_image::layout::{Special, association, process, process_list, scheduler};
 
 use crate::Vm;
+use crate::cycles::CycleCheck;
 use crate::stack::Top;
 use crate::transfer::Transfer;
 
@@ -18,9 +19,26 @@ impl Vm {
         self.heap.fetch(self.scheduler(), scheduler::ACTIVE_PROCESS)
     }
 
+    /// The image may have put anything on a list, and the first slots of a method or a context are
+    /// not to be written as a process's are.
+    #[inline(always)]
+    pub(crate) fn set_link(&mut self, object: Oop, index: usize, value: Oop) {
+        if !self.heap.try_store_field(object, index, value) {
+            self.set_irregular_link(object, index, value);
+        }
+    }
+
+    #[cold]
+    fn set_irregular_link(&mut self, object: Oop, index: usize, value: Oop) {
+        let object = self.heap.follow(object);
+        if self.heap.pointers(object).is_some() && !self.is_context(object) {
+            self.heap.store(object, index, value);
+        }
+    }
+
     fn make_active(&mut self, chosen: Oop) {
-        self.heap.store(self.scheduler(), scheduler::ACTIVE_PROCESS, chosen);
-        self.heap.store(chosen, process::LIST, self.heap.nil());
+        self.set_link(self.scheduler(), scheduler::ACTIVE_PROCESS, chosen);
+        self.set_link(chosen, process::LIST, self.heap.nil());
     }
 
     pub(crate) fn ready_lists(&self) -> &[Oop] {
@@ -42,20 +60,20 @@ impl Vm {
 
     pub(crate) fn add_last(&mut self, list: Oop, link: Oop) {
         match self.first_in(list) {
-            Some(_) => self.heap.store(self.heap.fetch(list, process_list::LAST), process::NEXT_LINK, link),
-            None => self.heap.store(list, process_list::FIRST, link),
+            Some(_) => self.set_link(self.heap.fetch(list, process_list::LAST), process::NEXT_LINK, link),
+            None => self.set_link(list, process_list::FIRST, link),
         }
-        self.heap.store(list, process_list::LAST, link);
-        self.heap.store(link, process::LIST, list);
+        self.set_link(list, process_list::LAST, link);
+        self.set_link(link, process::LIST, list);
     }
 
     fn add_first(&mut self, list: Oop, link: Oop) {
         match self.first_in(list) {
-            Some(first) => self.heap.store(link, process::NEXT_LINK, first),
-            None => self.heap.store(list, process_list::LAST, link),
+            Some(first) => self.set_link(link, process::NEXT_LINK, first),
+            None => self.set_link(list, process_list::LAST, link),
         }
-        self.heap.store(list, process_list::FIRST, link);
-        self.heap.store(link, process::LIST, list);
+        self.set_link(list, process_list::FIRST, link);
+        self.set_link(link, process::LIST, list);
     }
 
     pub(crate) fn remove_first(&mut self, list: Oop) -> Option<Oop> {
@@ -67,7 +85,11 @@ impl Vm {
     /// Answers whether `link` was there.
     pub(crate) fn remove(&mut self, list: Oop, link: Oop) -> bool {
         let (mut previous, mut next) = (None, self.first_in(list));
+        let mut cycle = CycleCheck::new();
         while let Some(each) = next.filter(|&each| each != link) {
+            if cycle.has_seen(each) {
+                return false;
+            }
             (previous, next) = (next, self.heap.not_nil(self.heap.fetch(each, process::NEXT_LINK)));
         }
         next.inspect(|_| self.unlink_after(list, previous, link)).is_some()
@@ -77,13 +99,13 @@ impl Vm {
         let (nil, is_last) = (self.heap.nil(), self.heap.fetch(list, process_list::LAST) == link);
         let next = if is_last { nil } else { self.heap.fetch(link, process::NEXT_LINK) };
         match previous {
-            Some(previous) => self.heap.store(previous, process::NEXT_LINK, next),
-            None => self.heap.store(list, process_list::FIRST, next),
+            Some(previous) => self.set_link(previous, process::NEXT_LINK, next),
+            None => self.set_link(list, process_list::FIRST, next),
         }
         if is_last {
-            self.heap.store(list, process_list::LAST, previous.unwrap_or(nil));
+            self.set_link(list, process_list::LAST, previous.unwrap_or(nil));
         }
-        self.heap.store(link, process::NEXT_LINK, nil);
+        self.set_link(link, process::NEXT_LINK, nil);
     }
 
     /// Lets a process run: now if it outranks the active one, else in its turn.
@@ -109,7 +131,7 @@ impl Vm {
             Some(waiter) => self.make_runnable(waiter),
             None => {
                 if let Some(excess) = self.heap.fetch(semaphore, process_list::EXCESS_SIGNALS).as_small() {
-                    self.heap.store(semaphore, process_list::EXCESS_SIGNALS, Oop::small(excess + 1));
+                    self.set_link(semaphore, process_list::EXCESS_SIGNALS, Oop::small(excess + 1));
                 }
             }
         }
@@ -142,10 +164,10 @@ impl Vm {
         }
         self.statistics.process_switches += 1;
         let suspended = self.active_context();
-        self.heap.store(previous, process::SUSPENDED_CONTEXT, suspended);
+        self.set_link(previous, process::SUSPENDED_CONTEXT, suspended);
         self.deactivate_segment(state);
         let context = self.heap.fetch(next, process::SUSPENDED_CONTEXT);
-        self.heap.store(next, process::SUSPENDED_CONTEXT, self.heap.nil());
+        self.set_link(next, process::SUSPENDED_CONTEXT, self.heap.nil());
         let transfer = self.resume(context, None);
         self.name_samples(previous);
         transfer

@@ -42,6 +42,14 @@ impl Settings {
     pub const QUEUES_WEAKLINGS: u64 = 1 << 6;
     /// Arithmetic primitives fail rather than convert between integers and floats.
     pub const NO_MIXED_ARITHMETIC: u64 = 1 << 8;
+    const MIXED_COMPARISON: u64 = 1 << 11;
+
+    /// Whether primitives compare an integer with a float. One flag used to turn off mixed
+    /// arithmetic and comparison alike. Newer images set it to turn arithmetic *on*, and have a
+    /// second flag for comparison; this reading suits both.
+    pub fn mixes_comparisons(&self) -> bool {
+        !self.has(Self::NO_MIXED_ARITHMETIC) || self.has(Self::MIXED_COMPARISON)
+    }
 
     pub fn has(&self, flag: u64) -> bool {
         self.flags & flag != 0

@@ -72,14 +72,27 @@ impl Heap {
         object.slot(index).oop()
     }
 
-    /// Stores with the write barrier, unless the object is read-only or watched.
-    ///
-    /// # Safety
-    /// As for `slot_unchecked`.
+    /// An instance variable, or nil for a receiver that a method was not written for. It may be a
+    /// forwarder.
     #[inline(always)]
-    #[allow(unsafe_code)]
-    pub unsafe fn try_store_unchecked(&mut self, object: Oop, index: usize, value: Oop) -> bool {
-        let is_plain = !object.header().has(Header::GUARDED);
+    pub fn field(&self, object: Oop, index: usize) -> Oop {
+        if has_plain_slot(object, index) {
+            object.slot(index).oop()
+        } else {
+            self.irregular_field(object, index)
+        }
+    }
+
+    #[inline(never)]
+    fn irregular_field(&self, object: Oop, index: usize) -> Oop {
+        self.pointers(object).map_or(self.nil(), |_| self.fetch(object, index))
+    }
+
+    /// Stores with the write barrier. Answers false, and stores nothing, if the object is read-only,
+    /// watched, indexable, or not sure to have the slot.
+    #[inline(always)]
+    pub fn try_store_field(&mut self, object: Oop, index: usize, value: Oop) -> bool {
+        let is_plain = has_plain_slot(object, index) && !object.header().has(Header::GUARDED);
         if is_plain {
             object.slot(index).set_oop(value);
             self.note_store(object, index, value);
@@ -91,6 +104,11 @@ impl Heap {
     #[inline(always)]
     pub fn fetch(&self, object: Oop, index: usize) -> Oop {
         self.references(object).get(index).map_or(self.nil(), |oop| oop.followed())
+    }
+
+    /// Whether `object` has at least this many slots that hold oops.
+    pub fn has_fields(&self, object: Oop, count: usize) -> bool {
+        count == 0 || self.pointers(object).is_some_and(|slots| slots.len() >= count)
     }
 
     /// Stores with the write barrier, but heeds neither `READ_ONLY` nor `WATCHED`.
@@ -269,6 +287,14 @@ impl<'heap> Others<'heap> {
         let (object, length) = bits_of::<T>(object, false)?;
         (object != self.except).then(|| object.slot(0).slice(length))
     }
+}
+
+/// Whether the header alone shows that the slot is there and holds an oop.
+#[inline(always)]
+fn has_plain_slot(object: Oop, index: usize) -> bool {
+    !object.is_immediate()
+        && object.header().format() == Format::FIXED
+        && index < object.header().short_slot_count()
 }
 
 #[inline(always)]

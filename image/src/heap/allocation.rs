@@ -84,6 +84,9 @@ impl Heap {
             kind => kind.is_indexable() && !kind.is_method(),
         };
         let index = allowed.then(|| self.register_class(class)).flatten()?;
+        if index < ClassIndex::FIRST_ASSIGNED && !index.admits(shape) {
+            return None;
+        }
         let named = if shape.kind.is_pointers() { shape.named } else { 0 };
         self.try_allocate(index, shape.kind, indexable.checked_add(named)?)
     }

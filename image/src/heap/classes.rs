@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use crate::layout::{Special, behavior, method_dictionary};
+use crate::layout::{Special, behavior, closure, context, method_dictionary};
 use crate::{ClassIndex, Format, Header, Heap, Oop};
 
 /// What a class's format word says about its instances.
@@ -10,6 +10,24 @@ use crate::{ClassIndex, Format, Header, Heap, Oop};
 pub struct ClassFormat {
     pub kind: Format,
     pub named: usize,
+}
+
+impl ClassIndex {
+    /// Whether objects with this index may have that shape. The VM knows some classes by their
+    /// index and looks inside their instances, whatever the image has done to their format.
+    #[inline]
+    pub(crate) fn admits(self, shape: ClassFormat) -> bool {
+        match self {
+            ClassIndex::CONTEXT => {
+                shape.kind == Format::FIXED_AND_INDEXABLE && shape.named == context::FIRST_TEMPORARY
+            }
+            ClassIndex::BLOCK_CLOSURE | ClassIndex::FULL_BLOCK_CLOSURE => {
+                shape.kind == Format::FIXED_AND_INDEXABLE && shape.named >= closure::FIRST_COPIED
+            }
+            ClassIndex::BOXED_FLOAT => shape.kind.is_bits(),
+            _ => self >= ClassIndex::FIRST_ORDINARY,
+        }
+    }
 }
 
 /// Entries are weak: a class lives while it has instances or references.
@@ -141,7 +159,7 @@ impl Heap {
         };
         let (Some(format), Some(index)) = (format, self.register_class(class)) else { return false };
         // A context that turned into something else would show the junk above its stack pointer.
-        if index.is_immediate() || (header.class() == ClassIndex::CONTEXT) != (index == ClassIndex::CONTEXT) {
+        if !index.admits(shape) || (header.class() == ClassIndex::CONTEXT) != (index == ClassIndex::CONTEXT) {
             return false;
         }
         object.set_header(object.header().with_class(index).with_format(format));

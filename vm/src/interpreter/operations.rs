@@ -35,23 +35,12 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
 
     #[inline(always)]
     pub fn store_field(&mut self, index: usize, pop: bool) -> Step {
-        let value = self.take_top(pop);
-        if self.try_store_field(index, value) {
+        let (receiver, value) = (self.receiver(), self.take_top(pop));
+        if self.vm.heap.try_store_field(receiver, index, value) {
             Ok(())
         } else {
-            self.store_guarded(self.receiver(), index, value)
+            self.store_guarded(receiver, index, value)
         }
-    }
-
-    /// The long form, which may be writing a context.
-    #[inline(always)]
-    pub fn store_field_checked(&mut self, index: usize, pop: bool) -> Step {
-        let receiver = self.receiver();
-        if index < context::FIRST_TEMPORARY && self.vm.is_context(receiver) {
-            let value = self.take_top(pop);
-            return self.call(0, |vm| vm.write_field(receiver, index, value, None));
-        }
-        self.store_field(index, pop)
     }
 
     #[inline(always)]
@@ -86,7 +75,10 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     pub fn store_remote(&mut self, pop: bool) {
         let (index, vector) = (self.next(), self.next());
         let (vector, value) = (self.temporary(vector).oop(), self.take_top(pop));
-        self.vm.heap.store(vector, index, value);
+        // Nothing but an Array is written, whatever malformed code has put there.
+        if self.vm.heap.array(vector).is_some() {
+            self.vm.heap.store(vector, index, value);
+        }
     }
 
     #[inline(always)]
@@ -219,9 +211,15 @@ impl Vm {
         self.heap.allocate_with(class, format, &values)
     }
 
-    /// An assignment whose object may be watched or read-only. In the last case the image is sent
+    /// An assignment whose object may be a context, too small, watched or read-only. In the last case the image is sent
     /// `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
     fn store_for_bytecode(&mut self, object: Oop, index: usize, value: Oop) -> Transfer {
+        if self.is_context(object) {
+            return self.write_field(object, index, value, None);
+        }
+        if !self.heap.has_fields(object, index + 1) {
+            return Transfer::interpreting();
+        }
         if self.prepare_store(object).is_err() {
             return self.send_special(
                 Special::SelectorAttemptToAssign,

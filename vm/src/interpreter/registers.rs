@@ -1,4 +1,4 @@
-//! The interpreter's registers, and its unchecked access to bytecodes, literals and fields.
+//! The interpreter's registers, and its unchecked access to bytecodes and literals.
 //!
 //! The invariant behind each block: the method was verified before it ran, and the registers are
 //! reloaded after anything that may have moved it.
@@ -106,16 +106,7 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
 
     #[inline(always)]
     pub fn field(&self, index: usize) -> Oop {
-        // SAFETY: a method runs only on instances of the class that it was compiled for.
-        unsafe { self.vm.heap.slot_unchecked(self.receiver(), index) }
-    }
-
-    /// Answers false, and does nothing, if the receiver is read-only or watched.
-    #[inline(always)]
-    pub fn try_store_field(&mut self, index: usize, value: Oop) -> bool {
-        let receiver = self.receiver();
-        // SAFETY: as for `field`.
-        unsafe { self.vm.heap.try_store_unchecked(receiver, index, value) }
+        self.vm.heap.field(self.receiver(), index)
     }
 
     #[inline(always)]

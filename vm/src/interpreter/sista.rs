@@ -96,7 +96,7 @@ fn with_operand(it: &mut Interpreter<true>, byte: usize, a: usize, b: isize) -> 
         }
         237 => it.jump(with_b)?,
         238 | 239 => it.jump_if(byte == 238, with_b)?,
-        240 | 243 => it.store_field_checked(with_a, byte == 240)?,
+        240 | 243 => it.store_field(with_a, byte == 240)?,
         241 | 244 => it.store_global(with_a, byte == 241)?,
         242 | 245 => it.store_temporary(operand, byte == 242),
         249 => {

@@ -107,7 +107,7 @@ fn double_extended(it: &mut Interpreter<false>) -> Step {
         2 => it.push_field_checked(index)?,
         3 => it.push(it.literal(index)),
         4 => it.push_global(index),
-        kind @ (5 | 6) => it.store_field_checked(index, kind == 6)?,
+        kind @ (5 | 6) => it.store_field(index, kind == 6)?,
         _ => it.store_global(index, false)?,
     }
     Ok(())

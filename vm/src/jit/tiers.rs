@@ -71,7 +71,7 @@ impl Vm {
     pub(super) fn may_compile(&self, id: RoutineId) -> bool {
         let pinned = &self.options.interpreted;
         self.options.jit != JitMode::Off
-            && !self.entry(id).has(Entry::IS_MALFORMED | Entry::IS_RETIRED)
+            && !self.entry(id).has(Entry::IS_MALFORMED | Entry::IS_RETIRED | Entry::HAS_MISFITS)
             && (pinned.is_empty() || !pinned.contains(&self.routine_name(id)))
     }
 
@@ -181,7 +181,8 @@ impl Vm {
         let pc = Position::of(top.fp).pc - self.method_header(self.entry(id).method.get()).bytecodes_offset();
         let (start, is_eager) = (Start::Loop(pc as u32), self.options.jit == JitMode::Eager);
         // The image may have left more on the stack than the bytecodes account for.
-        if self.routine(id).body.depth_at(pc) != Some(top.depth()) {
+        self.check_receiver(id, top.fp.at(frame::RECEIVER).oop());
+        if self.routine(id).body.depth_at(pc) != Some(top.depth()) || self.entry(id).has(Entry::HAS_MISFITS) {
             return Transfer::interpreting();
         }
         let tiers = &mut self.routine_mut(id).tiers;

@@ -131,7 +131,7 @@ fn execute_method(vm: &mut Vm, replaced: Arguments, method: Oop, send: Send) -> 
     if vm.entry(id).argument_count() != send.len() - 1 {
         return Err(Failure::BadNumberOfArguments);
     }
-    if !vm.has_fields(send[0], vm.routine(id).body.field_count) {
+    if !vm.heap.has_fields(send[0], vm.routine(id).body.field_count) {
         return Err(Failure::BadReceiver);
     }
     vm.compile_if_eager(id);
@@ -148,7 +148,7 @@ fn closure_copy(vm: &mut Vm, outer: Oop, argument_count: u8, copied: Oop) -> Ans
         .then(|| vm.read_field(outer, context::PC).as_small())
         .flatten()
         .ok_or(Failure::BadReceiver)?;
-    fields.insert_from_slice(closure::OUTER_CONTEXT, &[outer, Oop::small(pc + JUMP_BYTES)]);
+    fields.insert_from_slice(closure::OUTER_CONTEXT, &[outer, vm.heap.integer(pc + JUMP_BYTES)]);
     Ok(vm.heap.allocate_with(ClassIndex::BLOCK_CLOSURE, Format::FIXED_AND_INDEXABLE, &fields))
 }
 
@@ -168,6 +168,11 @@ fn try_named_primitive(vm: &mut Vm, method: Oop, receiver: Oop, array: Oop) -> A
 
 /// Runs a primitive on `send`. If it fails, the stack is as it was.
 fn attempt(vm: &mut Vm, name: &PrimitiveName, send: Send) -> Answer<Transfer> {
+    // Each attempt keeps its send on the stack, and a snapshot that fails could not put ours back.
+    const MAX_NESTING: u32 = 4;
+    if vm.primitives.nesting > MAX_NESTING || *name == PrimitiveName::Numbered(known::SNAPSHOT) {
+        return Err(Failure::LimitExceeded);
+    }
     let (definition, count) = (vm.primitives.find(name).ok_or(Failure::Generic)?, send.len());
     vm.push_send(0, send);
     let transfer = vm.nested(|vm| definition(vm, Arguments::below(vm.sp(), count - 1, RoutineId::NONE)));

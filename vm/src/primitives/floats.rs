@@ -1,7 +1,7 @@
 //! Float primitives. Boxed and immediate floats have different numbers for the same definitions.
 //!
-//! A SmallInteger operand is converted for arithmetic, as the image would do, and compared exactly.
-//! The header flags that allow this changed their meaning between VMs, but not its answers.
+//! A SmallInteger operand is converted for arithmetic, as the image would do. It is compared exactly,
+//! unless converting it would round and the image's header asks to decide such cases itself.
 
 use std::cmp::Ordering;
 
@@ -62,6 +62,8 @@ pub const PLUGIN: Plugin = Plugin {
         (57, function!(atan)),
         (58, function!(ln)),
         (59, function!(exp));
+        (150, function!(cos)),
+        (560, function!(cos)),
         (38, primitive!(word_at)),
         (39, primitive!(word_at_put)),
         (40, primitive!(|_: &mut Vm, value: Small| Ok(value.0 as f64)))
@@ -82,16 +84,19 @@ pub fn calculate(heap: &mut Heap, which: SpecialSelector, left: Oop, right: Oop)
     Some(heap.float(result))
 }
 
-/// `None` unless one is a float and the other a float or a SmallInteger.
+/// `None` unless one is a float and the other a float or a SmallInteger, and it is ours to say.
 #[inline]
 pub fn compare(heap: &Heap, left: Oop, right: Oop) -> Option<Option<Ordering>> {
     // Rounding the integer can only make it equal to the float, which is then a whole number.
-    let exactly = |integer: i64, float: f64| {
-        Some((integer as f64).partial_cmp(&float)?.then_with(|| integer.cmp(&(float as i64))))
+    let mixed = |integer: i64, float: f64| {
+        let is_ours =
+            integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS || heap.settings.mixes_comparisons();
+        let order = (integer as f64).partial_cmp(&float);
+        is_ours.then(|| order.map(|order| order.then_with(|| integer.cmp(&(float as i64)))))
     };
     Some(match (left.as_small(), right.as_small()) {
-        (Some(left), _) => exactly(left, heap.float_value(right)?),
-        (_, Some(right)) => exactly(right, heap.float_value(left)?).map(Ordering::reverse),
+        (Some(left), _) => mixed(left, heap.float_value(right)?)?,
+        (_, Some(right)) => mixed(right, heap.float_value(left)?)?.map(Ordering::reverse),
         _ => heap.float_value(left)?.partial_cmp(&heap.float_value(right)?),
     })
 }

@@ -132,8 +132,9 @@ fn at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer<Transfer
     } else if format.is_method() {
         let pc = bytecode_index(&vm.heap, object, index)?;
         let byte = vm.heap.integer_value(value).ok_or(Failure::BadArgument)?;
-        vm.prepare_store(object)?;
-        vm.heap.bytecodes_mut(object).ok_or(Failure::BadReceiver)?[pc] = byte;
+        return vm.edit_method(object, value, |heap| {
+            heap.bytecodes_mut(object).expect("it is a method")[pc] = byte
+        });
     } else if vm.is_context(object) {
         return contexts::temporary_at_put(vm, object, index, value);
     } else {
@@ -162,8 +163,13 @@ fn character_at(vm: &mut Vm, string: Oop, index: Index) -> Answer {
 }
 
 fn character_at_put(vm: &mut Vm, string: Oop, index: Index, character: Oop) -> Answer {
-    let code = character.as_character().ok_or(Failure::BadArgument)?;
-    unsigned_at_put(vm, string, bits_format(&vm.heap, string)?, index, Some(code.into()))?;
+    unsigned_at_put(
+        vm,
+        string,
+        bits_format(&vm.heap, string)?,
+        index,
+        character.as_character().map(Into::into),
+    )?;
     Ok(character)
 }
 
@@ -220,9 +226,7 @@ fn float32_at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer 
     raw_at_put(vm, object, index, float as f32).and(Ok(value))
 }
 
-fn fill(vm: &mut Vm, object: Oop, value: Oop) -> Answer<()> {
-    let value =
-        value.as_character().map(u64::from).or(vm.heap.integer_value(value)).ok_or(Failure::BadArgument)?;
+fn fill(vm: &mut Vm, object: Oop, value: u64) -> Answer<()> {
     by_width!(bits_format(&vm.heap, object)?, Element in [u8, u16, u32, u64] => {
         let element = Element::try_from(value).or(Err(Failure::BadArgument))?;
         vm.heap.elements_mut::<Element>(object).ok_or(Failure::NoModification)?.fill(element);

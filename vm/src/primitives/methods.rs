@@ -5,7 +5,7 @@ use simoun_image::primitive::Quick;
 use simoun_image::{MethodHeader, Oop};
 
 use super::{Index, Small};
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Transfer, Vm, primitive};
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
@@ -45,7 +45,7 @@ fn object_at(vm: &mut Vm, method: Oop, index: Index) -> Answer {
     vm.heap.references(method).get(index.0).copied().ok_or(Failure::BadIndex)
 }
 
-fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer {
+fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer<Transfer> {
     let count = vm.heap.method(method).ok_or(Failure::BadReceiver)?.literals.len();
     if index.0 > count {
         return Err(Failure::BadIndex);
@@ -53,9 +53,7 @@ fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer {
     if index.0 == 0 && !(value.is_small() && MethodHeader(value).literal_count() == count) {
         return Err(Failure::BadArgument);
     }
-    vm.prepare_store(method)?;
-    vm.heap.store(method, index.0, value);
-    Ok(value)
+    vm.edit_method(method, value, |heap| heap.store(method, index.0, value))
 }
 
 fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Small) -> Answer {

@@ -76,7 +76,9 @@ pub const PLUGIN: Plugin = Plugin {
             ),
         ),
         (581, primitive!(new_pinned_with_size)),
+        // These two need not clear the object, but may.
         (582, primitive!(new_with_size)),
+        (583, primitive!(new_pinned_with_size)),
     ],
 };
 
@@ -130,7 +132,7 @@ fn exchange(vm: &mut Vm, from: Oop, to: Oop, how: Become) -> Answer<Transfer> {
     let (sources, targets) =
         (vm.heap.array(from).ok_or(Failure::BadReceiver)?, vm.heap.array(to).ok_or(Failure::BadArgument)?);
     if sources.len() != targets.len() {
-        return Err(Failure::BadIndex);
+        return Err(Failure::BadArgument);
     }
     let pairs: Vec<_> =
         sources.iter().zip(targets).map(|(&a, &b)| (vm.heap.follow(a), vm.heap.follow(b))).collect();
@@ -182,6 +184,11 @@ fn has_or_set_identity_hash(vm: &mut Vm, arguments: Arguments) -> Answer {
     if is_class && vm.heap.class_format(object).is_none() {
         return Err(Failure::BadReceiver);
     }
+    // Another class's instances are not to be taken over.
+    let is_taken = vm.heap.not_nil(vm.heap.class_at(ClassIndex(hash))).is_some_and(|class| class != object);
+    if is_class && (is_taken || ClassIndex(hash) < ClassIndex::FIRST_ORDINARY) {
+        return Err(Failure::BadArgument);
+    }
     let index = is_class.then_some(ClassIndex(hash)).or(vm.heap.index_of_class(object));
     vm.heap.set_identity_hash(object, hash);
     if let Some(index) = index {
@@ -225,6 +232,9 @@ fn set_pinned(vm: &mut Vm, object: Oop, pinned: bool) -> Answer<Transfer> {
 
 fn bytes_of_instance(vm: &mut Vm, arguments: Arguments) -> Answer<usize> {
     let shape = vm.heap.class_format(arguments.receiver()).ok_or(Failure::BadReceiver)?;
+    if shape.kind.is_indexable() != (arguments.count() > 0) {
+        return Err(Failure::BadReceiver);
+    }
     let size = if arguments.count() == 0 { 0 } else { arguments.get::<Small>(&vm.heap, 0)?.0 };
     let size = usize::try_from(size).ok().filter(|&size| size >> 56 == 0).ok_or(Failure::BadArgument)?;
     Ok(footprint(shape.kind.sized(shape.named + size).1))

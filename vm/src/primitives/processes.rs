@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use simoun_image::Oop;
 use simoun_image::layout::{Special, context, process, process_list};
+use simoun_image::{Format, Oop};
 
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 use crate::stack::Top;
@@ -55,7 +55,15 @@ fn block_on(vm: &mut Vm, list: Oop, answer: Oop) -> Answer<Transfer> {
     Ok(vm.yield_to_next(Top::Holding(answer)))
 }
 
+/// Semaphores and mutexes have a third variable, where a context has its stack pointer.
+fn check_list(vm: &Vm, list: Oop) -> Answer<()> {
+    let has_three = vm.heap.format_of(list) == Some(Format::FIXED)
+        && vm.heap.slot_count(list) > process_list::MUTEX_OWNER;
+    has_three.then_some(()).ok_or(Failure::BadReceiver)
+}
+
 fn excess_signals(vm: &Vm, semaphore: Oop) -> Answer<i64> {
+    check_list(vm, semaphore)?;
     vm.heap.fetch(semaphore, process_list::EXCESS_SIGNALS).as_small().ok_or(Failure::BadReceiver)
 }
 
@@ -103,7 +111,7 @@ fn suspend(vm: &mut Vm, target: Oop, blocked: Blocked) -> Answer<Transfer> {
     if !vm.remove(list, target) {
         return Err(Failure::OperationFailed);
     }
-    vm.heap.store(target, process::LIST, nil);
+    vm.set_link(target, process::LIST, nil);
     let was_ready =
         vm.ready_lists().first().is_some_and(|&ready| vm.heap.class_of(ready) == vm.heap.class_of(list));
     if was_ready || blocked == Blocked::Proceeds {
@@ -138,9 +146,7 @@ fn yield_to_peers(vm: &mut Vm, receiver: Oop) -> Answer<Transfer> {
 fn try_mutex(vm: &mut Vm, arguments: Arguments) -> Answer<(Oop, Option<bool>)> {
     let mutex = arguments.receiver();
     let asker = if arguments.count() == 0 { vm.active_process() } else { arguments.get(&vm.heap, 0)? };
-    if !vm.has_fields(mutex, process_list::MUTEX_OWNER + 1) {
-        return Err(Failure::BadReceiver);
-    }
+    check_list(vm, mutex)?;
     let owner = vm.heap.not_nil(vm.heap.fetch(mutex, process_list::MUTEX_OWNER));
     if owner.is_none() {
         vm.heap.store(mutex, process_list::MUTEX_OWNER, asker);
@@ -159,6 +165,7 @@ fn enter_mutex(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
 }
 
 fn exit_mutex(vm: &mut Vm, mutex: Oop) -> Answer<Transfer> {
+    check_list(vm, mutex)?;
     let next = vm.remove_first(mutex);
     vm.heap.store(mutex, process_list::MUTEX_OWNER, next.unwrap_or(vm.heap.nil()));
     scheduling(vm, mutex, |vm| next.into_iter().for_each(|next| vm.make_runnable(next)))

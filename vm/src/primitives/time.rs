@@ -69,7 +69,7 @@ fn with_offset(vm: &mut Vm, arguments: Arguments, microseconds: i64) -> Answer {
         return Ok(vm.heap.new_array(&values));
     }
     let holder: Oop = arguments.get(&vm.heap, 0)?;
-    if !vm.has_fields(holder, values.len()) || vm.is_context(holder) {
+    if !vm.heap.has_fields(holder, values.len()) || vm.is_context(holder) {
         return Err(Failure::BadArgument);
     }
     vm.prepare_store(holder)?;

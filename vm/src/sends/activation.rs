@@ -103,7 +103,10 @@ impl Vm {
     pub(crate) fn invoke(&mut self, id: RoutineId) -> Transfer {
         let entry = self.entry(id);
         let transfer = match entry.primitive.get() {
-            0 => Transfer::failing(Failure::Unsupported),
+            0 if entry.primitive_number.get() == simoun_image::primitive::NAMED => {
+                Transfer::failing(Failure::NotFound)
+            }
+            0 => Transfer::failing(Failure::Generic),
             index => {
                 let arguments = Arguments::below(self.sp(), entry.argument_count(), id);
                 self.busy_with(Activity::primitive_of(id), |vm| {

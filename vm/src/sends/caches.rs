@@ -104,6 +104,7 @@ impl Vm {
         if self.entry(id).argument_count() != arguments {
             return Found::WrongArgumentCount;
         }
+        self.check_receiver_class(id, class);
         let hash = self.selector_hash(selector);
         if !self.routine(id).selectors.contains(&hash) {
             self.routine_mut(id).selectors.push(hash);
@@ -162,7 +163,10 @@ impl Vm {
         };
         let key = ClassIndex(start << 4 ^ arguments as u32);
         let link = self.block_link(method, key);
-        if link.selector.get() == method && link.class.get() == key {
+        if link.selector.get() == method
+            && link.class.get() == key
+            && link.argument_count.get() as usize == arguments
+        {
             return Some(link.routine.get());
         }
         let id = self.routine_of_closure(block)?;

@@ -73,6 +73,7 @@ impl Vm {
         let Found::Routine(id) = self.lookup(start, selector, arguments) else {
             return self.send_from(start, selector, arguments);
         };
+        self.check_receiver(id, self.receiver_of_send(arguments));
         let (target, operand) =
             self.target_for(id, (link.is_some() || !site.is_super.get()).then_some(class));
         let link: &Link = match link {

@@ -45,6 +45,8 @@ pub enum Top {
     Holding(Oop),
     /// Nothing: it is interpreted, and was stopped between bytecodes.
     Ready,
+    /// A check of its pc: it has run a return bytecode, and the image was asked to finish the job.
+    Returned,
 }
 
 pub struct Segment {

@@ -154,7 +154,7 @@ impl Vm {
         if stack.len() < expected {
             stack.resize(expected, heap.nil());
         }
-        if stack.len() > u8::MAX.into() || !self.has_fields(receiver, body.field_count) {
+        if stack.len() > u8::MAX.into() {
             return None;
         }
         let (closure, arguments) = (heap.fetch(context, context::CLOSURE), entry.argument_count());
@@ -165,10 +165,5 @@ impl Vm {
         self.segments[id].base_context = context;
         self.activate_segment(id);
         Some(Transfer::interpreting())
-    }
-
-    /// Whether a method that uses this many instance variables may run on `receiver`.
-    pub(crate) fn has_fields(&self, receiver: Oop, count: usize) -> bool {
-        count == 0 || self.heap.pointers(receiver).is_some_and(|slots| slots.len() >= count)
     }
 }

@@ -8,6 +8,7 @@ use simoun_image::{Oop, frame};
 use super::segments::{Caller, Top};
 use super::{Activation, Frame, Word};
 use crate::Vm;
+use crate::cycles::CycleCheck;
 use crate::transfer::Transfer;
 use simoun_image::primitive;
 
@@ -37,6 +38,10 @@ impl Vm {
         let (caller, returner) = (self.segments[id].caller, self.segments[id].base_context);
         self.segments.release(id);
         match caller {
+            Caller::Segment(below) if self.segments[below].state == Top::Returned => {
+                let sender = self.context_of(self.innermost(self.segments[below].top));
+                self.return_into(sender, answer, returner)
+            }
             Caller::Segment(below) => {
                 self.activate_segment(below);
                 Transfer::returning(answer)
@@ -76,7 +81,7 @@ impl Vm {
         limit: Option<Activation>,
         mark: Option<(u16, u16)>,
     ) -> Search {
-        let mut next = start;
+        let (mut next, mut cycle) = (start, CycleCheck::new());
         while let Some(activation) = next {
             match (activation, limit) {
                 (Activation::Framed(here, depth), Some(Activation::Framed(there, at)))
@@ -91,6 +96,7 @@ impl Vm {
                         single => single,
                     });
                 }
+                _ if cycle.has_seen(activation) => break,
                 _ => next = self.below(activation),
             }
         }
@@ -146,16 +152,26 @@ impl Vm {
             Search::Marked(unwind) => {
                 let unwind = self.context_of(unwind);
                 let active = self.active_context();
-                self.send_special(Special::SelectorAboutToReturn, &[active, answer, unwind])
+                self.send_instead_of_returning(Special::SelectorAboutToReturn, &[active, answer, unwind])
             }
             Search::Limit if target.is_some_and(|target| self.has_live_sender(target)) => {
                 self.return_from(home, answer)
             }
             _ => {
                 let active = self.active_context();
-                self.send_special(Special::SelectorCannotReturn, &[active, answer])
+                self.send_instead_of_returning(Special::SelectorCannotReturn, &[active, answer])
             }
         }
+    }
+
+    /// The top frame is past its return bytecode, where there may be no other. So the send gets a
+    /// segment of its own, and the frame is checked if the send should ever come back.
+    fn send_instead_of_returning(&mut self, selector: Special, values: &[Oop]) -> Transfer {
+        let returning = self.segments.active;
+        self.deactivate_segment(Top::Returned);
+        let id = self.new_segment(Caller::Segment(returning));
+        self.activate_segment(id);
+        self.send_special(selector, values)
     }
 
     fn has_live_sender(&mut self, activation: Activation) -> bool {
