@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use bytemuck::Pod;
-use simoun_image::{Heap, Oop, Others};
+use simoun_image::{ClassIndex, Heap, Oop, Others};
 use simoun_vm::plugin::{Answer, Failure, FromOop};
 
 #[inline]
@@ -52,7 +52,8 @@ pub fn require(condition: bool, failure: Failure) -> Answer<()> {
 
 /// A pointer object with at least `count` slots, which a primitive may store into.
 pub fn require_writable(heap: &Heap, object: Oop, count: usize) -> Answer<()> {
-    require(heap.pointers(object).is_some_and(|slots| slots.len() >= count), Failure::BadReceiver)?;
+    let is_context = heap.class_index(object) == ClassIndex::CONTEXT;
+    require(heap.has_fields(object, count) && !is_context, Failure::BadReceiver)?;
     require(!heap.is_read_only(object), Failure::NoModification)
 }
 

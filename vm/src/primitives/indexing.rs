@@ -33,12 +33,8 @@ pub const PLUGIN: Plugin = Plugin {
         (210, primitive!(at)),
         (211, primitive!(at_put)),
         (212, primitive!(size)),
-        (
-            238,
-            primitive!(|vm: &mut Vm, object: Oop, index: Index| raw_at::<f32>(&vm.heap, object, index)
-                .map(f64::from)),
-        ),
-        (239, primitive!(float32_at_put)),
+        (238, primitive!(float_at)),
+        (239, primitive!(float_at_put)),
     ],
 };
 
@@ -217,13 +213,26 @@ fn signed_at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer {
     })
 }
 
-fn float32_at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer {
+/// Elements of 32 bits are single precision, and those of 64 double.
+fn float_at(vm: &mut Vm, object: Oop, index: Index) -> Answer<f64> {
+    match bits_format(&vm.heap, object)?.kind() {
+        Format::WORDS => raw_at::<f32>(&vm.heap, object, index).map(f64::from),
+        Format::DOUBLE_WORDS => raw_at(&vm.heap, object, index),
+        _ => Err(Failure::BadReceiver),
+    }
+}
+
+fn float_at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer {
     let float = vm
         .heap
         .float_value(value)
         .or(value.as_small().map(|integer| integer as f64))
         .ok_or(Failure::BadArgument)?;
-    raw_at_put(vm, object, index, float as f32).and(Ok(value))
+    match bits_format(&vm.heap, object)?.kind() {
+        Format::WORDS => raw_at_put(vm, object, index, float as f32).and(Ok(value)),
+        Format::DOUBLE_WORDS => raw_at_put(vm, object, index, float).and(Ok(value)),
+        _ => Err(Failure::BadReceiver),
+    }
 }
 
 fn fill(vm: &mut Vm, object: Oop, value: u64) -> Answer<()> {

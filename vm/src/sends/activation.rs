@@ -156,7 +156,7 @@ impl Vm {
     pub(crate) fn activate_interpreted(&mut self, id: RoutineId) -> Transfer {
         let (entry, call) = (self.entry(id), self.sp());
         if entry.has(Entry::IS_MALFORMED) {
-            return self.fault(format!("the bytecodes of {} are malformed", self.routine_name(id)));
+            return self.refuse_malformed(id);
         }
         let (fp, sp) = build_frame(&self.heap, entry, call, self.fp());
         if entry.has(Entry::WANTS_ERROR) {
@@ -174,6 +174,14 @@ impl Vm {
             return self.restart_compiled(id).unwrap_or(transfer);
         }
         transfer
+    }
+
+    /// The receiver, or the closure, does not understand the selector of the malformed method.
+    #[cold]
+    fn refuse_malformed(&mut self, id: RoutineId) -> Transfer {
+        let (method, count) = (self.entry(id).method.get(), self.entry(id).argument_count());
+        let selector = self.heap.method_selector(method).unwrap_or(self.heap.nil());
+        self.send_irregular(Found::Nothing, self.heap.class_of(self.receiver_of_send(count)), selector, count)
     }
 
     /// The top frame has run no bytecode yet. If it was built only to serve an interrupt, takes it
