@@ -21,6 +21,7 @@ const COG_SPELLINGS: [(&str, &str); 4] = [
 /// Runs Squeak, Cuis and Pharo images.
 #[derive(Parser, Debug)]
 #[command(name = "simoun", version, arg_required_else_help = true, subcommand_negates_reqs = true)]
+#[command(override_usage = "simoun [OPTIONS] <IMAGE> [ARGS]...\n       simoun <COMMAND> [OPTIONS]")]
 #[command(args_override_self = true, disable_help_subcommand = true)]
 #[command(after_help = "SIMOUN_LOG=debug logs what is picked, compiled and invalidated, and why.")]
 pub struct CommandLine {

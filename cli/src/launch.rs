@@ -6,6 +6,7 @@ use std::process::ExitCode;
 use std::thread;
 
 use anyhow::{Context, Result};
+use simoun_vm::plugin::Plugin;
 use simoun_vm::{Ending, Vm};
 
 use crate::args::{Reports, VmArgs};
@@ -19,6 +20,8 @@ pub struct Launch {
     /// `None` is the built-in image.
     pub image: Option<PathBuf>,
     pub image_arguments: Vec<OsString>,
+    /// Besides the usual ones.
+    pub plugins: Vec<Plugin>,
     pub vm: VmArgs,
     pub reports: Reports,
 }
@@ -26,20 +29,24 @@ pub struct Launch {
 impl Launch {
     /// The VM gets a thread of its own, because a window needs the main one. `prepare` runs there,
     /// before the image does.
-    pub fn run(self, prepare: impl FnOnce(&mut Vm) -> Result<()> + Send + 'static) -> Result<ExitCode> {
+    pub fn run(
+        self,
+        prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()> + Send + 'static,
+    ) -> Result<ExitCode> {
         let thread = thread::Builder::new().name("vm".into()).stack_size(VM_THREAD_STACK);
         let vm = thread.spawn(move || self.run_here(prepare))?;
         vm.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    fn run_here(self, prepare: impl FnOnce(&mut Vm) -> Result<()>) -> Result<ExitCode> {
+    fn run_here(self, prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()>) -> Result<ExitCode> {
         let heap = images::load(self.image.as_deref(), self.vm.max_heap)?;
         let path = absolute(self.image.as_deref().unwrap_or(Path::new(images::BUILT_IN_NAME)))?;
         let options = self.vm.options(path, self.image_arguments);
+        let plugins = [simoun_plugins::all(), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
-        let vm = Box::leak(Vm::new(heap, simoun_plugins::all(), options).context("cannot start the VM")?);
+        let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
         let signals = Signals::forward_to(vm.signaller.clone())?;
-        prepare(vm)?;
+        prepare(vm, &signals)?;
         self.reports.profile.start(vm, self.reports.stats.is_some())?;
 
         let status = match vm.run() {

@@ -1,9 +1,13 @@
 //! The `simoun` command.
 
 mod args;
+mod eval;
+mod evaluator;
 mod images;
+mod inspect;
 mod launch;
 mod profile;
+mod repl;
 mod signals;
 mod stats;
 
@@ -11,7 +15,7 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use args::{Command, CommandLine, VmArgs};
 use launch::Launch;
@@ -31,18 +35,14 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
     match command {
         None => {
             let image = Some(image_and_arguments.remove(0).into());
-            Launch { image, image_arguments: image_and_arguments, vm, reports }.run(|_| Ok(()))
-        }
-        Some(Command::Eval(args)) if args.session.image.is_none() => {
-            let image_arguments = match args.expression {
-                Some(expression) if expression != "-" => vec!["-e".into(), expression],
-                _ => vec!["-f".into(), args.file.map_or("-".into(), Into::into)],
-            };
-            Launch { image: None, image_arguments, vm, reports: args.session.reports }.run(|_| Ok(()))
+            Launch { image, image_arguments: image_and_arguments, plugins: Vec::new(), vm, reports }
+                .run(|_, _| Ok(()))
         }
         Some(Command::Diff(args)) => args.run().map(|()| ExitCode::SUCCESS),
+        Some(Command::Eval(args)) => eval::run(args, vm),
+        Some(Command::Repl(args)) => repl::run(args, vm),
         Some(Command::Bench(args)) => bench(&args, &vm),
-        Some(_) => bail!("this command is not implemented"),
+        Some(Command::Inspect { image }) => inspect::run(&image, &vm),
     }
 }
 

@@ -6,25 +6,28 @@ use std::{io, thread};
 
 use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
 use signal_hook::low_level::emulate_default_handler;
-use simoun_vm::{Request, Signaller};
+use simoun_vm::{Request, Signaller, Vm};
 
 /// Shells report a process that a signal ended as this plus the signal's number.
 const SIGNALLED: u8 = 128;
 
+#[derive(Clone, Default)]
 pub struct Signals {
     fatal: Arc<OnceLock<i32>>,
+    interrupt: Arc<OnceLock<fn(&mut Vm)>>,
 }
 
 impl Signals {
     pub fn forward_to(vm: Signaller) -> io::Result<Signals> {
         let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGUSR2])?;
-        let fatal = Arc::new(OnceLock::new());
-        let signals = Signals { fatal: fatal.clone() };
+        let signals = Signals::default();
+        let Signals { fatal, interrupt } = signals.clone();
         thread::Builder::new().name("signals".into()).spawn(move || {
             for signal in &mut arrivals {
                 match signal {
                     SIGUSR1 => vm.request(Request::PrintStacks),
                     SIGUSR2 => vm.run_on_vm(crate::profile::toggle),
+                    SIGINT if let Some(&handler) = interrupt.get() => vm.run_on_vm(handler),
                     _ if fatal.set(signal).is_ok() => vm.request(Request::Terminate),
                     // The VM did not heed the first one, so it is held up in a primitive.
                     _ => _ = emulate_default_handler(signal),
@@ -32,6 +35,11 @@ impl Signals {
             }
         })?;
         Ok(signals)
+    }
+
+    /// Makes SIGINT run `handler` on the VM's thread, instead of ending the run.
+    pub fn on_interrupt(&self, handler: fn(&mut Vm)) {
+        _ = self.interrupt.set(handler);
     }
 
     /// Of a run that `Request::Terminate` ended.

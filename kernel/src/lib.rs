@@ -12,6 +12,7 @@
 //! [`primitive_compile`] is all of it but the stack handling.
 
 mod bootstrap;
+mod chunks;
 pub mod compiler;
 mod layout;
 mod linker;
@@ -20,6 +21,7 @@ mod tables;
 use simoun_image::{Heap, Oop};
 
 pub use bootstrap::{BootstrapError, bootstrap};
+pub use chunks::{Chunk, chunks};
 use compiler::SourceKind;
 use linker::Linker;
 

@@ -18,6 +18,7 @@ mod simd;
 mod strings;
 mod zip;
 
+pub use files::stand_ins::stand_in_for;
 use simoun_vm::plugin::Plugin;
 
 pub fn all() -> Vec<Plugin> {

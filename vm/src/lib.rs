@@ -8,6 +8,7 @@
 mod backtrace;
 mod clock;
 mod cycles;
+mod evaluation;
 mod events;
 mod interpreter;
 mod interrupts;

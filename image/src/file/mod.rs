@@ -15,7 +15,7 @@ use crate::Heap;
 /// Why a file cannot be run. Each reads as the end of "IMAGE: ...".
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
-    #[error("{0}")]
+    #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error("this is {0}, not a Smalltalk image")]
     NotAnImage(&'static str),

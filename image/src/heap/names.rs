@@ -30,7 +30,7 @@ impl Heap {
 
     pub fn class_name(&self, class: Oop) -> String {
         let of_metaclass = || Some(self.own_name(self.sole_instance(class)?)? + " class");
-        of_metaclass().or_else(|| self.own_name(class)).unwrap_or_else(|| "an unnamed class".to_owned())
+        self.own_name(class).or_else(of_metaclass).unwrap_or_else(|| "an unnamed class".to_owned())
     }
 
     /// `Class>>selector`, for a CompiledBlock too.

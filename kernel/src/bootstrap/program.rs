@@ -96,20 +96,9 @@ impl Program {
     }
 }
 
-/// A doubled exclamation mark stands for itself.
 fn chunks(file: &str, text: &str) -> Vec<Chunk> {
-    let (mut chunks, mut line, mut characters) = (Vec::new(), 1, text.chars().peekable());
-    while characters.peek().is_some() {
-        let mut chunk = Chunk { text: String::new(), file: file.into(), first_line: line };
-        while let Some(character) =
-            characters.next().filter(|&c| c != '!' || characters.next_if_eq(&'!').is_some())
-        {
-            line += usize::from(character == '\n');
-            chunk.text.push(character);
-        }
-        chunks.push(chunk);
-    }
-    chunks
+    let located = |crate::Chunk { text, first_line }| Chunk { text, file: file.into(), first_line };
+    crate::chunks(text).into_iter().map(located).collect()
 }
 
 fn side(expression: &Expression) -> Option<Side> {

@@ -48,11 +48,16 @@ impl Complaint {
 }
 
 /// `text` without a byte order mark, and with LF ending its lines.
-pub(crate) fn with_plain_line_ends(text: &str) -> String {
+pub fn with_plain_line_ends(text: &str) -> String {
     text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
 }
 
 impl SyntaxError {
+    /// What another compiler has said about the byte at `position`.
+    pub fn new(source: &str, position: usize, message: String) -> Self {
+        Complaint { position, message }.locate(source.as_bytes())
+    }
+
     /// The same error, for a source that starts on `first_line` of its file.
     pub fn starting_on_line(mut self, first_line: usize) -> Self {
         self.line = self.line.saturating_add(first_line.saturating_sub(1));

@@ -15,7 +15,7 @@ pub(crate) mod syntax;
 mod tree;
 
 pub use assembler::SPECIAL_SELECTORS;
-pub use error::SyntaxError;
+pub use error::{SyntaxError, with_plain_line_ends};
 pub use syntax::Constant;
 
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;

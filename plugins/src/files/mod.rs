@@ -4,6 +4,7 @@ pub mod attributes;
 mod directories;
 mod handles;
 mod open_file;
+pub mod stand_ins;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -105,6 +106,9 @@ fn new_handle(vm: &mut Vm, file: File, writable: bool) -> Oop {
 
 /// A file opened for writing is created if need be, and never truncated.
 fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
+    if let Some(file) = stand_ins::open(vm, path.as_ref()) {
+        return Ok(new_handle(vm, checked(file)?, writable));
+    }
     let open = |readable| {
         File::options().read(readable).write(writable).create(writable).truncate(false).open(&path)
     };

@@ -1,0 +1,102 @@
+//! What the driver can ask of the command. A request is an Array: its name, then its arguments.
+//! Text crosses as UTF-8 in byte Strings.
+
+use std::io::{self, ErrorKind, Write};
+
+use simoun_image::Oop;
+use simoun_vm::Ending;
+use simoun_vm::plugin::{Answer, Failure, Plugin, Transfer, Vm, primitive};
+
+use super::{Session, script};
+
+pub const PLUGIN: Plugin =
+    Plugin { name: "EvaluatorPlugin", named: &[("primitiveRequest", primitive!(request))], numbered: &[] };
+
+/// The saved image would hold the driver, and point into a changes file that is thrown away.
+pub const NO_SAVING: Plugin = Plugin { name: "", named: &[], numbered: &[(97, primitive!(refuse_to_save))] };
+
+fn refuse_to_save(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
+    let advice = "eval and repl leave an image unchanged; to save it, run it as `simoun IMAGE`";
+    Ok(vm.stop(Ending::Fault(advice.into())))
+}
+
+fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
+    vm.heap.array(request).ok_or(Failure::BadReceiver)?;
+    let part = |index| vm.heap.fetch(request, index);
+    let text = |index| vm.heap.bytes(part(index)).map(<[u8]>::to_vec).ok_or(Failure::BadArgument);
+    let mut answer = vm.heap.nil();
+    match text(0)?.as_slice() {
+        b"listen" if vm.heap.pointers(part(1)).is_some() => {
+            vm.handles.push(part(1));
+            vm.state::<Session>().wake = Some(vm.handles.len() - 1);
+            vm.state::<Session>().tell_console();
+        }
+        b"isInteractive" => answer = truth(vm, |session| session.console.is_some()),
+        b"takeInterrupt" => answer = truth(vm, |session| std::mem::take(&mut session.is_interrupted)),
+        b"takeScript" => answer = truth(vm, Session::take_script),
+        b"nextStep" => answer = next_step(vm),
+        b"show" => return Ok(show(&text(1)?, vm)),
+        b"answer" => {
+            let line = [text(1)?, b"\n".into()].concat();
+            vm.state::<Session>().has_answered = true;
+            return Ok(show(&line, vm));
+        }
+        b"report" => _ = io::stderr().write_all(&[text(1)?, b"\n".into()].concat()),
+        b"syntaxError" => {
+            let [message, before] =
+                [text(1)?, text(2)?].map(|text| String::from_utf8_lossy(&text).into_owned());
+            let error = script::locate(vm.state::<Session>().current.as_ref(), &before, message);
+            _ = writeln!(io::stderr(), "SyntaxError: {error}");
+        }
+        name @ (b"failed" | b"finished") => {
+            let session = vm.state::<Session>();
+            if session.console.is_none() {
+                let has_failed = name == b"failed" || !session.has_answered;
+                return Ok(vm.stop(Ending::Quit(has_failed.into())));
+            }
+            if name == b"finished" {
+                session.tell_console();
+            }
+        }
+        _ => return Err(Failure::BadArgument),
+    }
+    Ok(Transfer::returning(answer))
+}
+
+fn truth(vm: &mut Vm, question: impl FnOnce(&mut Session) -> bool) -> Oop {
+    let answer = question(vm.state());
+    vm.heap.boolean(answer)
+}
+
+/// Whether it is for a reader, and its text; or nil after the last.
+fn next_step(vm: &mut Vm) -> Oop {
+    let (session, heap) = vm.state_and_heap::<Session>();
+    session.current = session.steps.pop_front();
+    let Some(step) = &session.current else { return heap.nil() };
+    let text = heap.new_string(step.text_for_image().as_bytes());
+    heap.new_array(&[heap.boolean(step.is_read), text])
+}
+
+/// Like the image's own output, this is dropped once nobody reads it.
+fn show(text: &[u8], vm: &mut Vm) -> Transfer {
+    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            vm.stop(Ending::Fault(format!("cannot write to stdout: {error}")))
+        }
+        _ => Transfer::returning(vm.heap.nil()),
+    }
+}
+
+impl Session {
+    fn take_script(&mut self) -> bool {
+        let Some((script, dialect)) = self.submitted.take().zip(self.dialect) else { return false };
+        self.steps = script::steps(&script, !dialect.reads_chunks).into();
+        true
+    }
+
+    fn tell_console(&self) {
+        if let Some(console) = &self.console {
+            _ = console.send(());
+        }
+    }
+}
