@@ -210,7 +210,7 @@ fn size(text: &str) -> Result<usize, &'static str> {
     bytes.map(|bytes| bytes as usize).or(Err("expected a size such as 512M or 4G"))
 }
 
-fn method_name(text: &str) -> Result<String, &'static str> {
+pub fn method_name(text: &str) -> Result<String, &'static str> {
     text.contains(">>")
         .then(|| text.to_owned())
         .ok_or("expected a name such as 'Integer>>benchFib', in quotes")

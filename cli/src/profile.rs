@@ -23,6 +23,22 @@ pub struct ProfileArgs {
     /// Show the VM's own Rust functions under primitives, the collector and the runtime
     #[arg(long, requires = "profile")]
     profile_rust: bool,
+
+    /// Write the allocated bytes by stack and class on exit, in any format of --profile; may be repeated
+    #[arg(long, value_name = "FILE", value_parser = profile_file())]
+    profile_allocations: Vec<Destination>,
+
+    /// Write the count and time of each interpreted bytecode and each primitive on exit; - is stderr
+    #[arg(long, value_name = "FILE", value_parser = any_file())]
+    profile_counts: Option<Destination>,
+
+    /// Print this method's tier, inlining, deoptimisations and sampled code on exit; may be repeated
+    #[arg(long, value_name = "Class>>selector", value_parser = crate::args::method_name)]
+    explain: Vec<String>,
+
+    /// Name generated code for Linux's perf, in /tmp/perf-PID.map
+    #[arg(long)]
+    perf_map: bool,
 }
 
 fn profile_file() -> impl TypedValueParser<Value = Destination> {
@@ -46,15 +62,25 @@ impl ProfileArgs {
             rate: self.profile_rate.unwrap_or(DEFAULT_RATE),
             stacks: !self.profile.is_empty(),
             rust_frames: self.profile_rust,
+            allocations: !self.profile_allocations.is_empty(),
+            counts: self.profile_counts.is_some(),
+            explained: self.explain.clone(),
+            perf_map: self.perf_map,
         };
         vm.start_profiling(settings).context("cannot start the profiler")
     }
 
     pub fn write(&self, recording: &Recording) -> Result<()> {
-        for file in &self.profile {
-            file.write_profile(&recording.time).with_context(|| cannot_write(file))?;
-        }
-        Ok(())
+        let time = self.profile.iter().map(|file| (file, &recording.time));
+        let allocations = self.profile_allocations.iter().zip(recording.allocations.iter().cycle());
+        let profiles = time.chain(allocations).map(|(file, profile)| (file, file.write_profile(profile)));
+        let stderr = Destination("-".into());
+        let texts = (self.profile_counts.iter().zip(&recording.counts))
+            .chain([&stderr].into_iter().zip(&recording.explanations));
+        let texts = texts.map(|(file, text)| (file, file.write(text.as_bytes())));
+        // One file's failure does not lose the others.
+        let outcomes: Vec<_> = profiles.chain(texts).collect();
+        outcomes.into_iter().try_for_each(|(file, outcome)| outcome.with_context(|| cannot_write(file)))
     }
 }
 

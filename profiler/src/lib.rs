@@ -4,6 +4,7 @@
 //! that the VM makes of those interruptions, and `export` writes one in any format.
 
 pub mod export;
+pub mod guards;
 pub mod native;
 pub mod picking;
 mod profile;

@@ -17,12 +17,17 @@ pub fn trace(interrupted: usize, addresses: &mut Vec<usize>) {
     }
 }
 
-/// The functions that the instruction at `address` is in, innermost first.
+/// The functions that the instruction at `address` is in, innermost first, without closures.
 pub fn names(address: usize) -> Vec<String> {
     let mut names = Vec::new();
     // The library takes every address for a return address, and looks one byte before it.
     backtrace::resolve((address + 1) as *mut _, |symbol| {
         names.extend(symbol.name().map(|name| format!("{name:#}")))
+    });
+    names.retain(|name| !name.starts_with("{closure") && !name.starts_with("call_once"));
+    // Inlined functions have no path, but all their type arguments.
+    names.iter_mut().for_each(|name| {
+        name.truncate(name.find('<').filter(|&at| !name[..at].contains(':') && at > 0).unwrap_or(name.len()))
     });
     names
 }

@@ -13,7 +13,7 @@ use crate::events::Signaller;
 use crate::jit::Jit;
 use crate::plugin::{Failure, Plugin};
 use crate::primitives::PrimitiveTable;
-use crate::profiling::Profiler;
+use crate::profiling::{Counts, Profiler};
 use crate::routines::Routines;
 use crate::sends::Caches;
 use crate::side::SideAllocator;
@@ -58,6 +58,8 @@ pub struct Vm {
     pub(crate) primitives: PrimitiveTable,
     pub(crate) jit: Jit,
     pub(crate) profiler: Option<Box<Profiler>>,
+    /// Only while the profiler counts bytecodes and primitives.
+    pub(crate) counts: Option<std::rc::Rc<Counts>>,
     pub(crate) clock: Clock,
     /// Free bytes below which the low-space semaphore is signalled; zero once it has been.
     pub(crate) low_space_threshold: usize,
@@ -90,6 +92,7 @@ impl Vm {
             primitives: PrimitiveTable::new(plugins),
             jit: Jit::new(&heap, &caches, &options, &signaller)?,
             profiler: None,
+            counts: None,
             clock: Clock::new(),
             low_space_threshold: 0,
             is_space_low: false,

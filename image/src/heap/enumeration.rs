@@ -35,6 +35,22 @@ impl Heap {
             .filter(|object| object.header().class() >= ClassIndex::FIRST_ORDINARY)
     }
 
+    /// Where the next object will be made in the nursery, and in old space.
+    pub fn allocation_tops(&self) -> [usize; 2] {
+        [self.shared().eden_top.get(), self.old_top.0]
+    }
+
+    /// The class and the addresses of each object made between two tops of one space, with no
+    /// collection in between.
+    pub fn extents_between(
+        &self,
+        start: usize,
+        end: usize,
+    ) -> impl Iterator<Item = (ClassIndex, Range<usize>)> {
+        objects_between(Address(start), Address(end))
+            .map(|object| (object.header().class(), object.start().0..object.end().0))
+    }
+
     /// After `become:` a class may have several indices, so this compares classes.
     pub fn instances_of(&self, class: Oop) -> impl Iterator<Item = Oop> {
         self.objects().filter(move |object| self.class_at(object.header().class()) == class)

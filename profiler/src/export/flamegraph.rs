@@ -15,6 +15,8 @@ use crate::{Frame, Kind, Profile, Unit};
 const SEMICOLON: &str = "\u{FDEF}";
 const FIRST_KIND: char = '\u{FDD0}';
 const LAST_KIND: char = '\u{FDEE}';
+/// Neighbours of one kind have one colour, so they need a line between them.
+const STYLE: &str = "#frames rect { stroke: white; stroke-width: 0.5 } #search { opacity: 1 }";
 const EMPTY: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="600" height="40"><text x="10" y="24">No samples: the run was too short.</text></svg>"#;
 
 fn colour(kind: Kind) -> Color {
@@ -108,7 +110,7 @@ fn draw(
 }
 
 fn draw_legend(entries: impl Iterator<Item = (String, Color)>) -> String {
-    let (mut svg, mut x) = (String::from(r#"<g id="legend">"#), 10);
+    let (mut svg, mut x) = (format!(r#"<style>{STYLE}</style><g id="legend">"#), 10);
     for (name, colour) in entries {
         _ = write!(svg, r#"<rect x="{x}" y="36" width="12" height="12" fill="{colour}"/>"#);
         _ = write!(svg, r#"<text x="{}" y="46">{name}</text>"#, x + 16);

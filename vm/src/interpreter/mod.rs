@@ -31,11 +31,12 @@ enum Detour {
 }
 
 /// The loop itself. Each of the 256 bytecodes gets its own copy of `$step`, with its operands
-/// folded in, so that each is one dispatch.
+/// folded in, so that each is one dispatch. `$observe` sees each bytecode first.
 macro_rules! run_bytecodes {
-    ($interpreter:expr, $step:ident) => {{
+    ($interpreter:expr, $step:ident, $observe:ident) => {{
         let mut it = $interpreter;
         loop {
+            $observe(it.peek() as u8, it.pc());
             let step = seq_macro::seq!(BYTE in 0..=255 { match it.next() as u8 { #(BYTE => $step::<BYTE>(&mut it),)* } });
             if let Err(detour) = step && let Err(transfer) = it.take(detour) {
                 return transfer;
@@ -49,8 +50,11 @@ impl Vm {
     /// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.
     pub(crate) fn interpret(&mut self, answer: Option<Oop>) -> Transfer {
         let is_sista = self.entry(self.routine_of_frame(self.top())).has(Entry::IS_SISTA);
-        self.busy_with(Activity::INTERPRETING, |vm| {
-            if is_sista { sista::run(vm, answer) } else { v3::run(vm, answer) }
+        self.busy_with(Activity::INTERPRETING, |vm| match (vm.counts.clone(), is_sista) {
+            (None, true) => sista::run(vm, answer, |_, _| {}),
+            (None, false) => v3::run(vm, answer, |_, _| {}),
+            (Some(counts), true) => sista::run(vm, answer, |byte, pc| counts.note_bytecode(true, byte, pc)),
+            (Some(counts), false) => v3::run(vm, answer, |byte, pc| counts.note_bytecode(false, byte, pc)),
         })
     }
 }

@@ -7,8 +7,9 @@ use super::{Interpreter, Step, run_bytecodes};
 use crate::Vm;
 use crate::transfer::Transfer;
 
-pub fn run(vm: &mut Vm, answer: Option<Oop>) -> Transfer {
-    run_bytecodes!(Interpreter::new(vm, answer), step)
+#[inline(never)]
+pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Transfer {
+    run_bytecodes!(Interpreter::new(vm, answer), step, observe)
 }
 
 #[inline(always)]

@@ -35,6 +35,7 @@ impl Vm {
 
     fn exit(&mut self, code: &Code, at: ActivationMap, reason: ExitReason) -> Transfer {
         *self.statistics.exits.entry(reason).or_default() += 1;
+        self.explain(|explanations, vm| explanations.note_exit(vm, code, at, reason));
         self.convert(self.top());
         if reason == ExitReason::Stress {
             let exits = self.statistics.exits[&reason];

@@ -62,6 +62,7 @@ impl Vm {
         let request = Request { routine: code.routine, tier: code.tier, start: code.entered };
         log::debug!(target: "compiler", "invalidated {}: {why}", self.describe_request(request));
         self.statistics.invalidations += 1;
+        self.explain(|explanations, vm| explanations.note_invalidation(vm, code, why));
         self.jit.zone.invalid_bytes += code.size();
         let patch = convention::invalidated();
         for safepoint in code.maps.safepoints.iter().filter(|safepoint| safepoint.kind == SafepointKind::Send)

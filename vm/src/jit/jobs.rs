@@ -73,6 +73,10 @@ impl Vm {
         }
     }
 
+    pub(crate) fn describe_code(&self, code: &Code) -> String {
+        self.describe_request(Request { routine: code.routine, tier: code.tier, start: code.entered })
+    }
+
     /// Does nothing if that code is there already, on its way, or has been refused.
     pub(super) fn compile(&mut self, request: Request, why: &'static str) {
         let key = (request.tier, request.start);
@@ -180,6 +184,7 @@ impl Vm {
             self.jit.zone.young.push(code.clone());
         }
         self.jit.zone.register(code.clone());
+        self.profile_code(&code);
         log::debug!(target: "compiler", "compiled {}: {} bytes", self.describe_request(request), code.instruction_bytes);
         for decision in &code.decisions {
             let callee = || decision.callee.map_or("a send".to_owned(), |callee| self.routine_name(callee));

@@ -102,6 +102,10 @@ impl Zone {
         CAPACITY
     }
 
+    pub fn stubs(&self) -> Range<usize> {
+        self.base()..self.base() + self.floor
+    }
+
     pub fn wants_sweep(&self) -> bool {
         self.is_full || self.invalid_bytes > CAPACITY / 16
     }

@@ -80,6 +80,8 @@ impl std::fmt::Display for PrimitiveName {
 pub struct PrimitiveTable {
     /// Position 0 stands for no primitive, and is never called.
     definitions: Vec<Primitive>,
+    /// The definitions that a stand-in has replaced, if one has.
+    originals: Vec<Primitive>,
     positions: FxHashMap<PrimitiveName, u16>,
     modules: Vec<&'static str>,
     /// How many sends are under way in Rust without a frame of their own.
@@ -92,8 +94,13 @@ impl PrimitiveTable {
     /// A plugin's primitive replaces a built-in one of the same name or number.
     pub fn new(plugins: Vec<Plugin>) -> PrimitiveTable {
         let definitions = vec![methods::QUICK; 1 + Self::QUICK as usize];
-        let mut table =
-            PrimitiveTable { definitions, positions: FxHashMap::default(), modules: Vec::new(), nesting: 0 };
+        let mut table = PrimitiveTable {
+            definitions,
+            originals: Vec::new(),
+            positions: FxHashMap::default(),
+            modules: Vec::new(),
+            nesting: 0,
+        };
         for plugin in BUILT_IN.into_iter().chain(plugins) {
             let numbered = plugin
                 .numbered
@@ -123,7 +130,23 @@ impl PrimitiveTable {
     }
 
     fn find(&self, name: &PrimitiveName) -> Option<Primitive> {
-        self.positions.get(name).map(|&position| self.definition(position))
+        self.positions.get(name).map(|&position| self.original(position))
+    }
+
+    /// Has every method call `stand_in` instead of its primitive.
+    pub(crate) fn intercept(&mut self, stand_in: Primitive) {
+        if self.originals.is_empty() {
+            self.originals = self.definitions.clone();
+        }
+        self.definitions.fill(stand_in);
+    }
+
+    pub(crate) fn original(&self, position: u16) -> Primitive {
+        self.originals.get(position as usize).copied().unwrap_or(self.definition(position))
+    }
+
+    pub(crate) fn name_at(&self, position: u16) -> Option<&PrimitiveName> {
+        self.positions.iter().find_map(|(name, &each)| (each == position).then_some(name))
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::cell::{Cell, RefCell};
 use std::ops::Range;
+use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
@@ -13,6 +14,7 @@ use simoun_profiler::native;
 use simoun_profiler::sampler::{Observer, Registers};
 
 use super::activity::{Activity, Share};
+use super::counts::Counts;
 use crate::Vm;
 use crate::stack::Word;
 
@@ -38,6 +40,8 @@ pub struct Sample {
     pub generated: Option<usize>,
     /// The word above the top frame's `resume`.
     pub second_word: usize,
+    /// The interpreter's, from its method's header, if bytecodes are being counted.
+    pub pc: usize,
     /// The top frame, which tells the segment.
     pub fp: usize,
     /// Innermost first. The first one's `resume` is the word on top of the stack.
@@ -52,6 +56,7 @@ pub struct Probe {
     pub ticks: [AtomicU64; Share::ALL.len()],
     pub wants_stacks: Cell<bool>,
     wants_rust_frames: bool,
+    counts: Option<Rc<Counts>>,
     /// The handler fills the one at `count`, and the VM reads those before it.
     samples: Box<[RefCell<Sample>]>,
     count: AtomicUsize,
@@ -61,6 +66,14 @@ pub struct Probe {
 
 impl Probe {
     pub fn new(vm: &Vm, wants_rust_frames: bool) -> Probe {
+        Probe { wants_rust_frames, counts: vm.counts.clone(), ..Probe::with_capacity(vm, CAPACITY) }
+    }
+
+    pub fn for_one_sample(vm: &Vm) -> Probe {
+        Probe::with_capacity(vm, 1)
+    }
+
+    fn with_capacity(vm: &Vm, capacity: usize) -> Probe {
         let sample = |_| {
             let (frames, rust_frames) = (Vec::with_capacity(MAX_DEPTH), Vec::with_capacity(MAX_RUST_DEPTH));
             RefCell::new(Sample { frames, rust_frames, ..Sample::default() })
@@ -71,8 +84,9 @@ impl Probe {
             stacks: vm.segments.addresses(),
             ticks: Default::default(),
             wants_stacks: Cell::new(false),
-            wants_rust_frames,
-            samples: (0..CAPACITY).map(sample).collect(),
+            wants_rust_frames: false,
+            counts: None,
+            samples: (0..capacity).map(sample).collect(),
             count: AtomicUsize::new(0),
             surplus: AtomicU64::new(0),
         }
@@ -89,7 +103,7 @@ impl Probe {
         while self.count.compare_exchange(taken, 0, SeqCst, SeqCst).is_err() {
             let mut sample = self.samples[taken].borrow_mut();
             taken += 1;
-            if taken == CAPACITY {
+            if taken == self.samples.len() {
                 sample.weight += self.surplus.swap(0, SeqCst);
             }
             take(&sample);
@@ -109,6 +123,7 @@ impl Probe {
         (sample.weight, sample.activity, sample.fp) = (weight, Activity::current(shared), fp);
         sample.generated = is_generated.then_some(at.ip);
         sample.second_word = self.read(Word(sp).at(1)).unwrap_or(0);
+        sample.pc = self.counts.as_ref().map_or(0, |counts| counts.current_pc());
         sample.frames.clear();
         sample.frames.extend(self.frames(Word(sp), Word(fp)).take(MAX_DEPTH));
         sample.rust_frames.clear();
@@ -141,6 +156,9 @@ impl Observer for Probe {
         let activity = Activity::current(self.side.shared());
         let share = if self.code.contains(&at.ip) { Share::Compiled } else { Share::of(activity) };
         self.ticks[share as usize].fetch_add(ticks, Relaxed);
+        if let (Share::Interpreter, Some(counts)) = (share, &self.counts) {
+            counts.charge_bytecode(ticks);
+        }
         if self.wants_stacks.get() {
             self.capture(at, ticks);
         }

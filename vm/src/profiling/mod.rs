@@ -5,8 +5,13 @@
 //! activations of those words, and `names` adds them to the profile.
 
 mod activity;
+mod allocations;
+mod bytecodes;
 mod capture;
+mod counts;
+mod explain;
 mod names;
+mod perf_map;
 pub(crate) mod plugin;
 mod stacks;
 
@@ -18,15 +23,20 @@ use std::time::{Duration, Instant};
 
 pub(crate) use activity::Activity;
 pub use activity::Share;
+use allocations::Allocations;
 use capture::Probe;
+pub(crate) use counts::Counts;
+use explain::Explanations;
 use names::Names;
+use perf_map::PerfMap;
 use simoun_image::Oop;
 use simoun_profiler::export::Destination;
 use simoun_profiler::sampler::Sampler;
 use simoun_profiler::{Mark, Profile, Unit};
+use stacks::Level;
 
 use crate::Vm;
-use crate::stack::Word;
+use crate::jit::Code;
 
 /// Samples a second. A prime, so that it keeps step with none of the image's timers.
 pub const DEFAULT_RATE: u32 = 997;
@@ -38,17 +48,46 @@ pub struct Settings {
     pub rate: u32,
     pub stacks: bool,
     pub rust_frames: bool,
+    pub allocations: bool,
+    /// Of bytecodes and primitives.
+    pub counts: bool,
+    /// Methods, as `Class>>selector`.
+    pub explained: Vec<String>,
+    pub perf_map: bool,
+}
+
+impl Settings {
+    /// Only the counting interpreter tells which bytecode it is at.
+    fn needs_counts(&self) -> bool {
+        self.counts || !self.explained.is_empty()
+    }
+
+    fn needs_stacks(&self) -> bool {
+        self.stacks || self.needs_counts()
+    }
 }
 
 impl Default for Settings {
     fn default() -> Settings {
-        Settings { rate: DEFAULT_RATE, stacks: false, rust_frames: false }
+        Settings {
+            rate: DEFAULT_RATE,
+            stacks: false,
+            rust_frames: false,
+            allocations: false,
+            counts: false,
+            explained: Vec::new(),
+            perf_map: false,
+        }
     }
 }
 
 /// What was recorded since the start, or since the image last asked for a fresh one.
 pub struct Recording {
     pub time: Profile,
+    pub allocations: Option<Profile>,
+    /// These two are text, for people.
+    pub counts: Option<String>,
+    pub explanations: Option<String>,
     pub shares: [(Share, Duration); Share::ALL.len()],
 }
 
@@ -56,6 +95,9 @@ pub(crate) struct Profiler {
     /// `None` if it runs for the sake of its excerpts only.
     settings: Option<Settings>,
     interval: Duration,
+    allocations: Option<Allocations>,
+    explanations: Option<Explanations>,
+    perf_map: Option<PerfMap>,
     sampler: Sampler,
     probe: Rc<Probe>,
     time: Names,
@@ -69,34 +111,53 @@ impl Profiler {
         let wanted = settings.clone().unwrap_or_default();
         let interval = Duration::from_secs(1) / wanted.rate.max(1);
         let probe = Rc::new(Probe::new(vm, wanted.rust_frames));
-        probe.wants_stacks.set(wanted.stacks);
+        probe.wants_stacks.set(wanted.needs_stacks());
         Ok(Box::new(Profiler {
             settings,
             interval,
             sampler: Sampler::start(interval, probe.clone())?,
             probe,
+            allocations: wanted.allocations.then(|| Allocations::start(vm)).transpose()?,
+            perf_map: wanted.perf_map.then(|| PerfMap::create(vm)).transpose()?,
+            explanations: (!wanted.explained.is_empty()).then(|| Explanations::new(wanted.explained)),
             time: Names::new(Unit::Samples(interval)),
             excerpts: BTreeMap::new(),
             last_excerpt: 0,
         }))
     }
 
-    /// Samples from any segment but the running one belong to the `previous` process.
+    fn has_samples(&self) -> bool {
+        self.probe.has_samples() || self.allocations.as_ref().is_some_and(Allocations::has_samples)
+    }
+
     fn name_samples(&mut self, vm: &mut Vm, previous: Oop) {
         let mut levels = Vec::new();
         self.probe.drain(|sample| {
-            let is_running = vm.segments.holding(Word(sample.fp)) == Some(vm.segments.active);
-            let process = if is_running { vm.active_process() } else { previous };
             vm.levels_of(sample, &mut levels);
             let leaves = self.time.rust_frames(&sample.rust_frames);
-            self.time.add(vm, process, &levels, &leaves, sample.weight);
+            self.time.add(vm, vm.process_of(sample, previous), &levels, &leaves, sample.weight);
+            if let Some(explanations) = &mut self.explanations {
+                explanations.note_sample(vm, sample);
+            }
+            if let (Some(counts), None, Some(&Level::Primitive(routine))) =
+                (&vm.counts, sample.generated, levels.first())
+            {
+                counts.charge_primitive(vm, routine, sample.weight);
+            }
         });
+        if let Some(allocations) = &mut self.allocations {
+            allocations.name_samples(vm, previous);
+        }
     }
 }
 
 impl Vm {
     /// Must be called on the thread that runs the VM.
     pub fn start_profiling(&mut self, settings: Settings) -> io::Result<()> {
+        if settings.needs_counts() {
+            self.counts = Some(Rc::new(Counts::new()));
+            self.primitives.intercept(counts::counted_primitive);
+        }
         self.profiler = Some(Profiler::start(self, Some(settings))?);
         Ok(())
     }
@@ -104,7 +165,9 @@ impl Vm {
     /// Also writes the excerpts that are still open. `None` if nothing was being recorded.
     pub fn stop_profiling(&mut self) -> Option<Recording> {
         self.name_samples(self.active_process());
-        let Profiler { sampler, probe, time, interval, excerpts, .. } = *self.profiler.take()?;
+        let Profiler { sampler, probe, time, interval, excerpts, allocations, explanations, .. } =
+            *self.profiler.take()?;
+        let allocations = allocations.map(|allocations| allocations.names.profile);
         drop(sampler);
         for (mark, destination) in excerpts.into_values() {
             if let Err(error) = destination.write_profile(&time.profile.since(&mark)) {
@@ -112,7 +175,13 @@ impl Vm {
             }
         }
         let spent = |share: Share| interval.mul_f64(probe.ticks[share as usize].load(Relaxed) as f64);
-        Some(Recording { time: time.profile, shares: Share::ALL.map(|share| (share, spent(share))) })
+        Some(Recording {
+            time: time.profile,
+            allocations,
+            counts: self.counts.take().map(|counts| counts.report(self, interval)),
+            explanations: explanations.map(|explanations| explanations.report(self)),
+            shares: Share::ALL.map(|share| (share, spent(share))),
+        })
     }
 
     /// Starts a profile of what comes next, whether or not a longer one is being taken. Answers
@@ -138,7 +207,7 @@ impl Vm {
         let profile = profiler.time.profile.since(&mark);
         if profiler.excerpts.is_empty() {
             match &profiler.settings {
-                Some(settings) => profiler.probe.wants_stacks.set(settings.stacks),
+                Some(settings) => profiler.probe.wants_stacks.set(settings.needs_stacks()),
                 None => self.profiler = None,
             }
         }
@@ -146,17 +215,20 @@ impl Vm {
     }
 
     fn restart_profile(&mut self) {
+        self.name_samples(self.active_process());
         let Some(profiler) = &mut self.profiler else { return };
-        profiler.probe.drain(|_| {});
         profiler.probe.ticks.iter().for_each(|ticks| ticks.store(0, Relaxed));
         profiler.time.profile.clear();
+        profiler.allocations.iter_mut().for_each(|allocations| allocations.names.profile.clear());
+        profiler.explanations.iter_mut().for_each(Explanations::clear_samples);
+        self.counts.iter().for_each(|counts| counts.clear());
         profiler.excerpts.values_mut().for_each(|(mark, _)| *mark = Mark::default());
     }
 
     /// The top frame is parked. `previous` is the process that ran last, if there has been a switch.
     #[inline]
     pub(crate) fn name_samples(&mut self, previous: Oop) {
-        if self.profiler.as_ref().is_some_and(|profiler| profiler.probe.has_samples()) {
+        if self.profiler.as_ref().is_some_and(|profiler| profiler.has_samples()) {
             self.with_profiler(|profiler, vm| profiler.name_samples(vm, previous));
         }
     }
@@ -169,8 +241,28 @@ impl Vm {
         self.with_profiler(|profiler, vm| {
             profiler.name_samples(vm, vm.active_process());
             profiler.time.before_collection(is_scavenge);
+            if let Some(allocations) = &mut profiler.allocations {
+                allocations.names.before_collection(is_scavenge);
+                allocations.pause(vm);
+            }
         });
-        self.busy_with(if is_scavenge { Activity::SCAVENGING } else { Activity::COLLECTING }, collect)
+        let answer =
+            self.busy_with(if is_scavenge { Activity::SCAVENGING } else { Activity::COLLECTING }, collect);
+        self.with_profiler(|profiler, vm| profiler.allocations.iter_mut().for_each(|it| it.resume(vm)));
+        answer
+    }
+
+    /// The code has just been installed.
+    pub(crate) fn profile_code(&mut self, code: &Code) {
+        self.explain(|explanations, vm| explanations.note_code(vm, code));
+        self.with_profiler(|profiler, vm| {
+            profiler.perf_map.iter_mut().for_each(|map| map.note_code(vm, code))
+        });
+    }
+
+    /// Does nothing unless some method is being explained.
+    pub(crate) fn explain(&mut self, note: impl FnOnce(&mut Explanations, &Vm)) {
+        self.with_profiler(|profiler, vm| profiler.explanations.as_mut().map_or((), |all| note(all, vm)));
     }
 
     /// Sleeps until a request, the image's timer or `limit`. Not even the sampler ticks meanwhile.

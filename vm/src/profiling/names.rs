@@ -11,7 +11,7 @@ use crate::{PrimitiveName, Vm};
 /// Any more share one root.
 const MAX_PROCESSES: usize = 1000;
 /// Rust frames from these outwards are the same in every sample.
-const OUTER_FUNCTIONS: [&str; 3] = ["busy_with", "Vm::run", "Vm::interpret"];
+const OUTER_FUNCTIONS: [&str; 2] = ["busy_with", "Vm::run"];
 
 pub struct Names {
     pub profile: Profile,

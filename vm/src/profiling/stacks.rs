@@ -26,7 +26,19 @@ pub enum Level {
     Vm(&'static str, Kind),
 }
 
+impl Level {
+    pub fn is_activation(self) -> bool {
+        !matches!(self, Level::Primitive(_) | Level::Vm(_, Kind::Runtime))
+    }
+}
+
 impl Vm {
+    /// A sample from any segment but the running one belongs to the `previous` process.
+    pub(super) fn process_of(&self, sample: &Sample, previous: Oop) -> Oop {
+        let is_running = self.segments.holding(Word(sample.fp)) == Some(self.segments.active);
+        if is_running { self.active_process() } else { previous }
+    }
+
     /// The levels of a sample, innermost first.
     pub(super) fn levels_of(&mut self, sample: &Sample, levels: &mut Vec<Level>) {
         levels.clear();
