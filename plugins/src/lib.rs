@@ -21,6 +21,8 @@ mod zip;
 pub use files::stand_ins::stand_in_for;
 use simoun_vm::plugin::Plugin;
 
+pub use files::close_files;
+
 pub fn all() -> Vec<Plugin> {
     vec![
         bitblt::PLUGIN,

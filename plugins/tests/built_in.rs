@@ -6,14 +6,14 @@ use std::fmt::Write;
 use std::fs;
 
 /// The folder's name has a space and is not ASCII, as users' folders may.
-fn run(script: &str) {
+fn run(script: &str) -> Box<simoun_vm::Vm> {
     let folder = tempfile::Builder::new().prefix("día uno").tempdir().unwrap();
     let image = folder.path().join("built-in.image");
     fs::write(&image, simoun_kernel::bootstrap(&[]).unwrap()).unwrap();
     support::run(
         &image,
         &format!("Smalltalk at: #Folder put: {}!\n{script}", support::literal(folder.path())),
-    );
+    )
 }
 
 /// A method of Object that calls a primitive, and answers `#failed` if it fails.
@@ -41,6 +41,17 @@ fn files_and_directories() {
         }
     }
     run(&(script + include_str!("scripts/files.st")));
+}
+
+#[test]
+fn writes_that_were_never_flushed_reach_the_file() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let open = method("open", 2, "'primitiveFileOpen' module: 'FilePlugin'");
+    let write = method("write", 4, "'primitiveFileWrite' module: 'FilePlugin'");
+    let path = support::literal(file.path());
+    let _vm =
+        run(&format!("{open}{write}nil write: (nil open: {path} with: true) with: 'kept' with: 1 with: 4!"));
+    assert_eq!(fs::read(file.path()).unwrap(), b"kept");
 }
 
 /// Leaves out the plugins that change files.

@@ -45,12 +45,14 @@ mod map_slot {
 pub struct Coordinate(pub i64);
 
 impl FromOop for Coordinate {
-    #[inline]
+    #[inline(always)]
     fn from_oop(heap: &Heap, oop: Oop) -> Option<Coordinate> {
         const FAR: i64 = 1 << 48;
-        let float =
-            || heap.float_value(oop).filter(|float| float.abs() <= i32::MAX.into()).map(|float| float as i64);
-        oop.as_small().map(|small| small.clamp(-FAR, FAR)).or_else(float).map(Coordinate)
+        #[cold]
+        fn truncated(heap: &Heap, float: Oop) -> Option<i64> {
+            heap.float_value(float).filter(|float| float.abs() <= i32::MAX.into()).map(|float| float as i64)
+        }
+        Some(Coordinate(if oop.is_small() { oop.untagged().clamp(-FAR, FAR) } else { truncated(heap, oop)? }))
     }
 }
 

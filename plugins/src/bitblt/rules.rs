@@ -5,6 +5,10 @@ use super::block::Block;
 use super::color_map::widen_16;
 use super::form::low_bits;
 
+/// The truth tables that answer one of their inputs.
+const SOURCE: u8 = 3;
+const DESTINATION: u8 = 5;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rule {
     Store,
@@ -47,7 +51,6 @@ pub enum Rule {
 
 impl Rule {
     pub fn numbered(number: i64) -> Option<Rule> {
-        const DESTINATION: u8 = 5;
         Some(match number {
             3 => Rule::Store,
             0..=14 => Rule::Boolean(number as u8),
@@ -109,6 +112,8 @@ pub struct RuleArguments<'a> {
 pub fn merge(rule: Rule, arguments: &RuleArguments, block: Block) {
     let depth = block.depth;
     match rule {
+        // For a short row, calling `memcpy` costs more than it saves.
+        Rule::Store if block.width < 64 => block.boolean(SOURCE),
         Rule::Store => block.for_each_row(|source, dest| dest.copy_from_slice(source)),
         Rule::Boolean(table) => block.boolean(table),
         Rule::AddWords => block.words(u32::wrapping_add),

@@ -130,6 +130,12 @@ fn close(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
     streams.remove(heap, handle)?.flush()
 }
 
+/// Writes out and closes the files that the image left open. Dropping the VM does the same, so
+/// call this before exiting without dropping it.
+pub fn close_files(vm: &mut Vm) {
+    *vm.state::<Handles<Stream>>() = Handles::default();
+}
+
 fn standard_file(descriptor: u64) -> Option<File> {
     let duplicate = match descriptor {
         0 => io::stdin().as_fd().try_clone_to_owned(),

@@ -8,8 +8,8 @@ use simoun_vm::{Ending, Options, Vm};
 const HEAP_LIMIT: usize = 128 << 20;
 
 /// Runs `image -s script`, which must quit with status 0 and leave the heap sound.
-/// The script is saved beside the image.
-pub fn run(image: &Path, script: &str) {
+/// The script is saved beside the image. The VM is answered, so that dropping it hides nothing.
+pub fn run(image: &Path, script: &str) -> Box<Vm> {
     let script_path = image.with_file_name("script.st");
     fs::write(&script_path, script).unwrap();
     let heap = simoun_image::file::read(File::open(image).unwrap(), HEAP_LIMIT).unwrap();
@@ -18,6 +18,8 @@ pub fn run(image: &Path, script: &str) {
     let mut vm = Vm::new(heap, simoun_plugins::all(), options).unwrap();
     assert_eq!(vm.run(), Ending::Quit(0));
     assert_eq!(vm.heap.verify(), Ok(()));
+    simoun_plugins::close_files(&mut vm);
+    vm
 }
 
 /// A path as a Smalltalk string.
