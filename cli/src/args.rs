@@ -164,6 +164,8 @@ impl CommandLine {
         line.image_and_arguments = words.split_off(words.len() - line.image_and_arguments.len());
         if line.command.is_none() {
             line.vm.words = words.split_off(1);
+            // Images look for this word, and then quit on an error rather than open a debugger.
+            line.vm.words.extend(line.vm.headless.then(|| "-vm-display-null".into()));
         }
         line
     }
