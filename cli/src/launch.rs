@@ -46,6 +46,9 @@ impl Launch {
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
         let signals = Signals::forward_to(vm.signaller.clone())?;
+        if self.vm.no_sound {
+            simoun_plugins::sound::mute(vm);
+        }
         prepare(vm, &signals)?;
         self.reports.profile.start(vm, self.reports.stats.is_some())?;
 

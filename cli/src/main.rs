@@ -10,6 +10,7 @@ mod profile;
 mod repl;
 mod signals;
 mod stats;
+mod window;
 
 use std::fmt::Display;
 use std::io::Write;
@@ -35,8 +36,13 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
     match command {
         None => {
             let image = Some(image_and_arguments.remove(0).into());
-            Launch { image, image_arguments: image_and_arguments, plugins: Vec::new(), vm, reports }
-                .run(|_, _| Ok(()))
+            window::run(Launch {
+                image,
+                image_arguments: image_and_arguments,
+                plugins: Vec::new(),
+                vm,
+                reports,
+            })
         }
         Some(Command::Diff(args)) => args.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Eval(args)) => eval::run(args, vm),

@@ -8,14 +8,22 @@ mod bmp;
 mod compiler;
 mod digests;
 pub mod display;
+#[cfg(feature = "ffi")]
+mod ffi;
 mod files;
 mod floats;
 mod host;
 mod integers;
 mod jpeg;
+mod network;
 mod objects;
 mod simd;
+pub mod sound;
 mod strings;
+#[cfg(feature = "tls")]
+mod tls;
+#[cfg(feature = "window")]
+pub mod window;
 mod zip;
 
 pub use files::stand_ins::stand_in_for;
@@ -31,6 +39,10 @@ pub fn all() -> Vec<Plugin> {
         digests::MD5,
         digests::SHA1,
         display::PLUGIN,
+        display::host_window::DROP,
+        display::host_window::PLUGIN,
+        #[cfg(feature = "ffi")]
+        ffi::PLUGIN,
         files::PLUGIN,
         files::attributes::PLUGIN,
         floats::arrays::FLOAT_32,
@@ -45,7 +57,11 @@ pub fn all() -> Vec<Plugin> {
         host::UUID,
         integers::PLUGIN,
         jpeg::PLUGIN,
+        network::PLUGIN,
+        sound::PLUGIN,
         strings::PLUGIN,
+        #[cfg(feature = "tls")]
+        tls::PLUGIN,
         zip::PLUGIN,
     ]
 }

@@ -98,3 +98,12 @@ impl FromOop for HostName {
 pub fn host_string(heap: &mut Heap, name: impl AsRef<OsStr>) -> Oop {
     heap.new_string(name.as_ref().as_bytes())
 }
+
+/// A String or a ByteArray that holds UTF-8.
+pub struct Text(pub String);
+
+impl FromOop for Text {
+    fn from_oop(heap: &Heap, oop: Oop) -> Option<Text> {
+        Some(Text(str::from_utf8(heap.bytes(oop)?).ok()?.to_owned()))
+    }
+}

@@ -11,7 +11,7 @@ use simoun_image::{Heap, Oop, SideArea};
 use crate::clock::Clock;
 use crate::events::Signaller;
 use crate::jit::Jit;
-use crate::plugin::{Failure, Plugin};
+use crate::plugin::{Arguments, Failure, Plugin};
 use crate::primitives::PrimitiveTable;
 use crate::profiling::{Counts, Profiler};
 use crate::routines::Routines;
@@ -141,6 +141,16 @@ impl Vm {
     pub(crate) fn fault(&mut self, cause: impl std::fmt::Display) -> Transfer {
         let report = format!("{cause}\n{}", self.backtrace());
         self.stop(Ending::Fault(report))
+    }
+
+    /// When the image's millisecond clock read zero.
+    pub fn clock_origin(&self) -> std::time::Instant {
+        self.clock.origin
+    }
+
+    /// The method that a primitive was called for.
+    pub fn primitive_method(&self, arguments: Arguments) -> Oop {
+        self.entry(arguments.routine).method.get()
     }
 
     /// A plugin's own state, made on first use.

@@ -246,6 +246,15 @@ impl Heap {
         (!object.header().has(Header::READ_ONLY)).then(|| (object.slot(0).slice_mut(length), others))
     }
 
+    /// Two different bits objects, both to be written.
+    pub fn two_bits_mut<T: Pod>(&mut self, objects: [Oop; 2]) -> Option<[&mut [T]; 2]> {
+        let [first, second] = objects.map(|object| {
+            bits_of::<T>(object, false).filter(|(object, _)| !object.header().has(Header::READ_ONLY))
+        });
+        let both = [first?, second?];
+        (both[0].0 != both[1].0).then(|| both.map(|(object, length)| object.slot(0).slice_mut(length)))
+    }
+
     /// The bytecodes and trailer of a method.
     pub fn bytecodes_mut(&mut self, method: Oop) -> Option<&mut [u8]> {
         let parts = self.method(method)?;

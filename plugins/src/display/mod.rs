@@ -1,5 +1,8 @@
 //! The display and input primitives, on any `Screen`. Until one is attached, it is headless.
 
+mod cursor;
+pub(crate) mod host_window;
+mod pixels;
 mod screen;
 
 use simoun_image::Oop;
@@ -7,6 +10,8 @@ use simoun_image::file::Settings;
 use simoun_image::layout::Special;
 use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
 
+pub use self::cursor::Cursor;
+pub use self::pixels::true_color;
 use self::screen::Headless;
 pub use self::screen::{Bounds, Event, Layout, Mouse, Screen};
 use crate::bitblt::Form;
@@ -34,15 +39,20 @@ pub(crate) const PLUGIN: Plugin = Plugin {
         (127, primitive!(show_rectangle)),
         (133, primitive!(set_interrupt_key)),
         (134, primitive!(set_interrupt_semaphore)),
-        (140, primitive!(beep)),
+        // Neither window system has a bell within reach.
+        (140, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
         (141, primitive!(clipboard)),
-        (231, primitive!(force_update)),
+        // What has been shown is already on its way to the screen.
+        (231, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
         (233, primitive!(set_full_screen)),
     ],
 };
 
 /// Screens are given the Display at any depth, and show it in true colour.
 const SCREEN_DEPTH: u32 = 32;
+
+/// The header flag of an image that understands wheel events.
+const WANTS_WHEEL_EVENTS: u64 = 1 << 7;
 
 struct Display {
     screen: Box<dyn Screen>,
@@ -86,11 +96,6 @@ fn show_rectangle(vm: &mut Vm, _: Oop, left: i64, right: i64, top: i64, bottom: 
     Ok(())
 }
 
-fn force_update(vm: &mut Vm, _: Oop) -> Answer<()> {
-    screen(vm).flush();
-    Ok(())
-}
-
 fn defer_updates(vm: &mut Vm, _: Oop, defers: bool) -> Answer<()> {
     vm.state::<Display>().defers_updates = defers;
     Ok(())
@@ -103,20 +108,24 @@ fn be_display(vm: &mut Vm, form: Oop) -> Answer<()> {
     Ok(())
 }
 
-/// Only checks the form, because no screen shows a cursor yet. Any mask is the argument.
+/// Any mask is the argument.
 fn be_cursor(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
-    require(
-        vm.heap.pointers(arguments.receiver()).is_some_and(|slots| slots.len() >= 4),
-        Failure::BadReceiver,
-    )
+    let mask = if arguments.count() == 0 { None } else { arguments.get(&vm.heap, 0)? };
+    let cursor = Cursor::of(&vm.heap, vm.heap.follow(arguments.receiver()), mask)?;
+    screen(vm).set_cursor(cursor);
+    Ok(())
 }
 
-fn screen_size(vm: &mut Vm, _: Oop) -> Answer {
+/// The size of the window when the image was saved.
+pub(crate) fn saved_size(settings: &Settings) -> (u16, u16) {
     let unpacked = |size: u32| {
         Some(((size >> 16) as u16, size as u16)).filter(|&(width, height)| width > 0 && height > 0)
     };
-    let saved = unpacked(vm.heap.settings.window_size).or(unpacked(Settings::default().window_size));
-    let (width, height) = screen(vm).size().or(saved).ok_or(Failure::Generic)?;
+    unpacked(settings.window_size).or(unpacked(Settings::default().window_size)).unwrap_or((1, 1))
+}
+
+fn screen_size(vm: &mut Vm, _: Oop) -> Answer {
+    let (width, height) = screen(vm).size().unwrap_or(saved_size(&vm.heap.settings));
     vm.heap.settings.window_size = u32::from(width) << 16 | u32::from(height);
     Ok(vm.heap.new_point(Oop::small(width.into()), Oop::small(height.into())))
 }
@@ -145,11 +154,6 @@ fn set_full_screen(vm: &mut Vm, _: Oop, on: bool) -> Answer<()> {
     Ok(())
 }
 
-fn beep(vm: &mut Vm, _: Oop) -> Answer<()> {
-    screen(vm).beep();
-    Ok(())
-}
-
 /// With an argument it sets the text, and without one answers it.
 fn clipboard(vm: &mut Vm, arguments: Arguments) -> Answer {
     let (display, heap) = vm.state_and_heap::<Display>();
@@ -169,7 +173,8 @@ fn mouse_point(vm: &mut Vm, _: Oop) -> Answer {
 /// With nothing queued, the event is all zeros.
 fn next_event(vm: &mut Vm, _: Oop, array: Oop) -> Answer<()> {
     require_writable(&vm.heap, array, Event::default().len())?;
-    for (index, value) in screen(vm).next_event().unwrap_or_default().into_iter().enumerate() {
+    let wants_wheel = vm.heap.settings.has(WANTS_WHEEL_EVENTS);
+    for (index, value) in screen(vm).next_event(wants_wheel).unwrap_or_default().into_iter().enumerate() {
         store_integer(&mut vm.heap, array, index, value);
     }
     Ok(())

@@ -1,5 +1,8 @@
 //! What the display and input primitives need from a window, and a screen that has none.
 
+use std::path::PathBuf;
+
+use super::cursor::Cursor;
 pub use crate::bitblt::form::Layout;
 
 /// The left, top, right and bottom of part of the Display.
@@ -30,19 +33,32 @@ pub trait Screen {
 
     fn set_full_screen(&mut self, _on: bool) {}
 
-    /// Shows part of the Display, which may be deferred until `flush`.
+    fn set_title(&mut self, _title: String) {}
+
+    /// Where the window is on the desktop, if that can be known.
+    fn position(&self) -> Option<(i32, i32)> {
+        None
+    }
+
+    fn move_to(&mut self, _x: i32, _y: i32) {}
+
+    fn set_cursor(&mut self, _cursor: Cursor) {}
+
+    /// Shows part of the Display.
     fn show(&mut self, _layout: Layout, _bits: &[u32], _part: Bounds) {}
-
-    fn flush(&mut self) {}
-
-    fn beep(&mut self) {}
 
     /// Names the external semaphore to signal when an event arrives.
     fn set_input_semaphore(&mut self, _index: usize) {}
 
     fn set_interrupt_key(&mut self, _keystroke: u32) {}
 
-    fn next_event(&mut self) -> Option<Event> {
+    /// An image that does not want wheel events is sent control-arrow keys instead.
+    fn next_event(&mut self, _wants_wheel: bool) -> Option<Event> {
+        None
+    }
+
+    /// One of the files of the latest drop, counted from zero.
+    fn dropped_file(&self, _index: usize) -> Option<PathBuf> {
         None
     }
 

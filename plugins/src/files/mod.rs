@@ -2,7 +2,7 @@
 
 pub mod attributes;
 mod directories;
-mod handles;
+pub mod handles;
 mod open_file;
 pub mod stand_ins;
 
@@ -105,7 +105,7 @@ fn new_handle(vm: &mut Vm, file: File, writable: bool) -> Oop {
 }
 
 /// A file opened for writing is created if need be, and never truncated.
-fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
+pub fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
     if let Some(file) = stand_ins::open(vm, path.as_ref()) {
         return Ok(new_handle(vm, checked(file)?, writable));
     }

@@ -1,0 +1,85 @@
+//! Calling an ExternalFunction.
+#![allow(unsafe_code)]
+
+use libffi::middle::{Arg, Cif, CodePtr, Ret};
+use simoun_image::Oop;
+use simoun_image::layout::Special;
+use simoun_vm::plugin::Vm;
+
+use super::types::CType;
+use super::values::{Outgoing, result_object};
+use super::{HANDLE_SLOT, Outcome, Problem, address_in, is_kind_of, libraries, library_name};
+use crate::objects::overwrite;
+
+mod slot {
+    pub const FLAGS: usize = 1;
+    /// The result's type, then those of the arguments.
+    pub const TYPES: usize = 2;
+    pub const NAME: usize = 3;
+    pub const MODULE: usize = 4;
+}
+
+/// `cdecl` and `apicall`, which differ only on 32-bit Windows.
+const CONVENTIONS: [i64; 2] = [0, 1];
+/// Keeps a call's arguments well within the thread's stack.
+const LARGEST_FRAME_WORDS: usize = 1 << 16;
+
+/// A function that names no module is looked for in the receiver, which is then an ExternalLibrary.
+pub fn call(vm: &mut Vm, function: Oop, receiver: Oop, arguments: &[Oop]) -> Outcome<Oop> {
+    if !is_kind_of(&vm.heap, function, Special::ClassExternalFunction) {
+        return Err(Problem::NotAFunction);
+    }
+    if !vm.heap.fetch(function, slot::FLAGS).as_small().is_some_and(|flags| CONVENTIONS.contains(&flags)) {
+        return Err(Problem::CallType);
+    }
+    let address = address_of(vm, function, receiver)?;
+    let heap = &mut vm.heap;
+    let declared = heap.array(heap.fetch(function, slot::TYPES)).and_then(<[Oop]>::split_first);
+    let (&result, parameters) = declared.ok_or(Problem::BadArguments)?;
+    let fixed = parameters.iter().position(|&parameter| CType::is_ellipsis(heap, parameter));
+    let result = CType::of(heap, heap.follow(result))?;
+    let parameters = parameters.iter().filter(|&&parameter| !CType::is_ellipsis(heap, parameter));
+    let parameters = parameters.map(|&parameter| CType::of(heap, parameter)).collect::<Outcome<Vec<_>>>()?;
+    if parameters.len() != arguments.len() {
+        return Err(Problem::BadArguments);
+    }
+
+    let (mut outgoing, mut frame_words) = (Outgoing::default(), 0);
+    for (parameter, &argument) in parameters.iter().zip(arguments) {
+        outgoing.add(heap, parameter, heap.follow(argument))?;
+        frame_words += outgoing.values.last().map_or(0, |value| value.len());
+        if frame_words > LARGEST_FRAME_WORDS {
+            return Err(Problem::FrameTooBig);
+        }
+    }
+    let types = parameters.iter().map(CType::for_libffi);
+    let interface = match fixed {
+        Some(fixed) => Cif::try_new_variadic(types, fixed, result.for_libffi()),
+        None => Cif::try_new(types, result.for_libffi()),
+    };
+    let interface = interface.or(Err(Problem::WrongType))?;
+    let values: Vec<Arg> = outgoing.values.iter().map(|value| Arg::new(value.as_slice())).collect();
+    let (code, mut answer) = (CodePtr(std::ptr::with_exposed_provenance_mut(address)), result.buffer());
+    // SAFETY: each buffer has the size of its type, and no reference into the heap is alive. The
+    // image promises that the function has the signature that it declared.
+    unsafe { interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice())) };
+    result_object(heap, &result, &answer)
+}
+
+/// Kept in the function's handle, which the image clears when it starts.
+fn address_of(vm: &mut Vm, function: Oop, receiver: Oop) -> Outcome<usize> {
+    let heap = &vm.heap;
+    let handle = heap.fetch(function, HANDLE_SLOT);
+    match address_in(heap, handle).ok_or(Problem::BadAddress)? {
+        0 => {}
+        known => return Ok(known),
+    }
+    let name = heap.bytes(heap.fetch(function, slot::NAME)).ok_or(Problem::BadAddress)?.to_vec();
+    let module = heap.not_nil(heap.fetch(function, slot::MODULE));
+    let library = module.or(is_kind_of(heap, receiver, Special::ClassExternalLibrary).then_some(receiver));
+    let library = library_name(heap, library.ok_or(Problem::NoModule)?)?;
+    let address = libraries::symbol(vm, &library, &name)?;
+    // A read-only handle only means looking again next time.
+    _ = overwrite(&mut vm.heap, handle, &address.to_ne_bytes());
+    Ok(address)
+}

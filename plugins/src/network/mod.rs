@@ -1,0 +1,302 @@
+//! SocketPlugin: TCP and UDP over IPv4 and IPv6.
+
+mod addresses;
+mod options;
+mod readiness;
+mod resolver;
+mod socket;
+
+use std::net::{Ipv4Addr, SocketAddr};
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use simoun_image::{Heap, Oop};
+use simoun_vm::plugin::{Answer, Arguments, Failure, IntoAnswer, Plugin, Vm, primitive};
+use socket2::{Domain, Type};
+
+use self::addresses::{Address, Host, family};
+use self::readiness::{Watcher, Wishes};
+use self::resolver::{HOST, SERVICE};
+use self::socket::{Datagram, NO_ADDRESS, Socket};
+use crate::files::handles::Handles;
+use crate::objects::{Text, bytes, overwrite, range};
+
+/// A primitive whose only argument is a socket.
+macro_rules! asking {
+    ($question:expr) => {
+        primitive!(|vm: &mut Vm, _: Oop, handle: Oop| socket(vm, handle).map($question))
+    };
+}
+
+pub const PLUGIN: Plugin = Plugin {
+    name: "SocketPlugin",
+    named: &[
+        ("primitiveHasSocketAccess", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitiveInitializeNetwork", primitive!(resolver::initialize)),
+        ("primitiveResolverAbortLookup", primitive!(resolver::abort)),
+        ("primitiveResolverAddressLookupResult", primitive!(resolver::address_lookup_result)),
+        ("primitiveResolverError", primitive!(resolver::error)),
+        ("primitiveResolverGetAddressInfo", primitive!(resolver::get_address_info)),
+        ("primitiveResolverGetAddressInfoFamily", primitive!(resolver::address_info_family)),
+        ("primitiveResolverGetAddressInfoNext", primitive!(resolver::address_info_next)),
+        ("primitiveResolverGetAddressInfoProtocol", primitive!(resolver::address_info_protocol)),
+        ("primitiveResolverGetAddressInfoResult", primitive!(resolver::address_info_result)),
+        ("primitiveResolverGetAddressInfoSize", primitive!(resolver::address_info_size)),
+        ("primitiveResolverGetAddressInfoType", primitive!(resolver::address_info_type)),
+        ("primitiveResolverGetNameInfo", primitive!(resolver::get_name_info)),
+        ("primitiveResolverGetNameInfoHostResult", primitive!(resolver::name_info_result::<HOST>)),
+        ("primitiveResolverGetNameInfoHostSize", primitive!(resolver::name_info_size::<HOST>)),
+        ("primitiveResolverGetNameInfoServiceResult", primitive!(resolver::name_info_result::<SERVICE>)),
+        ("primitiveResolverGetNameInfoServiceSize", primitive!(resolver::name_info_size::<SERVICE>)),
+        ("primitiveResolverHostNameResult", primitive!(host_name_result)),
+        ("primitiveResolverHostNameSize", primitive!(|_: &mut Vm, _: Oop| Ok(resolver::host_name()?.len()))),
+        ("primitiveResolverLocalAddress", primitive!(resolver::local_address)),
+        ("primitiveResolverNameLookupResult", primitive!(resolver::name_lookup_result)),
+        ("primitiveResolverStartAddressLookup", primitive!(resolver::start_address_lookup)),
+        ("primitiveResolverStartNameLookup", primitive!(resolver::start_name_lookup)),
+        ("primitiveResolverStatus", primitive!(resolver::status)),
+        ("primitiveSocketAbortConnection", asking!(Socket::abort)),
+        ("primitiveSocketAccept", primitive!(accept)),
+        ("primitiveSocketAccept3Semaphores", primitive!(accept)),
+        ("primitiveSocketAddressGetPort", primitive!(|_: &mut Vm, address: Address| Ok(address.0.port()))),
+        ("primitiveSocketAddressSetPort", primitive!(addresses::set_port)),
+        ("primitiveSocketBindTo", primitive!(bind)),
+        ("primitiveSocketBindToPort", primitive!(bind_to_port)),
+        ("primitiveSocketCloseConnection", asking!(Socket::close)),
+        ("primitiveSocketConnectTo", primitive!(connect)),
+        ("primitiveSocketConnectToPort", primitive!(connect_to_port)),
+        ("primitiveSocketConnectionStatus", asking!(|socket| socket.status() as u8)),
+        ("primitiveSocketCreate", primitive!(create)),
+        ("primitiveSocketCreate3Semaphores", primitive!(create)),
+        ("primitiveSocketDestroy", primitive!(destroy)),
+        ("primitiveSocketError", asking!(|socket| socket.error)),
+        ("primitiveSocketGetOptions", primitive!(get_option)),
+        ("primitiveSocketListenOnPort", primitive!(listen_on_port)),
+        ("primitiveSocketListenOnPortBacklog", primitive!(listen_on_port)),
+        ("primitiveSocketListenOnPortBacklogInterface", primitive!(listen_on_port)),
+        ("primitiveSocketListenWithBacklog", primitive!(listen)),
+        ("primitiveSocketListenWithOrWithoutBacklog", primitive!(listen_on_port)),
+        ("primitiveSocketLocalAddress", asking!(|socket| Host::of(socket.local_address()))),
+        ("primitiveSocketLocalAddressResult", primitive!(local_address_result)),
+        ("primitiveSocketLocalAddressSize", asking!(|_| Address::SIZE)),
+        ("primitiveSocketLocalPort", asking!(|socket| socket.local_address().port())),
+        ("primitiveSocketReceiveDataAvailable", asking!(Socket::has_data)),
+        ("primitiveSocketReceiveDataBufCount", primitive!(receive)),
+        ("primitiveSocketReceiveUDPDataBufCount", primitive!(receive_datagram)),
+        ("primitiveSocketRemoteAddress", asking!(|socket| Host::of(socket.remote_address()))),
+        ("primitiveSocketRemoteAddressResult", primitive!(remote_address_result)),
+        ("primitiveSocketRemoteAddressSize", asking!(|_| Address::SIZE)),
+        ("primitiveSocketRemotePort", asking!(|socket| socket.remote_address().port())),
+        ("primitiveSocketSendDataBufCount", primitive!(send)),
+        ("primitiveSocketSendDone", asking!(Socket::can_send)),
+        ("primitiveSocketSendUDPDataBufCount", primitive!(send_datagram)),
+        ("primitiveSocketSetOptions", primitive!(set_option)),
+    ],
+    numbered: &[],
+};
+
+#[derive(Default)]
+struct Network {
+    sockets: Handles<Socket>,
+    /// Started with the first socket.
+    watcher: Option<Rc<Watcher>>,
+}
+
+fn socket_and_heap(vm: &mut Vm, handle: Oop) -> Answer<(&mut Socket, &mut Heap)> {
+    let (network, heap) = vm.state_and_heap::<Network>();
+    Ok((network.sockets.get(heap, handle)?, heap))
+}
+
+fn socket(vm: &mut Vm, handle: Oop) -> Answer<&mut Socket> {
+    Ok(socket_and_heap(vm, handle)?.0)
+}
+
+fn watcher(vm: &mut Vm) -> Answer<Rc<Watcher>> {
+    if let Some(watcher) = &vm.state::<Network>().watcher {
+        return Ok(watcher.clone());
+    }
+    // The usual soft limit, of 1,024 descriptors, is there for programs that use `select`.
+    let limit = getrlimit(Resource::Nofile);
+    _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    let watcher = Watcher::start(vm.signaller.clone()).or(Err(Failure::OperationFailed))?;
+    Ok(vm.state::<Network>().watcher.insert(Rc::new(watcher)).clone())
+}
+
+/// The arguments from `first` on: the indices of three semaphores, or of one that does for all.
+fn wishes(heap: &Heap, arguments: Arguments, first: usize) -> Answer<Wishes> {
+    let connection = arguments.get(heap, first)?;
+    let other = |offset: usize| arguments.get(heap, first + offset).unwrap_or(connection);
+    Ok(Wishes::new(connection, other(1), other(2)))
+}
+
+fn new_handle(vm: &mut Vm, socket: std::io::Result<Socket>) -> Answer {
+    let (network, heap) = vm.state_and_heap::<Network>();
+    Ok(network.sockets.insert(heap, socket.or(Err(Failure::OperationFailed))?))
+}
+
+/// Takes a family, a type, two buffer sizes and the semaphores. The system sizes buffers better.
+fn create(vm: &mut Vm, arguments: Arguments) -> Answer {
+    let domain = match arguments.get(&vm.heap, 0)? {
+        family::UNSPECIFIED | family::IPV4 => Domain::IPV4,
+        family::IPV6 => Domain::IPV6,
+        _ => return Err(Failure::Unsupported),
+    };
+    let kind =
+        *[Type::STREAM, Type::DGRAM].get(arguments.get::<usize>(&vm.heap, 1)?).ok_or(Failure::Unsupported)?;
+    let socket = Socket::new(domain, kind, wishes(&vm.heap, arguments, 4)?, watcher(vm)?);
+    new_handle(vm, socket)
+}
+
+/// Takes the listener, two buffer sizes and the semaphores.
+fn accept(vm: &mut Vm, arguments: Arguments) -> Answer {
+    let (listener, wishes) = (arguments.get(&vm.heap, 0)?, wishes(&vm.heap, arguments, 3)?);
+    let accepted = socket(vm, listener)?.accept(wishes);
+    new_handle(vm, accepted)
+}
+
+fn destroy(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+    let (network, heap) = vm.state_and_heap::<Network>();
+    network.sockets.remove(heap, handle).map(drop)
+}
+
+/// Does something to a socket. If that goes wrong, the primitive fails and the socket says why.
+fn attempt(vm: &mut Vm, handle: Oop, action: impl FnOnce(&mut Socket) -> std::io::Result<()>) -> Answer<()> {
+    let socket = socket(vm, handle)?;
+    let outcome = action(socket);
+    socket.noting(outcome).ok_or(Failure::OperationFailed)
+}
+
+fn bind(vm: &mut Vm, _: Oop, handle: Oop, Address(address): Address) -> Answer<()> {
+    attempt(vm, handle, |socket| socket.bind(address))
+}
+
+fn bind_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, Host(host): Host, port: u16) -> Answer<()> {
+    bind(vm, receiver, handle, Address((host, port).into()))
+}
+
+fn listen(vm: &mut Vm, _: Oop, handle: Oop, backlog: i32) -> Answer<()> {
+    attempt(vm, handle, |socket| socket.listen(backlog))
+}
+
+/// Takes the socket and a port, then perhaps a backlog, then perhaps an interface.
+fn listen_on_port(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
+    let heap = &vm.heap;
+    let (handle, port): (Oop, u16) = (arguments.get(heap, 0)?, arguments.get(heap, 1)?);
+    let backlog = if arguments.count() > 2 { arguments.get(heap, 2)? } else { 1 };
+    let Host(host) =
+        if arguments.count() > 3 { arguments.get(heap, 3)? } else { Host(Ipv4Addr::UNSPECIFIED) };
+    attempt(vm, handle, |socket| socket.bind((host, port).into()).and_then(|()| socket.listen(backlog)))
+}
+
+/// The image learns of a refusal from the socket's status, whether that comes at once or later.
+fn connect(vm: &mut Vm, _: Oop, handle: Oop, Address(address): Address) -> Answer<()> {
+    let socket = socket(vm, handle)?;
+    let outcome = socket.connect(address);
+    socket.noting(outcome);
+    Ok(())
+}
+
+fn connect_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, Host(host): Host, port: u16) -> Answer<()> {
+    connect(vm, receiver, handle, Address((host, port).into()))
+}
+
+fn local_address_result(vm: &mut Vm, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
+    Address(socket(vm, handle)?.local_address()).store(&mut vm.heap, address)
+}
+
+fn remote_address_result(vm: &mut Vm, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
+    Address(socket(vm, handle)?.remote_address()).store(&mut vm.heap, address)
+}
+
+fn host_name_result(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
+    overwrite(&mut vm.heap, string, resolver::host_name()?.as_bytes())
+}
+
+/// Where `count` elements from `start` are among the bytes of a buffer, and the size of one.
+fn byte_range(heap: &Heap, buffer: Oop, start: usize, count: usize) -> Answer<(Range<usize>, usize)> {
+    let (size, elements) =
+        (heap.bits::<u8>(buffer).ok_or(Failure::BadArgument)?.len(), heap.element_count(buffer));
+    let (part, width) = (range(start, count, elements)?, size.checked_div(elements).unwrap_or(1));
+    Ok((part.start * width..part.end * width, width))
+}
+
+/// The answer's size counts elements.
+fn receive_into(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<Datagram> {
+    let (socket, heap) = socket_and_heap(vm, handle)?;
+    let (part, width) = byte_range(heap, buffer, start, count)?;
+    let received = socket.receive(&mut heap.bits_mut(buffer).ok_or(Failure::NoModification)?[part]);
+    Ok(Datagram { size: received.size / width, ..received })
+}
+
+fn receive(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+    Ok(receive_into(vm, handle, buffer, start, count)?.size)
+}
+
+fn receive_datagram(
+    vm: &mut Vm,
+    receiver: Oop,
+    handle: Oop,
+    buffer: Oop,
+    start: usize,
+    count: usize,
+) -> Answer {
+    let Datagram { size, sender, was_cut_short } = receive_into(vm, handle, buffer, start, count)?;
+    let (heap, sender) = (&mut vm.heap, sender.unwrap_or(NO_ADDRESS));
+    let (size, host) = (heap.integer(size as u64), Host::of(sender).into_oop(heap, receiver));
+    Ok(heap.new_array(&[size, host, Oop::small(sender.port().into()), heap.boolean(was_cut_short)]))
+}
+
+fn send_from(
+    vm: &mut Vm,
+    handle: Oop,
+    to: Option<SocketAddr>,
+    buffer: Oop,
+    start: usize,
+    count: usize,
+) -> Answer<usize> {
+    let (socket, heap) = socket_and_heap(vm, handle)?;
+    let (part, width) = byte_range(heap, buffer, start, count)?;
+    let sent = socket.send(&heap.bits(buffer).ok_or(Failure::BadArgument)?[part], to);
+    Ok(sent.ok_or(Failure::OperationFailed)? / width)
+}
+
+fn send(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+    send_from(vm, handle, None, buffer, start, count)
+}
+
+#[allow(clippy::too_many_arguments)]
+fn send_datagram(
+    vm: &mut Vm,
+    _: Oop,
+    handle: Oop,
+    buffer: Oop,
+    Host(host): Host,
+    port: u16,
+    start: usize,
+    count: usize,
+) -> Answer<usize> {
+    send_from(vm, handle, Some((host, port).into()), buffer, start, count)
+}
+
+/// An error code, which is zero for none, and the option's value.
+fn option_answer(heap: &mut Heap, value: std::io::Result<i64>) -> Oop {
+    let error = value.as_ref().err().map_or(0, |error| error.raw_os_error().unwrap_or(libc::EBADF));
+    let answer = [heap.integer(error), heap.integer(value.unwrap_or(0))];
+    heap.new_array(&answer)
+}
+
+fn get_option(vm: &mut Vm, _: Oop, handle: Oop, Text(name): Text) -> Answer {
+    let value = socket(vm, handle)?.host().and_then(|host| options::get(host, &name));
+    Ok(option_answer(&mut vm.heap, value))
+}
+
+fn set_option(vm: &mut Vm, _: Oop, handle: Oop, Text(name): Text, value: Oop) -> Answer {
+    let (socket, heap) = socket_and_heap(vm, handle)?;
+    let value = bytes(heap, value)?;
+    let outcome = socket.host().and_then(|host| {
+        options::set(host, &name, value)?;
+        Ok(options::get(host, &name).unwrap_or(0))
+    });
+    Ok(option_answer(heap, outcome))
+}

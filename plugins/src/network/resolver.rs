@@ -1,0 +1,208 @@
+//! Name lookup. The IPv4 primitives start a lookup on a thread and signal when it is done. The later
+//! ones, for either family, have no way to wait, so they answer when the system has.
+
+use std::collections::VecDeque;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::{Arc, OnceLock};
+
+use dns_lookup::{AddrInfo, AddrInfoHints, LookupError};
+use simoun_image::Oop;
+use simoun_vm::plugin::{Answer, Failure, Vm};
+
+use super::addresses::{Address, Host, family};
+use crate::objects::{Text, overwrite};
+
+const NUMERIC: u32 = 1;
+const PASSIVE: u32 = 2;
+
+/// The system's numbers, in the order of the image's.
+const SOCKET_TYPES: [i32; 3] = [0, libc::SOCK_STREAM, libc::SOCK_DGRAM];
+const PROTOCOLS: [i32; 3] = [0, libc::IPPROTO_TCP, libc::IPPROTO_UDP];
+
+enum Found {
+    Address(Ipv4Addr),
+    Name(String),
+    Error(i32),
+}
+
+#[derive(Default)]
+pub struct Resolver {
+    semaphore: Option<usize>,
+    /// Empty while its thread is busy. An abandoned thread fills one that nobody reads.
+    lookup: Option<Arc<OnceLock<Found>>>,
+    addresses: VecDeque<AddrInfo>,
+    host_and_service: Option<[String; 2]>,
+}
+
+fn resolver(vm: &mut Vm) -> &mut Resolver {
+    vm.state()
+}
+
+fn found(vm: &mut Vm) -> Option<&Found> {
+    resolver(vm).lookup.as_ref()?.get()
+}
+
+pub fn initialize(vm: &mut Vm, _: Oop, semaphore: usize) -> Answer<()> {
+    resolver(vm).semaphore = Some(semaphore);
+    Ok(())
+}
+
+pub fn status(vm: &mut Vm, _: Oop) -> Answer<u8> {
+    enum Status {
+        Uninitialized,
+        Ready,
+        Busy,
+        Failed,
+    }
+    let resolver = resolver(vm);
+    Ok(match resolver.lookup.as_ref().map(|lookup| lookup.get()) {
+        _ if resolver.semaphore.is_none() => Status::Uninitialized,
+        Some(None) => Status::Busy,
+        Some(Some(Found::Error(_))) => Status::Failed,
+        _ => Status::Ready,
+    } as u8)
+}
+
+pub fn error(vm: &mut Vm, _: Oop) -> Answer<i32> {
+    Ok(if let Some(&Found::Error(code)) = found(vm) { code } else { 0 })
+}
+
+pub fn abort(vm: &mut Vm, _: Oop) -> Answer<()> {
+    resolver(vm).lookup = None;
+    Ok(())
+}
+
+fn start(vm: &mut Vm, look_up: impl FnOnce() -> Result<Found, LookupError> + Send + 'static) -> Answer<()> {
+    let (signaller, semaphore) =
+        (vm.signaller.clone(), resolver(vm).semaphore.ok_or(Failure::Inappropriate)?);
+    let lookup = Arc::new(OnceLock::new());
+    let result = lookup.clone();
+    let thread = std::thread::Builder::new().name("resolver".into()).spawn(move || {
+        result.get_or_init(|| look_up().unwrap_or_else(|error| Found::Error(error.error_num())));
+        signaller.signal_semaphore(semaphore);
+    });
+    thread.or(Err(Failure::LimitExceeded))?;
+    resolver(vm).lookup = Some(lookup);
+    Ok(())
+}
+
+pub fn start_name_lookup(vm: &mut Vm, _: Oop, Text(name): Text) -> Answer<()> {
+    start(vm, move || {
+        let hints = AddrInfoHints { address: libc::AF_INET, ..AddrInfoHints::default() };
+        let first = dns_lookup::getaddrinfo(Some(&name), None, Some(hints))?.flatten().next();
+        Ok(first.map_or(Found::Error(libc::EAI_NONAME), |info| Found::Address(Host::of(info.sockaddr).0)))
+    })
+}
+
+pub fn start_address_lookup(vm: &mut Vm, _: Oop, Host(host): Host) -> Answer<()> {
+    // An unconnected socket's peer has no name, and no server need be asked for it.
+    start(vm, move || match host.is_unspecified() {
+        true => Ok(Found::Error(libc::EAI_NONAME)),
+        false => dns_lookup::lookup_addr(&host.into()).map(Found::Name),
+    })
+}
+
+pub fn name_lookup_result(vm: &mut Vm, _: Oop) -> Answer<Host> {
+    if let Some(&Found::Address(host)) = found(vm) { Ok(Host(host)) } else { Err(Failure::NotFound) }
+}
+
+pub fn address_lookup_result(vm: &mut Vm, _: Oop) -> Answer<String> {
+    if let Some(Found::Name(name)) = found(vm) { Ok(name.clone()) } else { Err(Failure::NotFound) }
+}
+
+/// The first interface that leads off this machine, or else the loopback one.
+pub fn local_address(_: &mut Vm, _: Oop) -> Answer<Host> {
+    let outward = |interface: if_addrs::Interface| match interface.ip() {
+        IpAddr::V4(host) if !host.is_loopback() => Some(host),
+        _ => None,
+    };
+    let interfaces = if_addrs::get_if_addrs().or(Err(Failure::OperationFailed))?;
+    Ok(Host(interfaces.into_iter().find_map(outward).unwrap_or(Ipv4Addr::LOCALHOST)))
+}
+
+pub fn host_name() -> Answer<String> {
+    dns_lookup::get_hostname().or(Err(Failure::OperationFailed))
+}
+
+/// A name that is not found gives no addresses.
+#[allow(clippy::too_many_arguments)]
+pub fn get_address_info(
+    vm: &mut Vm,
+    _: Oop,
+    Text(host): Text,
+    Text(service): Text,
+    flags: u32,
+    family: u8,
+    kind: usize,
+    protocol: usize,
+) -> Answer<()> {
+    let flag = |ours: u32, theirs: i32| if flags & ours != 0 { theirs } else { 0 };
+    let hints = AddrInfoHints {
+        flags: flag(NUMERIC, libc::AI_NUMERICHOST) | flag(PASSIVE, libc::AI_PASSIVE),
+        address: match family {
+            family::UNSPECIFIED => libc::AF_UNSPEC,
+            family::IPV4 => libc::AF_INET,
+            family::IPV6 => libc::AF_INET6,
+            _ => return Err(Failure::Unsupported),
+        },
+        socktype: *SOCKET_TYPES.get(kind).ok_or(Failure::BadArgument)?,
+        protocol: *PROTOCOLS.get(protocol).ok_or(Failure::BadArgument)?,
+    };
+    let [host, service] = [&host, &service].map(|text| Some(text.as_str()).filter(|text| !text.is_empty()));
+    let addresses = dns_lookup::getaddrinfo(host, service, Some(hints));
+    resolver(vm).addresses = addresses.into_iter().flatten().flatten().collect();
+    Ok(())
+}
+
+fn current(vm: &mut Vm) -> Answer<&AddrInfo> {
+    resolver(vm).addresses.front().ok_or(Failure::NotFound)
+}
+
+pub fn address_info_size(vm: &mut Vm, _: Oop) -> Answer<i64> {
+    Ok(current(vm).map_or(-1, |_| Address::SIZE as i64))
+}
+
+pub fn address_info_result(vm: &mut Vm, _: Oop, address: Oop) -> Answer<()> {
+    Address(current(vm)?.sockaddr).store(&mut vm.heap, address)
+}
+
+pub fn address_info_family(vm: &mut Vm, _: Oop) -> Answer<u8> {
+    Ok(Address(current(vm)?.sockaddr).family())
+}
+
+pub fn address_info_type(vm: &mut Vm, _: Oop) -> Answer<usize> {
+    current(vm).map(|info| SOCKET_TYPES.iter().position(|&kind| kind == info.socktype).unwrap_or(0))
+}
+
+pub fn address_info_protocol(vm: &mut Vm, _: Oop) -> Answer<usize> {
+    current(vm).map(|info| PROTOCOLS.iter().position(|&protocol| protocol == info.protocol).unwrap_or(0))
+}
+
+pub fn address_info_next(vm: &mut Vm, _: Oop) -> Answer<bool> {
+    resolver(vm).addresses.pop_front();
+    Ok(current(vm).is_ok())
+}
+
+pub fn get_name_info(vm: &mut Vm, _: Oop, Address(address): Address, flags: u32) -> Answer<()> {
+    let is_numeric = flags & NUMERIC != 0 || address.ip().is_unspecified();
+    let flags = if is_numeric { libc::NI_NUMERICHOST | libc::NI_NUMERICSERV } else { 0 };
+    let names = dns_lookup::getnameinfo(&address, flags).or(Err(Failure::NotFound))?;
+    resolver(vm).host_and_service = Some(names.into());
+    Ok(())
+}
+
+pub const HOST: usize = 0;
+pub const SERVICE: usize = 1;
+
+fn name_info(vm: &mut Vm, part: usize) -> Answer<String> {
+    Ok(resolver(vm).host_and_service.as_ref().ok_or(Failure::NotFound)?[part].clone())
+}
+
+pub fn name_info_size<const PART: usize>(vm: &mut Vm, _: Oop) -> Answer<usize> {
+    Ok(name_info(vm, PART)?.len())
+}
+
+pub fn name_info_result<const PART: usize>(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
+    let name = name_info(vm, PART)?;
+    overwrite(&mut vm.heap, string, name.as_bytes())
+}

@@ -1,0 +1,274 @@
+//! A socket as the image sees it: a status, and operations that never wait.
+
+use std::io::{self, ErrorKind};
+use std::net::{Ipv4Addr, SocketAddr};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustix::net::{RecvFlags, SendFlags};
+use socket2::{Domain, Type};
+
+use super::readiness::{Watcher, Wishes};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Status {
+    Unconnected = 0,
+    Waiting = 1,
+    Connected = 2,
+    OtherEndClosed = 3,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    Fresh,
+    Connecting,
+    /// One that listens `once` turns into the first connection that it accepts.
+    Listening {
+        once: bool,
+    },
+    Connected,
+    /// The other end will send no more, but may still read.
+    Drained,
+    Broken,
+    Closed,
+}
+
+pub struct Socket {
+    /// `None` once closed.
+    host: Option<socket2::Socket>,
+    state: State,
+    is_datagram: bool,
+    /// Accepted from the system, and not yet by the image.
+    caller: Option<socket2::Socket>,
+    /// The system's code for what last went wrong.
+    pub error: i32,
+    wishes: Arc<Wishes>,
+    watcher: Rc<Watcher>,
+}
+
+/// What a datagram primitive needs to know besides the bytes.
+#[derive(Default)]
+pub struct Datagram {
+    pub size: usize,
+    pub sender: Option<SocketAddr>,
+    pub was_cut_short: bool,
+}
+
+pub const NO_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
+
+impl Socket {
+    pub fn new(domain: Domain, kind: Type, wishes: Wishes, watcher: Rc<Watcher>) -> io::Result<Socket> {
+        let host = socket2::Socket::new(domain, kind, None)?;
+        let mut socket = Socket::around(wishes, watcher);
+        if kind == Type::DGRAM {
+            socket.is_datagram = true;
+            socket.become_connection(host)?;
+        } else {
+            host.set_nonblocking(true)?;
+            // A server that restarts can have its port back at once.
+            host.set_reuse_address(true)?;
+            socket.host = Some(host);
+        }
+        Ok(socket)
+    }
+
+    fn around(wishes: Wishes, watcher: Rc<Watcher>) -> Socket {
+        let wishes = Arc::new(wishes);
+        Socket {
+            host: None,
+            state: State::Fresh,
+            is_datagram: false,
+            caller: None,
+            error: 0,
+            wishes,
+            watcher,
+        }
+    }
+
+    fn become_connection(&mut self, host: socket2::Socket) -> io::Result<()> {
+        host.set_nonblocking(true)?;
+        self.watcher.watch(&host, &self.wishes)?;
+        (self.host, self.state) = (Some(host), State::Connected);
+        Ok(())
+    }
+
+    pub fn host(&self) -> io::Result<&socket2::Socket> {
+        self.host.as_ref().ok_or(ErrorKind::NotConnected.into())
+    }
+
+    /// Keeps any error for the image to ask about.
+    pub fn noting<T>(&mut self, outcome: io::Result<T>) -> Option<T> {
+        let is_real = |error: &io::Error| error.kind() != ErrorKind::WouldBlock;
+        if let Some(error) = outcome.as_ref().err().filter(|error| is_real(error)) {
+            self.error = error.raw_os_error().unwrap_or(libc::EINVAL);
+        }
+        outcome.ok()
+    }
+
+    pub fn bind(&self, address: SocketAddr) -> io::Result<()> {
+        self.host()?.bind(&address.into())
+    }
+
+    /// A backlog of one or less means a single connection. A datagram socket has nothing to do.
+    pub fn listen(&mut self, backlog: i32) -> io::Result<()> {
+        if !self.is_datagram {
+            self.host()?.listen(backlog.max(1))?;
+            self.start(State::Listening { once: backlog <= 1 })?;
+        }
+        Ok(())
+    }
+
+    pub fn connect(&mut self, address: SocketAddr) -> io::Result<()> {
+        match self.host()?.connect(&address.into()) {
+            Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => Err(error),
+            _ if self.is_datagram => Ok(()),
+            _ => self.start(State::Connecting),
+        }
+    }
+
+    fn start(&mut self, state: State) -> io::Result<()> {
+        self.wishes.connection.set_pending(true);
+        if std::mem::replace(&mut self.state, state) == State::Fresh {
+            self.watcher.watch(self.host()?, &self.wishes)?;
+        }
+        Ok(())
+    }
+
+    pub fn accept(&mut self, wishes: Wishes) -> io::Result<Socket> {
+        self.status();
+        let mut socket = Socket::around(wishes, self.watcher.clone());
+        socket.become_connection(self.caller.take().ok_or(ErrorKind::WouldBlock)?)?;
+        Ok(socket)
+    }
+
+    pub fn status(&mut self) -> Status {
+        let progress = match self.state {
+            State::Connecting => self.finish_connecting(),
+            State::Listening { once } if self.caller.is_none() => self.answer_caller(once),
+            _ => Ok(()),
+        };
+        self.noting(progress);
+        match self.state {
+            State::Fresh | State::Closed => Status::Unconnected,
+            State::Listening { .. } if self.caller.is_some() => Status::Connected,
+            State::Connecting | State::Listening { .. } => Status::Waiting,
+            State::Connected => Status::Connected,
+            State::Drained | State::Broken => Status::OtherEndClosed,
+        }
+    }
+
+    fn finish_connecting(&mut self) -> io::Result<()> {
+        self.wishes.connection.set_pending(true);
+        if self.host()?.peer_addr().is_ok() {
+            self.state = State::Connected;
+        } else if let Some(error) = self.host()?.take_error()? {
+            self.close();
+            return Err(error);
+        }
+        Ok(())
+    }
+
+    fn answer_caller(&mut self, once: bool) -> io::Result<()> {
+        self.wishes.connection.set_pending(true);
+        let (caller, _) = self.host()?.accept()?;
+        if once {
+            return self.become_connection(caller);
+        }
+        self.caller = Some(caller);
+        Ok(())
+    }
+
+    /// The system goes on sending what it has been given.
+    pub fn close(&mut self) {
+        (self.host, self.caller, self.state) = (None, None, State::Closed);
+        self.wishes.grant_all(&self.watcher.signaller);
+    }
+
+    pub fn abort(&mut self) {
+        _ = self.host().and_then(|host| host.set_linger(Some(Duration::ZERO)));
+        self.close();
+    }
+
+    pub fn has_data(&mut self) -> bool {
+        self.read(&mut [0], RecvFlags::PEEK).is_some()
+    }
+
+    pub fn receive(&mut self, buffer: &mut [u8]) -> Datagram {
+        if buffer.is_empty() {
+            return Datagram::default();
+        }
+        self.read(buffer, RecvFlags::empty()).unwrap_or_default()
+    }
+
+    fn read(&mut self, buffer: &mut [u8], flags: RecvFlags) -> Option<Datagram> {
+        if self.status() != Status::Connected || self.state != State::Connected {
+            return None;
+        }
+        self.wishes.reading.set_pending(true);
+        let mut buffers = [io::IoSliceMut::new(buffer)];
+        let outcome = rustix::net::recvmsg(self.host.as_ref()?, &mut buffers, &mut Default::default(), flags);
+        let message = self.transferred(outcome)?;
+        if message.bytes == 0 && !self.is_datagram {
+            self.state = State::Drained;
+            return None;
+        }
+        self.wishes.reading.set_pending(false);
+        Some(Datagram {
+            size: message.bytes,
+            sender: message.address.and_then(|address| address.try_into().ok()),
+            was_cut_short: message.flags.contains(rustix::net::ReturnFlags::TRUNC),
+        })
+    }
+
+    pub fn can_send(&mut self) -> bool {
+        self.status();
+        matches!(self.state, State::Connected | State::Drained) && !self.wishes.writing.is_pending()
+    }
+
+    /// Answers how many bytes were taken. `None` is a datagram that can never be sent.
+    pub fn send(&mut self, bytes: &[u8], to: Option<SocketAddr>) -> Option<usize> {
+        let Some(host) = &self.host else { return Some(0) };
+        self.wishes.writing.set_pending(true);
+        // Rust programs ignore SIGPIPE, so a closed connection is only an error code.
+        let outcome = match to {
+            Some(address) => rustix::net::sendto(host, bytes, SendFlags::empty(), &address),
+            None => rustix::net::send(host, bytes, SendFlags::empty()),
+        };
+        let is_full =
+            outcome.map_or_else(|error| error == rustix::io::Errno::AGAIN, |sent| sent < bytes.len());
+        if !is_full {
+            self.wishes.writing.set_pending(false);
+        }
+        self.transferred(outcome).or((is_full || !self.is_datagram).then_some(0))
+    }
+
+    /// An error ends a stream, but only costs a datagram socket the one datagram.
+    fn transferred<T>(&mut self, outcome: rustix::io::Result<T>) -> Option<T> {
+        let has_failed = outcome.as_ref().is_err_and(|&error| error != rustix::io::Errno::AGAIN);
+        if has_failed && !self.is_datagram && matches!(self.state, State::Connected | State::Drained) {
+            self.state = State::Broken;
+        }
+        self.noting(outcome.map_err(Into::into))
+    }
+
+    pub fn local_address(&self) -> SocketAddr {
+        self.address(socket2::Socket::local_addr)
+    }
+
+    pub fn remote_address(&self) -> SocketAddr {
+        self.address(socket2::Socket::peer_addr)
+    }
+
+    fn address(&self, ask: fn(&socket2::Socket) -> io::Result<socket2::SockAddr>) -> SocketAddr {
+        self.host().and_then(ask).ok().and_then(|address| address.as_socket()).unwrap_or(NO_ADDRESS)
+    }
+}
+
+impl Drop for Socket {
+    /// The image is about to give this socket's semaphore indices to another.
+    fn drop(&mut self) {
+        let Wishes { connection, reading, writing } = &*self.wishes;
+        [connection, reading, writing].iter().for_each(|wish| wish.set_pending(false));
+    }
+}

@@ -1,0 +1,216 @@
+//! One TLS conversation. The image does the networking, and passes the bytes through here.
+
+use std::collections::VecDeque;
+use std::error::Error;
+use std::io::{BufRead, Read, Write};
+use std::net::Ipv4Addr;
+use std::sync::{Arc, OnceLock};
+
+use rustls::crypto::CryptoProvider;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::{ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection};
+
+use super::verifier::{Verdict, Verifier};
+
+/// Set to `image`, a bad certificate is only reported, and the image decides whether to go on.
+const POLICY_VARIABLE: &str = "SIMOUN_TLS_VERIFY";
+
+/// The record that a TLS 1.3 client may send before its last handshake message, and that means nothing.
+const CHANGE_CIPHER_SPEC: [u8; 6] = [20, 3, 3, 0, 1, 1];
+
+#[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
+fn provider() -> Arc<CryptoProvider> {
+    rustls::crypto::ring::default_provider().into()
+}
+
+/// The negative answers of the primitives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Problem {
+    NeedsMoreData = -1,
+    InvalidState = -2,
+    BufferTooSmall = -3,
+    Failed = -5,
+}
+
+impl<E: Into<Box<dyn Error>>> From<E> for Problem {
+    /// The image is given only a number, so the cause goes to the log.
+    fn from(error: E) -> Problem {
+        log::warn!("TLS: {}", error.into());
+        Problem::Failed
+    }
+}
+
+/// How many bytes were put in the output.
+pub type Progress = Result<usize, Problem>;
+
+#[derive(Clone, Copy)]
+pub enum State {
+    Unused = 0,
+    Accepting = 1,
+    Connecting = 2,
+    Connected = 3,
+}
+
+#[derive(Default)]
+pub struct Session {
+    /// A PEM file that holds this end's certificates and private key.
+    pub certificate_file: String,
+    pub server_name: String,
+    pub log_level: i32,
+    connection: Option<Connection>,
+    verifier: Option<Arc<Verifier>>,
+    outgoing: Vec<u8>,
+    /// Record by record.
+    decrypted: VecDeque<VecDeque<u8>>,
+}
+
+impl Session {
+    pub fn state(&self) -> State {
+        match &self.connection {
+            None => State::Unused,
+            Some(connection) if !connection.is_handshaking() => State::Connected,
+            Some(Connection::Server(_)) => State::Accepting,
+            Some(Connection::Client(_)) => State::Connecting,
+        }
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.verifier.as_ref().and_then(|verifier| verifier.verdict.get()).copied().unwrap_or(Verdict::Absent)
+    }
+
+    /// A name that the peer's certificate has been found good for.
+    pub fn peer_name(&self) -> Option<String> {
+        let certificates = self.connection.as_ref()?.peer_certificates();
+        let certificate = certificates.filter(|_| self.verdict() == Verdict::Valid)?.first()?;
+        if self.verifier.as_ref()?.checks_name {
+            return Some(self.server_name.clone());
+        }
+        webpki::EndEntityCert::try_from(certificate).ok()?.valid_dns_names().next().map(str::to_owned)
+    }
+
+    fn identity(&self) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), Problem> {
+        let file = &self.certificate_file;
+        let naming_file = |error| format!("cannot read a certificate and its key from {file:?}: {error}");
+        let chain = CertificateDer::pem_file_iter(file).and_then(Iterator::collect).map_err(naming_file)?;
+        Ok((chain, PrivateKeyDer::from_pem_file(file).map_err(naming_file)?))
+    }
+
+    fn new_client(&mut self, roots: Arc<RootCertStore>) -> Result<Connection, Problem> {
+        let builder = ClientConfig::builder_with_provider(provider());
+        let builder = builder.with_safe_default_protocol_versions()?;
+        let verifier = self.verifier.insert(Arc::new(Verifier {
+            roots,
+            algorithms: builder.crypto_provider().signature_verification_algorithms,
+            checks_name: !self.server_name.is_empty(),
+            refuses: std::env::var_os(POLICY_VARIABLE).is_none_or(|policy| policy != "image"),
+            verdict: OnceLock::new(),
+        }));
+        let builder = builder.dangerous().with_custom_certificate_verifier(verifier.clone());
+        let config = match self.certificate_file.is_empty() {
+            true => builder.with_no_client_auth(),
+            false => {
+                self.identity().and_then(|(chain, key)| Ok(builder.with_client_auth_cert(chain, key)?))?
+            }
+        };
+        // An address is never sent to the server, so one stands in for a missing name.
+        let name = match self.server_name.is_empty() {
+            true => ServerName::from(Ipv4Addr::UNSPECIFIED),
+            false => ServerName::try_from(self.server_name.clone())?,
+        };
+        Ok(ClientConnection::new(Arc::new(config), name)?.into())
+    }
+
+    fn new_server(&self) -> Result<Connection, Problem> {
+        let (chain, key) = self.identity()?;
+        let builder = ServerConfig::builder_with_provider(provider());
+        let mut config = builder
+            .with_safe_default_protocol_versions()?
+            .with_no_client_auth()
+            .with_single_cert(chain, key)?;
+        // No later session shares this configuration, so none could redeem a ticket.
+        config.send_tls13_tickets = 0;
+        Ok(ServerConnection::new(Arc::new(config))?.into())
+    }
+
+    /// Zero means connected. After any other answer the image waits for the server, so the last
+    /// message of a TLS 1.3 handshake is kept to go out with the first data.
+    pub fn connect(&mut self, roots: Arc<RootCertStore>, input: &[u8], output: &mut [u8]) -> Progress {
+        match self.state() {
+            State::Unused => self.connection = Some(self.new_client(roots)?),
+            State::Connecting => {}
+            _ => return Err(Problem::InvalidState),
+        }
+        self.exchange(input)?;
+        if let State::Connected = self.state() { Ok(0) } else { self.continue_handshake(output) }
+    }
+
+    pub fn accept(&mut self, input: &[u8], output: &mut [u8]) -> Progress {
+        match self.state() {
+            State::Unused => self.connection = Some(self.new_server()?),
+            State::Accepting => {}
+            _ => return Err(Problem::InvalidState),
+        }
+        self.exchange(input)?;
+        if let State::Connected = self.state() {
+            self.hand_over(output)
+        } else {
+            self.continue_handshake(output)
+        }
+    }
+
+    pub fn encrypt(&mut self, input: &[u8], output: &mut [u8]) -> Progress {
+        let connection = self.established()?;
+        connection.set_buffer_limit(None);
+        connection.writer().write_all(input)?;
+        self.exchange(&[])?;
+        // Images allow 100 bytes for overhead, which the end of a handshake fits only without this.
+        if self.outgoing.len() > output.len() && self.outgoing.starts_with(&CHANGE_CIPHER_SPEC) {
+            self.outgoing.drain(..CHANGE_CIPHER_SPEC.len());
+        }
+        self.hand_over(output)
+    }
+
+    /// Gives one record at a time. What does not fit is kept for the next call.
+    pub fn decrypt(&mut self, input: &[u8], output: &mut [u8]) -> Progress {
+        self.established()?;
+        self.exchange(input)?;
+        let count = self.decrypted.front_mut().map_or(Ok(0), |record| record.read(output))?;
+        self.decrypted.pop_front_if(|record| record.is_empty());
+        Ok(count)
+    }
+
+    fn established(&mut self) -> Result<&mut Connection, Problem> {
+        self.connection
+            .as_mut()
+            .filter(|connection| !connection.is_handshaking())
+            .ok_or(Problem::InvalidState)
+    }
+
+    /// Takes in all of `input`, and gathers whatever there then is to read or to send.
+    fn exchange(&mut self, mut input: &[u8]) -> Result<(), Problem> {
+        let connection = self.connection.as_mut().ok_or(Problem::InvalidState)?;
+        // Nothing is read after the peer has said goodbye.
+        while !input.is_empty() && connection.read_tls(&mut input)? > 0 {
+            connection.process_new_packets()?;
+            let mut reader = connection.reader();
+            while let Ok(record @ [_, ..]) = reader.fill_buf() {
+                let record = self.decrypted.push_back_mut(record.to_vec().into());
+                reader.consume(record.len());
+            }
+        }
+        while connection.wants_write() {
+            connection.write_tls(&mut self.outgoing)?;
+        }
+        Ok(())
+    }
+
+    fn continue_handshake(&mut self, output: &mut [u8]) -> Progress {
+        if self.outgoing.is_empty() { Err(Problem::NeedsMoreData) } else { self.hand_over(output) }
+    }
+
+    fn hand_over(&mut self, output: &mut [u8]) -> Progress {
+        output.get_mut(..self.outgoing.len()).ok_or(Problem::BufferTooSmall)?.copy_from_slice(&self.outgoing);
+        Ok(std::mem::take(&mut self.outgoing).len())
+    }
+}

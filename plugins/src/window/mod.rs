@@ -1,0 +1,201 @@
+//! A window on X11 or Wayland.
+//!
+//! The main thread runs the `Desktop`, and the VM's thread has a `Screen` that talks to it. They
+//! share the picture and the input queue. Neither waits for the other once the window is open.
+
+mod desktop;
+mod frame;
+mod input;
+mod keys;
+mod presenter;
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
+
+use simoun_image::file::Settings;
+use simoun_vm::Vm;
+use winit::event_loop::EventLoopProxy;
+
+pub use self::desktop::Desktop;
+use self::frame::Frame;
+use self::input::Input;
+use crate::display::{self, Bounds, Cursor, Event, Layout, Mouse, Screen};
+
+/// The window systems take larger sizes badly.
+const LARGEST_SIDE: u16 = 16_384;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WindowError(String);
+
+impl WindowError {
+    /// Without the place in its own source that `winit` puts first.
+    fn because(cause: impl std::fmt::Display) -> WindowError {
+        let text = cause.to_string();
+        let after_place = text.strip_prefix("os error at ").and_then(|rest| rest.split_once(": "));
+        WindowError(after_place.map_or(text.as_str(), |(_, cause)| cause).to_owned())
+    }
+}
+
+/// What the VM's thread asks of the main one.
+enum Command {
+    Open { title: String, shared: Arc<Shared>, opened: mpsc::Sender<Result<&'static str, WindowError>> },
+    Present,
+    Resize(u16, u16),
+    MoveTo(i32, i32),
+    FullScreen(bool),
+    Title(String),
+    Cursor(Cursor),
+    Close,
+}
+
+struct Shared {
+    frame: Mutex<Frame>,
+    input: Mutex<Input>,
+    geometry: Mutex<Geometry>,
+}
+
+/// In the monitor's own pixels.
+struct Geometry {
+    size: (u16, u16),
+    position: Option<(i32, i32)>,
+    scale_factor: f64,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The way to the `Desktop` from another thread.
+pub struct Link(EventLoopProxy<Command>);
+
+impl Link {
+    /// Opens the window, as the image left it, and makes it the VM's screen.
+    pub fn attach(self, vm: &mut Vm) -> Result<(), WindowError> {
+        let (width, height) = display::saved_size(&vm.heap.settings);
+        let size = (width.min(LARGEST_SIDE), height.min(LARGEST_SIDE));
+        let shared = Arc::new(Shared {
+            frame: Mutex::default(),
+            input: Mutex::new(Input::new(vm.signaller.clone(), vm.clock_origin())),
+            geometry: Mutex::new(Geometry { size, position: None, scale_factor: 1.0 }),
+        });
+        let name = vm.image_path.file_name().unwrap_or_default().to_string_lossy();
+        let (opened, outcome) = mpsc::channel();
+        self.send(Command::Open { title: format!("{name} - Simoun"), shared: shared.clone(), opened });
+        vm.window_system = outcome.recv().map_err(WindowError::because)??;
+        if vm.heap.settings.has(Settings::FULL_SCREEN) {
+            self.send(Command::FullScreen(true));
+        }
+        let window = Window { link: self, shared, cursor: None, clipboard: None, copied: Vec::new() };
+        display::attach(vm, Box::new(window));
+        Ok(())
+    }
+
+    /// A desktop that has gone has already told the VM to stop.
+    fn send(&self, command: Command) {
+        _ = self.0.send_event(command);
+    }
+}
+
+struct Window {
+    link: Link,
+    shared: Arc<Shared>,
+    cursor: Option<Cursor>,
+    clipboard: Option<arboard::Clipboard>,
+    /// Stands in for the desktop's clipboard where that is out of reach.
+    copied: Vec<u8>,
+}
+
+impl Window {
+    fn desktop_clipboard(&mut self) -> Option<&mut arboard::Clipboard> {
+        if self.clipboard.is_none() {
+            self.clipboard = arboard::Clipboard::new().ok();
+        }
+        self.clipboard.as_mut()
+    }
+}
+
+impl Screen for Window {
+    fn size(&self) -> Option<(u16, u16)> {
+        Some(lock(&self.shared.geometry).size)
+    }
+
+    /// The image asks for the size straight away, so it is given the one it hopes for.
+    fn resize(&mut self, width: u16, height: u16) {
+        let (width, height) = (width.min(LARGEST_SIDE), height.min(LARGEST_SIDE));
+        lock(&self.shared.geometry).size = (width, height);
+        self.link.send(Command::Resize(width, height));
+    }
+
+    /// Smalltalk's lines end in a carriage return.
+    fn clipboard(&mut self) -> Vec<u8> {
+        let Some(clipboard) = self.desktop_clipboard() else { return self.copied.clone() };
+        clipboard.get_text().unwrap_or_default().replace("\r\n", "\r").replace('\n', "\r").into_bytes()
+    }
+
+    fn set_clipboard(&mut self, text: &[u8]) {
+        let Some(clipboard) = self.desktop_clipboard() else { return self.copied = text.to_vec() };
+        // Images from before Unicode copy one byte to a character.
+        let latin_1 = |_| text.iter().copied().map(char::from).collect();
+        let text = str::from_utf8(text).map_or_else(latin_1, str::to_owned);
+        if let Err(error) = clipboard.set_text(text.replace("\r\n", "\n").replace('\r', "\n")) {
+            log::warn!("cannot copy to the clipboard: {error}");
+        }
+    }
+
+    fn scale_factor(&self) -> f64 {
+        lock(&self.shared.geometry).scale_factor
+    }
+
+    fn set_full_screen(&mut self, on: bool) {
+        self.link.send(Command::FullScreen(on));
+    }
+
+    fn set_title(&mut self, title: String) {
+        self.link.send(Command::Title(title));
+    }
+
+    fn position(&self) -> Option<(i32, i32)> {
+        lock(&self.shared.geometry).position
+    }
+
+    fn move_to(&mut self, x: i32, y: i32) {
+        self.link.send(Command::MoveTo(x, y));
+    }
+
+    fn set_cursor(&mut self, cursor: Cursor) {
+        if self.cursor.as_ref() != Some(&cursor) {
+            self.link.send(Command::Cursor(self.cursor.insert(cursor).clone()));
+        }
+    }
+
+    fn show(&mut self, layout: Layout, bits: &[u32], part: Bounds) {
+        if lock(&self.shared.frame).update(layout, bits, part) {
+            self.link.send(Command::Present);
+        }
+    }
+
+    fn set_input_semaphore(&mut self, index: usize) {
+        lock(&self.shared.input).semaphore = Some(index);
+    }
+
+    fn set_interrupt_key(&mut self, keystroke: u32) {
+        lock(&self.shared.input).interrupt_key = keystroke;
+    }
+
+    fn next_event(&mut self, wants_wheel: bool) -> Option<Event> {
+        lock(&self.shared.input).next_event(wants_wheel)
+    }
+
+    fn dropped_file(&self, index: usize) -> Option<PathBuf> {
+        lock(&self.shared.input).dropped_files.get(index).cloned()
+    }
+
+    fn mouse(&mut self) -> Mouse {
+        lock(&self.shared.input).poll_mouse()
+    }
+
+    fn keystroke(&mut self, consume: bool) -> Option<u32> {
+        lock(&self.shared.input).poll_keyboard(consume)
+    }
+}
