@@ -3,6 +3,7 @@
 //! Each plugin is a table of typed functions (see `simoun_vm::plugin`). Those functions check and
 //! borrow their arguments, and leave the work to code on plain slices that knows nothing of the heap.
 
+mod balloon;
 mod bitblt;
 mod bmp;
 mod compiler;
@@ -12,6 +13,7 @@ pub mod display;
 mod ffi;
 mod files;
 mod floats;
+mod geometry;
 mod host;
 mod integers;
 mod jpeg;
@@ -22,6 +24,7 @@ pub mod sound;
 mod strings;
 #[cfg(feature = "tls")]
 mod tls;
+mod vectors;
 #[cfg(feature = "window")]
 pub mod window;
 mod zip;
@@ -33,6 +36,7 @@ pub use files::close_files;
 
 pub fn all() -> Vec<Plugin> {
     vec![
+        balloon::PLUGIN,
         bitblt::PLUGIN,
         bmp::PLUGIN,
         compiler::PLUGIN,
@@ -62,6 +66,7 @@ pub fn all() -> Vec<Plugin> {
         strings::PLUGIN,
         #[cfg(feature = "tls")]
         tls::PLUGIN,
+        vectors::PLUGIN,
         zip::PLUGIN,
     ]
 }

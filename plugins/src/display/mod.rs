@@ -11,7 +11,7 @@ use simoun_image::layout::Special;
 use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
 
 pub use self::cursor::Cursor;
-pub use self::pixels::true_color;
+pub use self::pixels::{from_five_bits, true_color};
 use self::screen::Headless;
 pub use self::screen::{Bounds, Event, Layout, Mouse, Screen};
 use crate::bitblt::Form;

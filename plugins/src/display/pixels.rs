@@ -13,7 +13,7 @@ pub fn true_color(layout: Layout, row: &[u32], x: usize, pixels: &mut [u32]) {
 }
 
 /// Each channel's top bits are repeated below it, so that white stays white.
-fn from_five_bits(pixel: u32) -> u32 {
+pub fn from_five_bits(pixel: u32) -> u32 {
     let spread = (pixel & 0x7C00) << 9 | (pixel & 0x3E0) << 6 | (pixel & 0x1F) << 3;
     spread | (spread >> 5 & 0x07_0707)
 }
