@@ -192,7 +192,7 @@ impl Oop {
         let (header, slots) = (self.header(), self.slot_count());
         let format = header.format();
         if format.is_pointers() {
-            if header.class() == ClassIndex::CONTEXT && slots > context::FIRST_TEMPORARY {
+            if header.class().is_context() && slots > context::FIRST_TEMPORARY {
                 let depth = self.slot(context::STACK_POINTER).oop().as_index().unwrap_or(0);
                 return slots.min(context::FIRST_TEMPORARY + depth);
             }

@@ -25,8 +25,45 @@ impl Dialect {
         immediate_floats: true,
         immediate_characters: true,
     };
+    pub const SPUR_32: Dialect =
+        Dialect { format: 6521, word_size: 4, integer_bits: 31, immediate_floats: false, ..Self::SPUR_64 };
+    /// Before Spur, and with this format number before closures too.
+    pub const CLASSIC: Dialect = Dialect { format: 6502, hash_bits: 12, immediate_characters: false, ..Self::SPUR_32 };
     /// The format flag of an image that may hold methods of both bytecode sets.
     pub const MULTIPLE_BYTECODE_SETS: u32 = 512;
+
+    /// `None` for a format that is not supported.
+    pub const fn of(format: u32) -> Option<Dialect> {
+        let family = match format {
+            6502 | 6504 | 6505 => Self::CLASSIC,
+            6521 | 7033 => Self::SPUR_32,
+            68021 | 68533 => Self::SPUR_64,
+            _ => return None,
+        };
+        Some(Dialect { format, ..family })
+    }
+
+    /// Whether classes and methods describe themselves as Spur's do. `classic` has the other way.
+    #[inline]
+    pub const fn is_spur(&self) -> bool {
+        self.immediate_characters
+    }
+
+    pub const fn has_closures(&self) -> bool {
+        self.format != Self::CLASSIC.format
+    }
+
+    /// Whether the image takes a Float's first word for the most significant. In memory it never is.
+    #[inline]
+    pub const fn floats_start_high(&self) -> bool {
+        self.format & 1 == 0
+    }
+
+    /// The bits of an object's hash that the image sees.
+    #[inline]
+    pub const fn hash_mask(&self) -> u32 {
+        (1 << self.hash_bits) - 1
+    }
 
     #[inline]
     pub const fn max_small_integer(&self) -> i64 {

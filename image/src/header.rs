@@ -26,12 +26,20 @@ impl ClassIndex {
     pub const BYTE_STRING: Self = Self(52);
     pub const BITMAP: Self = Self(53);
     pub const POINT: Self = Self(54);
+    /// Only images from before Spur have these two. The first is one bit away from `CONTEXT`.
+    pub const BLOCK_CONTEXT: Self = Self(Self::CONTEXT.0 | 512);
+    pub const BOXED_CHARACTER: Self = Self(Self::CHARACTER.0 | 512);
     /// Indices below this one are reserved for the classes that the VM knows.
     pub const FIRST_ASSIGNED: Self = Self(1024);
 
     #[inline]
     pub const fn is_immediate(self) -> bool {
         self.0 < Self::FORWARDER.0
+    }
+
+    #[inline(always)]
+    pub const fn is_context(self) -> bool {
+        self.0 & !(Self::CONTEXT.0 ^ Self::BLOCK_CONTEXT.0) == Self::CONTEXT.0
     }
 }
 

@@ -14,6 +14,7 @@ pub enum Special {
     Smalltalk = 8,
     ClassFloat = 9,
     ClassContext = 10,
+    ClassBlockContext = 11,
     ClassPoint = 12,
     ClassLargePositiveInteger = 13,
     Display = 14,
@@ -25,9 +26,11 @@ pub enum Special {
     SelectorCannotReturn = 21,
     ProcessSignallingLowSpace = 22,
     SpecialSelectors = 23,
+    CharacterTable = 24,
     SelectorMustBeBoolean = 25,
     ClassByteArray = 26,
     ClassProcess = 27,
+    CompactClasses = 28,
     TimerSemaphore = 29,
     InterruptSemaphore = 30,
     SelectorCannotInterpret = 34,
@@ -74,6 +77,18 @@ pub mod context {
     /// Indexable slots in a context, by its method's large-frame flag.
     pub const SMALL_FRAME: usize = 16;
     pub const LARGE_FRAME: usize = 56;
+}
+
+/// Where a BlockContext differs from other contexts.
+pub mod block_context {
+    pub const ARGUMENT_COUNT: usize = 3;
+    pub const START: usize = 4;
+    pub const HOME: usize = 5;
+}
+
+/// Before Spur.
+pub mod character {
+    pub const VALUE: usize = 0;
 }
 
 pub mod closure {

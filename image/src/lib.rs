@@ -3,6 +3,7 @@
 
 mod address;
 pub mod bytecode;
+pub mod classic;
 mod dialect;
 pub mod file;
 pub mod frame;

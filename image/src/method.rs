@@ -10,7 +10,7 @@ pub struct MethodHeader(pub Oop);
 
 impl MethodHeader {
     #[inline(always)]
-    const fn field(self, shift: u32, bits: u32) -> usize {
+    pub(crate) const fn field(self, shift: u32, bits: u32) -> usize {
         (self.0.untagged() >> shift) as usize & ((1 << bits) - 1)
     }
 
@@ -43,7 +43,7 @@ impl MethodHeader {
 
     #[inline]
     pub const fn bytecode_set(self) -> BytecodeSet {
-        if self.0.untagged() < 0 { BytecodeSet::Sista } else { BytecodeSet::V3 }
+        if self.0.untagged() < 0 { BytecodeSet::Sista } else if self.is_classic() { BytecodeSet::Classic } else { BytecodeSet::V3 }
     }
 
     /// The first bytecode, in bytes from the object's header.
@@ -64,12 +64,12 @@ pub struct Method<'heap> {
 }
 
 impl Method<'_> {
-    /// Zero if there is none.
+    /// In Spur's numbering, or zero if there is none.
     #[inline]
     pub fn primitive(&self) -> u16 {
         match self.bytecodes {
             [_, low, high, ..] if self.header.has_primitive() => u16::from_le_bytes([*low, *high]),
-            _ => 0,
+            _ => self.header.classic_primitive(),
         }
     }
 }

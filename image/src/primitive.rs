@@ -12,10 +12,13 @@ pub const ATOMIC_MARKER: u16 = 123;
 pub const UNWIND_MARKER: u16 = 198;
 pub const HANDLER_MARKER: u16 = 199;
 pub const BLOCK_VALUE: RangeInclusive<u16> = 201..=205;
+pub const BLOCK_VALUE_WITH_ARGUMENTS: u16 = 206;
 pub const FULL_BLOCK_VALUE: u16 = 207;
 /// Methods that only answer the receiver, a constant or an instance variable.
 pub const QUICK: RangeInclusive<u16> = 256..=519;
 pub const QUICK_FIELDS: RangeInclusive<u16> = 264..=519;
+/// Stands in for one of those in an old image, if the variable may be a context's.
+pub const CONTEXT_GETTER: u16 = crate::classic::RETIRED + *QUICK_FIELDS.start();
 
 /// What a quick method answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -208,6 +208,8 @@ pub struct Entry {
     pub local_count: Cell<u16>,
     pub copied_count: Cell<u16>,
     pub flags: Cell<u16>,
+    /// `Body::shared`, for the interpreter.
+    pub shared_temporaries: Cell<u64>,
 }
 
 impl Entry {
@@ -230,6 +232,7 @@ impl Entry {
     pub const IS_PICKED: u16 = 512;
     /// The image has changed its method since it was verified. It serves running frames only.
     pub const IS_RETIRED: u16 = 1024;
+    pub const IS_BLOCK_CONTEXT: u16 = 1 << 14;
     /// It has met a receiver that lacks some of its instance variables, so it is never compiled.
     pub const HAS_MISFITS: u16 = 1 << 15;
 

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use simoun_image::Oop;
-use simoun_image::layout::{Special, context, process};
+use simoun_image::layout::{Special, process};
 
 use crate::Vm;
 use crate::stack::Activation;
@@ -63,7 +63,7 @@ impl Vm {
         if !self.is_context(oop) {
             return self.heap.describe(oop);
         }
-        let prefix = if self.heap.fetch(oop, context::CLOSURE) == self.heap.nil() { "" } else { "[] in " };
-        format!("{prefix}{}", self.heap.method_name(self.heap.fetch(oop, context::METHOD)))
+        let prefix = if self.heap.closure_of_context(oop) == self.heap.nil() { "" } else { "[] in " };
+        format!("{prefix}{}", self.heap.method_name(self.heap.method_of_context(oop)))
     }
 }

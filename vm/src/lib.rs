@@ -6,6 +6,7 @@
 //! address. The runtime may then rearrange any stack, and answers a `Transfer` that says how to go on.
 
 mod backtrace;
+mod block_contexts;
 mod clock;
 mod cycles;
 mod evaluation;

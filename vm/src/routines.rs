@@ -38,6 +38,10 @@ pub enum RoutineKey {
         arguments: u16,
         copied: u16,
     },
+    BlockContext {
+        start: u32,
+        arguments: u16,
+    },
 }
 
 #[derive(Default)]
@@ -107,6 +111,9 @@ impl Vm {
     /// `None` unless `block` is a closure that can run.
     pub(crate) fn routine_of_closure(&mut self, block: Oop) -> Option<RoutineId> {
         let heap = &self.heap;
+        if heap.is_block_context(block) {
+            return self.routine_of_block_context(block);
+        }
         let arguments = u16::try_from(heap.fetch(block, closure::ARGUMENT_COUNT).as_small()?).ok()?;
         let (start, slots) = (heap.fetch(block, closure::START), heap.pointers(block)?.len());
         let (method, start, first_copied) = match start.as_index() {
@@ -125,7 +132,7 @@ impl Vm {
 
     /// The routine that a context is an activation of.
     pub(crate) fn routine_of_context(&mut self, activation: Oop) -> Option<RoutineId> {
-        match self.heap.not_nil(self.heap.fetch(activation, context::CLOSURE)) {
+        match self.heap.not_nil(self.heap.closure_of_context(activation)) {
             Some(block) => self.routine_of_closure(block),
             None => self.routine_for(self.heap.fetch(activation, context::METHOD), RoutineKey::Method),
         }
@@ -143,16 +150,28 @@ impl Vm {
             RoutineKey::Block { start: Some(start), arguments, copied } => {
                 (start as usize, arguments.into(), copied, arguments as usize + copied as usize)
             }
+            RoutineKey::BlockContext { start, arguments } => (start as usize, arguments.into(), 0, 0),
         };
         let depth = depth.max(arguments + copied as usize);
-        let body = bytecode::verify(&self.heap, &parts, start, depth);
-        let primitive = if key == RoutineKey::Method { parts.primitive() } else { 0 };
+        let body = match key {
+            RoutineKey::BlockContext { .. } => bytecode::verify_block_context(&self.heap, &parts, start, depth),
+            _ => bytecode::verify(&self.heap, &parts, start, depth),
+        };
+        let mut primitive = if key == RoutineKey::Method { parts.primitive() } else { 0 };
+        let (is_quick, is_getter) = (primitive::QUICK.contains(&primitive), primitive::QUICK_FIELDS.contains(&primitive));
+        let reaches_contexts = header.is_classic()
+            && (is_getter || body.as_ref().is_ok_and(|body| body.field_count > 0))
+            && self.is_method_of_contexts(method);
+        if reaches_contexts && is_getter {
+            primitive = primitive::CONTEXT_GETTER;
+        }
         let flags = flags_of(&parts, key, primitive) | if body.is_err() { Entry::IS_MALFORMED } else { 0 };
         // A quick method needs no bytecodes after its primitive.
-        if let Some(malformed) = body.as_ref().err().filter(|_| !primitive::QUICK.contains(&primitive)) {
+        if let Some(malformed) = body.as_ref().err().filter(|_| !is_quick) {
             log::warn!("{}: {malformed}", self.heap.method_name(method));
         }
-        let body = Rc::new(body.unwrap_or_default());
+        let mut body = body.unwrap_or_default();
+ body.reaches_contexts = reaches_contexts;
 
         let id = RoutineId(self.side_allocator.allocate::<Entry>());
         let index = self.routines.vacant.pop().unwrap_or(self.routines.table.len() as u32);
@@ -166,6 +185,7 @@ impl Vm {
         entry.local_count.set((depth - arguments) as u16 - copied);
         entry.copied_count.set(copied);
         entry.flags.set(flags);
+        entry.shared_temporaries.set(body.shared);
         entry.activations.set(0);
         entry.link.routine.set(id);
         entry.link.argument_count.set(arguments as u16);
@@ -173,7 +193,7 @@ impl Vm {
             id,
             key,
             context_size: header.frame_size().max(body.max_depth),
-            body,
+            body: Rc::new(body),
             selectors: SmallVec::new(),
             sites: FxHashMap::default(),
             branches: FxHashMap::default(),
@@ -231,7 +251,7 @@ fn flags_of(method: &Method, key: RoutineKey, primitive: u16) -> u16 {
     // A method asks for its error code by starting with a store, which then has nothing left to do.
     let wants_error = primitive != 0
         && matches!(
-            set.decode(method.bytecodes, PRIMITIVE_CALL_BYTES),
+            set.decode(method.bytecodes, if method.header.has_primitive() { PRIMITIVE_CALL_BYTES } else { 0 }),
             Some((Instruction::Store { variable: Variable::Temporary(_), pop: false }, _))
         )
         && method.header.temporary_count() > method.header.argument_count();
@@ -239,6 +259,7 @@ fn flags_of(method: &Method, key: RoutineKey, primitive: u16) -> u16 {
         (Entry::IS_SISTA, set == BytecodeSet::Sista),
         (Entry::IS_BLOCK, key != RoutineKey::Method),
         (Entry::IS_FULL_BLOCK, matches!(key, RoutineKey::Block { start: None, .. })),
+        (Entry::IS_BLOCK_CONTEXT, matches!(key, RoutineKey::BlockContext { .. })),
         (Entry::IS_UNWIND, primitive == primitive::UNWIND_MARKER),
         (Entry::IS_HANDLER, primitive == primitive::HANDLER_MARKER),
         (Entry::IS_ATOMIC, matches!(primitive, primitive::UNWIND_MARKER | primitive::ATOMIC_MARKER)),

@@ -1,15 +1,19 @@
-//! The two bytecode sets, decoded into one kind of instruction for all but the interpreter.
+//! The bytecode sets, decoded into one kind of instruction for all but the interpreter.
 
+mod classic;
 mod sista;
 mod v3;
 mod verify;
 
-pub use verify::{Body, Malformed, verify};
+pub use classic::JUMP_BYTES;
+pub use verify::{Body, Malformed, verify, verify_block_context};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum BytecodeSet {
     /// Smalltalk-80's set, with closures added.
     V3,
+    /// The same before Spur, where it can also make BlockContexts.
+    Classic,
     Sista,
 }
 
@@ -76,6 +80,13 @@ pub enum Instruction {
     Closure {
         arguments: usize,
         copied: usize,
+        end: usize,
+    },
+    /// The `thisContext` that is about to be sent `blockCopy:`, which only wants its home.
+    PushHome,
+    /// A BlockContext, from a context and an argument count. A jump over its bytecodes follows.
+    BlockCopy {
+        start: usize,
         end: usize,
     },
     FullClosure {
@@ -168,6 +179,7 @@ impl BytecodeSet {
         let mut reader = Reader { bytecodes, pc };
         let instruction = match self {
             BytecodeSet::V3 => v3::decode(&mut reader),
+            BytecodeSet::Classic => classic::decode(&mut reader),
             BytecodeSet::Sista => sista::decode(&mut reader),
         };
         Some((instruction?, reader.pc))

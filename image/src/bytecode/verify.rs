@@ -1,7 +1,7 @@
 //! Checks a method or a block before it runs, so that the interpreter and the compiler need not:
 //! every path decodes, stays in the method, and keeps to its literals and its stack.
 
-use super::{Instruction, Lookup, Operand, Selector, Variable};
+use super::{Instruction, Lookup, Operand, Selector, Variable, classic};
 use crate::{Heap, Method};
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -24,6 +24,11 @@ pub struct Body {
     pub loops: Vec<(usize, usize)>,
     pub makes_closures: bool,
     pub uses_context: bool,
+    /// A bit for each temporary that BlockContexts use. These are kept in the home context, and
+    /// their places in a frame only hold what they started as.
+    pub shared: u64,
+    /// The receiver may be a context, whichever form a bytecode has. Old compilers made no difference.
+    pub reaches_contexts: bool,
 }
 
 const UNREACHED: u8 = u8::MAX;
@@ -31,6 +36,11 @@ const UNREACHED: u8 = u8::MAX;
 const MAX_DEPTH: usize = 128;
 
 impl Body {
+    #[inline]
+    pub fn shares(&self, temporary: usize) -> bool {
+        self.shared.unbounded_shr(temporary as u32) & 1 != 0
+    }
+
     /// `None` unless an instruction that can run starts at `pc`.
     #[inline]
     pub fn depth_at(&self, pc: usize) -> Option<usize> {
@@ -52,7 +62,20 @@ impl Body {
 
 /// Verifies the bytecodes from `start`, where the stack is `depth` deep.
 pub fn verify(heap: &Heap, method: &Method, start: usize, depth: usize) -> Result<Body, Malformed> {
-    let mut body = Body { start, depths: Vec::with_capacity(32), ..Body::default() };
+    walk(heap, method, start, depth, 0)
+}
+
+/// Verifies a BlockContext's bytecodes, which start with only its arguments on the stack.
+pub fn verify_block_context(heap: &Heap, method: &Method, start: usize, arguments: usize) -> Result<Body, Malformed> {
+    walk(heap, method, start, arguments, all_temporaries(method))
+}
+
+fn all_temporaries(method: &Method) -> u64 {
+    (1 << method.header.temporary_count()) - 1
+}
+
+fn walk(heap: &Heap, method: &Method, start: usize, depth: usize, shared: u64) -> Result<Body, Malformed> {
+    let mut body = Body { start, depths: Vec::with_capacity(32), shared, ..Body::default() };
     let mut branches = vec![(start, depth)];
     while let Some((mut pc, mut depth)) = branches.pop() {
         loop {
@@ -115,6 +138,7 @@ fn check_operands(
         }
         Instruction::Load(variable) | Instruction::Store { variable, .. } => match variable {
             Variable::Field { index, .. } => body.field_count = body.field_count.max(index + 1),
+            Variable::Temporary(index) if body.shares(index) => {}
             Variable::Temporary(index) | Variable::Remote { vector: index, .. } if index >= depth => {
                 return Err("names a temporary that is not there");
             }
@@ -129,6 +153,10 @@ fn check_operands(
             body.makes_closures = true;
         }
         Instruction::Closure { .. } => body.makes_closures = true,
+        Instruction::BlockCopy { start, end } => {
+            body.shared |= classic::temporaries_between(method.bytecodes, start, end) & all_temporaries(method);
+            body.makes_closures = true;
+        }
         Instruction::PushContext => body.uses_context = true,
         _ => {}
     }
@@ -139,10 +167,11 @@ fn check_operands(
 fn stack_effect(instruction: Instruction) -> (usize, usize) {
     use Instruction::*;
     match instruction {
-        Push(_) | Load(_) | PushContext | PushProcess | NewArray { pop: false, .. } => (0, 1),
+        Push(_) | Load(_) | PushContext | PushHome | PushProcess | NewArray { pop: false, .. } => (0, 1),
         Store { pop: false, .. } => (1, 1),
         Store { pop: true, .. } | Pop | JumpIf { .. } | Return(None) | BlockReturn(None) => (1, 0),
         Duplicate => (1, 2),
+        BlockCopy { .. } => (2, 1),
         NewArray { size: count, pop: true } | Closure { copied: count, .. } => (count, 1),
         FullClosure { copied, receiver_on_stack, .. } => (copied + receiver_on_stack as usize, 1),
         Send { arguments, lookup, .. } => (arguments + 1 + (lookup == Lookup::DirectedSuper) as usize, 1),

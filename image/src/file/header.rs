@@ -5,7 +5,8 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use byteorder::{BigEndian, ByteOrder, LittleEndian, ReadBytesExt, WriteBytesExt};
 
 use super::LoadError;
-use crate::Dialect;
+use super::spur::SAVED_BASE;
+use crate::{Dialect, Heap};
 
 /// What an image asks of its VM, kept in the file's header.
 #[derive(Clone, Copy, Debug)]
@@ -62,6 +63,7 @@ impl Settings {
 
 pub struct FileHeader {
     pub dialect: Dialect,
+    pub is_big_endian: bool,
     pub data_bytes: u64,
     /// Where the heap was when it was saved; the oops in the file count from here.
     pub base: u64,
@@ -70,10 +72,11 @@ pub struct FileHeader {
     pub first_segment_bytes: u64,
 }
 
-const HEADER_BYTES: usize = 128;
+const HEADER_WORDS: usize = 16;
 /// An image may be preceded by this much of a `#!` line.
 const PREAMBLE_BYTES: u64 = 512;
 
+/// Every format that is known, whether or not it is supported.
 fn format_name(format: u32) -> Option<&'static str> {
     Some(match format {
         6502 => "32-bit, without closures",
@@ -104,7 +107,7 @@ impl FileHeader {
     /// Leaves `file` at the first object.
     pub fn read(file: &mut (impl Read + Seek)) -> Result<FileHeader, LoadError> {
         let mut start = Vec::new();
-        file.by_ref().take(PREAMBLE_BYTES + HEADER_BYTES as u64).read_to_end(&mut start)?;
+        file.by_ref().take(PREAMBLE_BYTES + 8 * HEADER_WORDS as u64).read_to_end(&mut start)?;
         let actual = file.seek(SeekFrom::End(0))?;
         let offset = if start.starts_with(b"#!") { PREAMBLE_BYTES } else { 0 };
         let bytes = start.get(offset as usize..).filter(|bytes| bytes.len() >= 4);
@@ -113,11 +116,15 @@ impl FileHeader {
             .into_iter()
             .find_map(|format| Some((format, format_name(format)?)))
             .ok_or(LoadError::NotAnImage(impostor(&start)))?;
-        if LittleEndian::read_u32(bytes) & !Dialect::MULTIPLE_BYTECODE_SETS != Dialect::SPUR_64.format {
-            return Err(LoadError::UnsupportedFormat(format, name));
+        let dialect = Dialect::of(format).ok_or(LoadError::UnsupportedFormat(format, name))?;
+        let is_big_endian = LittleEndian::read_u32(bytes) != format;
+        if is_big_endian && dialect.is_spur() {
+            return Err(LoadError::UnsupportedFormat(format, "Spur, but big-endian"));
         }
-        let (header, header_bytes) = Self::parse(&bytes[4..], Dialect { format, ..Dialect::SPUR_64 })
-            .map_err(|_| LoadError::Truncated { expected: offset + HEADER_BYTES as u64, actual })?;
+        let parse = if is_big_endian { Self::parse::<BigEndian> } else { Self::parse::<LittleEndian> };
+        let shortest = offset + (HEADER_WORDS * dialect.word_size) as u64;
+        let (header, header_bytes) = parse(&bytes[4..], dialect, is_big_endian)
+            .map_err(|_| LoadError::Truncated { expected: shortest, actual })?;
         let expected = (offset + header_bytes).saturating_add(header.data_bytes);
         if actual < expected {
             return Err(LoadError::Truncated { expected, actual });
@@ -126,44 +133,53 @@ impl FileHeader {
         Ok(header)
     }
 
-    fn parse(mut bytes: &[u8], dialect: Dialect) -> io::Result<(FileHeader, u64)> {
-        let header_bytes = bytes.read_u32::<LittleEndian>()?.into();
+    fn parse<Order: ByteOrder>(mut bytes: &[u8], dialect: Dialect, is_big_endian: bool) -> io::Result<(FileHeader, u64)> {
+        let header_bytes = bytes.read_u32::<Order>()?.into();
         let mut words = [0; 6];
-        bytes.read_u64_into::<LittleEndian>(&mut words)?;
+        for word in &mut words {
+            *word = bytes.read_uint::<Order>(dialect.word_size)?;
+        }
         let [data_bytes, base, special_objects, _last_hash, window_size, flags] = words;
         let settings = Settings {
             flags,
             window_size: window_size as u32,
-            extra_memory: bytes.read_u32::<LittleEndian>()?,
-            stack_pages: bytes.read_u16::<LittleEndian>()?,
-            code_kilobytes: bytes.read_u16::<LittleEndian>()?,
-            eden_bytes: bytes.read_u32::<LittleEndian>()?,
-            external_semaphores: bytes.read_u32::<LittleEndian>()? as u16,
+            extra_memory: bytes.read_u32::<Order>()?,
+            stack_pages: bytes.read_u16::<Order>()?,
+            code_kilobytes: bytes.read_u16::<Order>()?,
+            eden_bytes: bytes.read_u32::<Order>()?,
+            external_semaphores: bytes.read_u16::<Order>()?,
         };
-        let first_segment_bytes = bytes.read_u64::<LittleEndian>()?;
-        Ok((
-            FileHeader { dialect, data_bytes, base, special_objects, settings, first_segment_bytes },
-            header_bytes,
-        ))
+        let _unused = bytes.read_u16::<Order>()?;
+        let first_segment_bytes = bytes.read_uint::<Order>(dialect.word_size)?;
+        let header = FileHeader { dialect, is_big_endian, data_bytes, base, special_objects, settings, first_segment_bytes };
+        Ok((header, header_bytes))
     }
 
-    pub fn write(&self, hash_seed: u32, out: &mut impl Write) -> io::Result<()> {
-        let (mut bytes, settings) = (Vec::new(), &self.settings);
+    /// For a heap that is saved as one segment, in the host's byte order.
+    pub fn of(heap: &Heap, data_bytes: u64, special_objects: u64) -> FileHeader {
+        let (dialect, mut settings) = (heap.dialect, heap.settings);
+        if !dialect.floats_start_high() {
+            settings.flags |= Settings::LITTLE_ENDIAN_FLOATS;
+        }
+        let first_segment_bytes = if dialect.is_spur() { data_bytes } else { 0 };
+        FileHeader { dialect, is_big_endian: false, data_bytes, base: SAVED_BASE, special_objects, settings, first_segment_bytes }
+    }
+
+    pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
+        let (mut bytes, settings, word_size) = (Vec::new(), &self.settings, self.dialect.word_size);
         bytes.write_u32::<LittleEndian>(self.dialect.format)?;
-        bytes.write_u32::<LittleEndian>(HEADER_BYTES as u32)?;
-        let window_size = settings.window_size.into();
-        for word in
-            [self.data_bytes, self.base, self.special_objects, hash_seed.into(), window_size, settings.flags]
-        {
-            bytes.write_u64::<LittleEndian>(word)?;
+        bytes.write_u32::<LittleEndian>((HEADER_WORDS * word_size) as u32)?;
+        let (hash_seed, window_size) = (u64::from(self.data_bytes as u32 | 1), settings.window_size.into());
+        for word in [self.data_bytes, self.base, self.special_objects, hash_seed, window_size, settings.flags] {
+            bytes.write_uint::<LittleEndian>(word, word_size)?;
         }
         bytes.write_u32::<LittleEndian>(settings.extra_memory)?;
         bytes.write_u16::<LittleEndian>(settings.stack_pages)?;
         bytes.write_u16::<LittleEndian>(settings.code_kilobytes)?;
         bytes.write_u32::<LittleEndian>(settings.eden_bytes)?;
         bytes.write_u32::<LittleEndian>(settings.external_semaphores.into())?;
-        bytes.write_u64::<LittleEndian>(self.first_segment_bytes)?;
-        bytes.resize(HEADER_BYTES, 0);
+        bytes.write_uint::<LittleEndian>(self.first_segment_bytes, word_size)?;
+        bytes.resize(HEADER_WORDS * word_size, 0);
         out.write_all(&bytes)
     }
 }

@@ -1,8 +1,12 @@
 //! Reading and writing image files.
 
+mod classic;
 mod header;
+mod narrow;
 mod read;
 mod spur;
+mod spur32;
+mod widen;
 mod write;
 
 use std::io::{BufWriter, Read, Seek, Write};
@@ -10,7 +14,8 @@ use std::path::Path;
 
 pub use header::Settings;
 
-use crate::Heap;
+use crate::layout::Special;
+use crate::{ClassIndex, Heap, Oop};
 
 /// Why a file cannot be run. Each reads as the end of "IMAGE: ...".
 #[derive(Debug, thiserror::Error)]
@@ -32,12 +37,62 @@ pub enum LoadError {
 /// Loads and checks an image, into a heap that may grow to `limit` bytes.
 pub fn read(mut file: impl Read + Seek, limit: usize) -> Result<Heap, LoadError> {
     let header = header::FileHeader::read(&mut file)?;
-    read::load(&mut file, &header, limit)
+    if header.data_bytes > limit as u64 {
+        return Err(LoadError::TooLarge { needed: header.data_bytes, limit });
+    }
+    let (mut heap, special_objects) = match header.dialect {
+        dialect if !dialect.is_spur() => classic::load(&mut file, &header, limit),
+        dialect if dialect.word_size == 4 => spur32::load(&mut file, &header, limit),
+        _ => read::load(&mut file, &header, limit),
+    }?;
+    let Some(special_objects) = special_objects else {
+        return damaged("its special objects array is no object");
+    };
+    (heap.special_objects, heap.settings) = (special_objects, header.settings);
+    check_essentials(&heap)?;
+    heap.full_collection_at = Heap::next_full_collection(heap.old_bytes(), limit);
+    Ok(heap)
+}
+
+fn damaged<T>(cause: impl Into<String>) -> Result<T, LoadError> {
+    Err(LoadError::Damaged(cause.into()))
+}
+
+/// `objects` lie one after the other from the start of old space.
+fn check_fixed_objects(objects: impl Iterator<Item = Oop>) -> Result<(), LoadError> {
+    match objects.take(spur::FIXED_OBJECTS).filter(|object| object.slot_count() == 0).count() {
+        spur::FIXED_OBJECTS => Ok(()),
+        _ => damaged("it does not start with nil, false and true"),
+    }
+}
+
+/// The VM makes instances of these classes without asking.
+fn check_essentials(heap: &Heap) -> Result<(), LoadError> {
+    if heap.special(Special::True) != heap.boolean(true) {
+        return damaged("its special objects array does not hold true");
+    }
+    let essential = [
+        ClassIndex::SMALL_INTEGER,
+        ClassIndex::LARGE_NEGATIVE_INTEGER,
+        ClassIndex::LARGE_POSITIVE_INTEGER,
+        ClassIndex::BOXED_FLOAT,
+        ClassIndex::CONTEXT,
+        ClassIndex::ARRAY,
+    ];
+    match essential.into_iter().find(|&index| heap.class_format(heap.class_at(index)).is_none()) {
+        Some(index) => damaged(format!("it has no class at index {}", index.0)),
+        None => Ok(()),
+    }
 }
 
 /// The heap must have just been collected in full, and hold no context that is still in a frame.
 pub fn write(heap: &Heap, out: &mut impl Write) -> std::io::Result<()> {
-    write::store(heap, out)
+    assert_eq!(heap.young_bytes(), 0, "an image is collected before it is written");
+    match heap.dialect {
+        dialect if !dialect.is_spur() => classic::store(heap, out),
+        dialect if dialect.word_size == 4 => spur32::store(heap, out),
+        _ => write::store(heap, out),
+    }
 }
 
 /// Replaces the file at `path`, or at the end of its symlinks, whole or not at all.

@@ -3,12 +3,11 @@
 
 use std::io::Read;
 
-use super::LoadError;
+use super::{LoadError, damaged};
 use super::header::FileHeader;
-use super::spur::{self, BRIDGE_BYTES, queue_page};
+use super::spur::{self, BRIDGE_BYTES, HiddenRoots, Source};
 use crate::address::{Address, objects_between};
 use crate::header::footprint;
-use crate::layout::Special;
 use crate::{ClassIndex, Format, Header, Heap, MethodHeader, Oop};
 
 struct Segment {
@@ -25,18 +24,11 @@ struct Loader {
     hidden: Vec<Oop>,
 }
 
-fn damaged<T>(cause: impl Into<String>) -> Result<T, LoadError> {
-    Err(LoadError::Damaged(cause.into()))
-}
-
-pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<Heap, LoadError> {
-    if header.data_bytes > limit as u64 {
-        return Err(LoadError::TooLarge { needed: header.data_bytes, limit });
-    }
+/// The heap, and its special objects array if that is an object.
+pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<(Heap, Option<Oop>), LoadError> {
     let heap = Heap::reserve(header.dialect, limit)?;
     let headers = vec![0; header.data_bytes as usize / 8 / 64 + 1];
     let mut loader = Loader { heap, segments: Vec::new(), headers, hidden: Vec::new() };
-    loader.heap.settings = header.settings;
     loader.read_segments(file, header)?;
     loader.find_objects()?;
     loader.read_hidden_roots()?;
@@ -44,14 +36,8 @@ pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<H
         hidden.start().fill_gap(hidden.footprint());
     }
     loader.relocate_objects()?;
-    let Some(special_objects) = loader.object(header.special_objects) else {
-        return damaged("its special objects array is no object");
-    };
-    let mut heap = loader.heap;
-    heap.special_objects = special_objects;
-    check_essentials(&heap)?;
-    heap.full_collection_at = Heap::next_full_collection(heap.old_bytes(), limit);
-    Ok(heap)
+    let special_objects = loader.object(header.special_objects);
+    Ok((loader.heap, special_objects))
 }
 
 impl Loader {
@@ -59,19 +45,13 @@ impl Loader {
         let (mut saved_at, mut bytes, mut left) =
             (header.base, header.first_segment_bytes, header.data_bytes);
         while bytes != 0 {
-            if bytes > left || bytes < BRIDGE_BYTES as u64 || !(bytes | saved_at).is_multiple_of(8) {
-                return damaged(format!(
-                    "segment {} has an impossible size or place",
-                    self.segments.len() + 1
-                ));
-            }
+            spur::check_segment(self.segments.len(), saved_at, bytes, left)?;
             let start = self.heap.old_top;
             file.read_exact(start.slice_mut(bytes as usize))?;
             let bridge = start + (bytes as usize - BRIDGE_BYTES);
             self.segments.push(Segment { saved_at, start, bytes: bridge - start });
             self.heap.old_top = bridge;
-            let span =
-                if Header(bridge.read()).short_slot_count() == 0 { 0 } else { bridge.read() << 8 >> 5 };
+            let span = spur::bridge_span(bridge.read(), 8);
             (saved_at, left) = (saved_at.saturating_add(bytes).saturating_add(span), left - bytes);
             bytes = (bridge + 8).read();
         }
@@ -101,9 +81,8 @@ impl Loader {
             let is_sound = match format {
                 _ if header.class() == ClassIndex::FORWARDER => format == Format::FORWARDER,
                 _ if format.is_method() => {
-                    let first = object.slot(0).oop();
-                    first.is_small()
-                        && MethodHeader(first).bytecodes_offset() - 8 <= self.heap.body(object).len()
+MethodHeader::from_image(&self.heap.dialect, object.slot(0).oop())
+ .is_some_and(|header| header.bytecodes_offset() - 8 <= self.heap.body(object).len())
                 }
                 _ => format.is_pointers() || format.is_bits(),
             };
@@ -139,49 +118,9 @@ impl Loader {
         (offset < segment.bytes && offset.is_multiple_of(8)).then(|| segment.start + offset)
     }
 
-    #[inline(always)]
-    fn object(&self, saved: u64) -> Option<Oop> {
-        self.relocated(saved).filter(|&address| self.is_object(address)).map(|at| Oop::from_bits(at.0 as u64))
-    }
-
-    /// The words of the hidden object that `saved` names, if it has `slots` of them.
-    fn hidden_words<'heap>(&self, saved: u64, slots: usize) -> Option<&'heap [u64]> {
-        let object = Oop::from_bits(self.relocated(saved)?.0 as u64);
-        (self.hidden.binary_search(&object).is_ok() && object.slot_count() == slots)
-            .then(|| object.slot(0).slice(slots))
-    }
-
     fn read_hidden_roots(&mut self) -> Result<(), LoadError> {
-        let Some(roots) = self.hidden.get(1).filter(|roots| roots.slot_count() == spur::HIDDEN_ROOTS) else {
-            return damaged("it has no class table");
-        };
-        let (roots, nil) = (roots.slot(0).slice::<u64>(spur::HIDDEN_ROOTS), Some(self.heap.nil()));
-        for (page_index, &page) in roots[..spur::CLASS_PAGES].iter().enumerate() {
-            if self.object(page) == nil {
-                continue;
-            }
-            let Some(classes) = self.hidden_words(page, spur::CLASSES_PER_PAGE) else {
-                return damaged(format!("page {page_index} of its class table is missing"));
-            };
-            for (index, &saved) in (page_index * spur::CLASSES_PER_PAGE..).zip(classes) {
-                match self.object(saved) {
-                    class if class == nil => {}
-                    Some(class) if class.header().format().is_pointers() => {
-                        self.heap.set_class_at(ClassIndex(index as u32), class);
-                    }
-                    _ => return damaged(format!("entry {index} of its class table is no class")),
-                }
-            }
-        }
-        let mut page = roots[spur::MOURN_QUEUE_ROOT];
-        for _ in 0..self.hidden.len() {
-            let Some(words) = self.hidden_words(page, queue_page::SLOTS) else { break };
-            let entries = words[queue_page::FIRST_ENTRY..].iter().take(words[queue_page::COUNT] as usize);
-            let mourners: Vec<Oop> = entries.filter_map(|&saved| self.object(saved)).collect();
-            self.heap.mourners.extend(mourners);
-            page = words[queue_page::NEXT];
-        }
-        self.heap.wants_finalization = !self.heap.mourners.is_empty();
+        let roots = self.hidden.get(1).map_or(&[][..], |roots| roots.slot(0).slice(roots.slot_count()));
+        HiddenRoots::read(self, self.heap.nil(), roots, self.hidden.len())?.install(&mut self.heap);
         Ok(())
     }
 
@@ -191,11 +130,8 @@ impl Loader {
             let (class, offset) = (object.header().class(), object.address() - base);
             if class == ClassIndex::FORWARDER {
                 forwarders.push(object);
-            } else if self.heap.class_at(class) == self.heap.nil() {
-                return damaged(format!(
-                    "the object at byte {offset} has the unknown class index {}",
-                    class.0
-                ));
+            } else {
+                spur::check_class(&self.heap, object, offset)?;
             }
             for (index, slot) in
                 object.slot(0).slice_mut::<Oop>(object.pointer_count()).iter_mut().enumerate()
@@ -224,21 +160,15 @@ impl Loader {
     }
 }
 
-/// The VM makes instances of these classes without asking.
-fn check_essentials(heap: &Heap) -> Result<(), LoadError> {
-    if heap.special(Special::True) != heap.boolean(true) {
-        return damaged("its special objects array does not hold true");
+impl Source for Loader {
+    #[inline(always)]
+    fn object(&self, saved: u64) -> Option<Oop> {
+        self.relocated(saved).filter(|&address| self.is_object(address)).map(|at| Oop::from_bits(at.0 as u64))
     }
-    let essential = [
-        ClassIndex::SMALL_INTEGER,
-        ClassIndex::LARGE_NEGATIVE_INTEGER,
-        ClassIndex::LARGE_POSITIVE_INTEGER,
-        ClassIndex::BOXED_FLOAT,
-        ClassIndex::CONTEXT,
-        ClassIndex::ARRAY,
-    ];
-    match essential.into_iter().find(|&index| heap.class_format(heap.class_at(index)).is_none()) {
-        Some(index) => damaged(format!("it has no class at index {}", index.0)),
-        None => Ok(()),
+
+    fn hidden_words(&self, saved: u64, slots: usize) -> Option<Vec<u64>> {
+        let object = Oop::from_bits(self.relocated(saved)?.0 as u64);
+        (self.hidden.binary_search(&object).is_ok() && object.slot_count() == slots)
+            .then(|| object.slot(0).slice(slots).to_vec())
     }
 }

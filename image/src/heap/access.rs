@@ -267,7 +267,7 @@ impl Heap {
     pub fn set_stack_depth(&mut self, context: Oop, depth: usize) -> bool {
         use crate::layout::context::{FIRST_TEMPORARY, STACK_POINTER};
         let end = depth.saturating_add(FIRST_TEMPORARY);
-        if self.class_index(context) != ClassIndex::CONTEXT || end > context.slot_count() {
+        if !self.class_index(context).is_context() || end > context.slot_count() {
             return false;
         }
         (context.pointer_count()..end).for_each(|index| context.slot(index).set_oop(self.nil()));

@@ -105,13 +105,26 @@ impl Heap {
     #[inline]
     pub fn new_context(
         &mut self,
+        fields: [Oop; context::FIRST_TEMPORARY],
+        stack: impl ExactSizeIterator<Item = Oop>,
+        capacity: usize,
+    ) -> Oop {
+        let (class, fields) = self.context_fields(fields);
+        self.allocate_context(class, fields, stack, capacity)
+    }
+
+    /// As `new_context`, but the fields are those of a context of `class` already.
+    #[inline]
+    pub fn allocate_context(
+        &mut self,
+        class: ClassIndex,
         mut fields: [Oop; context::FIRST_TEMPORARY],
         stack: impl ExactSizeIterator<Item = Oop>,
         capacity: usize,
     ) -> Oop {
         let depth = stack.len().min(capacity);
         let object =
-            self.allocate_raw(ClassIndex::CONTEXT, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
+            self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
         fields[context::STACK_POINTER] = Oop::small(depth as i64);
         object.slot(0).slice_mut(fields.len()).copy_from_slice(&fields);
         stack.take(depth).enumerate().for_each(|(index, oop)| object.slot(fields.len() + index).set_oop(oop));

@@ -18,7 +18,7 @@ impl ClassIndex {
     #[inline]
     pub(crate) fn admits(self, shape: ClassFormat) -> bool {
         match self {
-            ClassIndex::CONTEXT => {
+            ClassIndex::CONTEXT | ClassIndex::BLOCK_CONTEXT => {
                 shape.kind == Format::FIXED_AND_INDEXABLE && shape.named == context::FIRST_TEMPORARY
             }
             ClassIndex::BLOCK_CLOSURE | ClassIndex::FULL_BLOCK_CLOSURE => {
@@ -127,6 +127,9 @@ impl Heap {
     #[inline]
     pub fn class_format(&self, class: Oop) -> Option<ClassFormat> {
         let word = self.pointers(class)?.get(behavior::FORMAT)?.as_index()?;
+        if !self.dialect.is_spur() {
+            return crate::classic::class_format(word);
+        }
         Some(ClassFormat { kind: Format((word >> 16 & 31) as u8).kind(), named: word & 0xFFFF })
     }
 
@@ -159,7 +162,8 @@ impl Heap {
         };
         let (Some(format), Some(index)) = (format, self.register_class(class)) else { return false };
         // A context that turned into something else would show the junk above its stack pointer.
-        if !index.admits(shape) || (header.class() == ClassIndex::CONTEXT) != (index == ClassIndex::CONTEXT) {
+        let involves_context = header.class().is_context() || index.is_context();
+        if !index.admits(shape) || involves_context && index != header.class() {
             return false;
         }
         object.set_header(object.header().with_class(index).with_format(format));

@@ -27,7 +27,7 @@ impl Heap {
             self.hash_seed ^= self.hash_seed << 13;
             self.hash_seed ^= self.hash_seed >> 17;
             self.hash_seed ^= self.hash_seed << 5;
-            self.set_identity_hash(oop, self.hash_seed & ((1 << self.dialect.hash_bits) - 1));
+            self.set_identity_hash(oop, self.hash_seed & self.dialect.hash_mask());
         }
         Some(oop.header().hash())
     }

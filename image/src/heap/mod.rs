@@ -2,7 +2,9 @@
 
 mod access;
 mod allocation;
+mod characters;
 mod classes;
+mod contexts;
 mod enumeration;
 mod identity;
 mod names;

@@ -35,11 +35,22 @@ impl Heap {
 
     /// `Class>>selector`, for a CompiledBlock too.
     pub fn method_name(&self, method: Oop) -> String {
-        let class = self.method_class(method);
-        let selector =
-            self.method_selector(method).or_else(|| self.selector_in(class, self.home_method(method)));
+        let (class, selector) = if self.dialect.has_closures() {
+            let class = self.method_class(method);
+            (class, self.method_selector(method).or_else(|| self.selector_in(class, self.home_method(method))))
+        } else {
+            self.find_installed(method).map_or((self.class_of(self.nil()), None), |(class, it)| (class, Some(it)))
+        };
         let selector = selector.and_then(|selector| self.text(selector));
         format!("{}>>{}", self.class_name(class), selector.as_deref().unwrap_or("DoIt"))
+    }
+
+    /// The oldest methods name neither their class nor their selector. A class without instances
+    /// is not in the table, but its metaclass is.
+    fn find_installed(&self, method: Oop) -> Option<(Oop, Oop)> {
+        (self.class_table().iter().filter_map(|&class| self.not_nil(class)))
+            .flat_map(|class| [Some(class), self.sole_instance(class)].into_iter().flatten())
+            .find_map(|class| Some((class, self.selector_in(class, method)?)))
     }
 
     /// The selector under which `class` itself has `method`.
@@ -58,7 +69,7 @@ impl Heap {
             format!("{float:?}")
         } else if let Some(integer) = self.integer_value::<i128>(oop) {
             integer.to_string()
-        } else if let Some(character) = oop.as_character().and_then(char::from_u32) {
+        } else if let Some(character) = self.character_code(oop).and_then(char::from_u32) {
             format!("${character}")
         } else if let Some(value) = self.boolean_value(oop) {
             value.to_string()

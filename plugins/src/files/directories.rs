@@ -92,8 +92,8 @@ pub fn delete(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
     checked(fs::remove_dir(path))
 }
 
-pub fn delimiter(_: &mut Vm, _: Oop) -> Answer {
-    Ok(Oop::character(std::path::MAIN_SEPARATOR.into()))
+pub fn delimiter(vm: &mut Vm, _: Oop) -> Answer {
+    vm.heap.character(std::path::MAIN_SEPARATOR.into()).ok_or(Failure::Generic)
 }
 
 /// Files here have neither, so there is nothing to get or to set.

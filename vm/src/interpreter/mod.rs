@@ -4,6 +4,7 @@
 //! runtime, and then reloads its registers from whichever frame is on top.
 
 mod arithmetic;
+mod classic;
 mod operations;
 mod registers;
 mod sista;
@@ -52,6 +53,8 @@ impl Vm {
         let is_sista = self.entry(self.routine_of_frame(self.top())).has(Entry::IS_SISTA);
         self.busy_with(Activity::INTERPRETING, |vm| match (vm.counts.clone(), is_sista) {
             (None, true) => sista::run(vm, answer, |_, _| {}),
+            (None, false) if !vm.heap.dialect.is_spur() => classic::run(vm, answer, |_, _| {}),
+            (Some(counts), false) if !vm.heap.dialect.is_spur() => classic::run(vm, answer, |byte, pc| counts.note_bytecode(false, byte, pc)),
             (None, false) => v3::run(vm, answer, |_, _| {}),
             (Some(counts), true) => sista::run(vm, answer, |byte, pc| counts.note_bytecode(true, byte, pc)),
             (Some(counts), false) => v3::run(vm, answer, |byte, pc| counts.note_bytecode(false, byte, pc)),

@@ -13,7 +13,7 @@ pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Tra
 }
 
 #[inline(always)]
-fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
+pub fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
     let byte = BYTE;
     match BYTE {
         0..=15 => it.push(it.field(byte)),

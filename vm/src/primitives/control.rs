@@ -2,7 +2,7 @@
 
 use simoun_image::layout::{closure, context};
 use simoun_image::shared::RoutineId;
-use simoun_image::{ClassIndex, Format, Oop, primitive as known};
+use simoun_image::{ClassIndex, Format, Oop, classic, primitive as known};
 use smallvec::SmallVec;
 
 use super::{PrimitiveName, methods};
@@ -156,7 +156,8 @@ fn try_primitive(vm: &mut Vm, receiver: Oop, number: u16, array: Oop) -> Answer<
     if known::QUICK.contains(&number) {
         return methods::quick_answer(vm, number, receiver).map(Transfer::returning);
     }
-    attempt(vm, &PrimitiveName::Numbered(number), spread(vm, receiver, array)?)
+    let name = PrimitiveName::numbered(classic::primitive_number(&vm.heap.dialect, number));
+ attempt(vm, &name, spread(vm, receiver, array)?)
 }
 
 /// The image's simulator reads the error code from the first temporary of the method that failed.

@@ -1,6 +1,6 @@
 //! `at:`, `at:put:`, `size` and their kin, for every format of object.
 
-use simoun_image::{Format, Heap, Oop};
+use simoun_image::{ClassIndex, Format, Heap, Oop};
 
 use super::{Index, Small, contexts};
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
@@ -91,6 +91,13 @@ fn unsigned_at_put(vm: &mut Vm, object: Oop, format: Format, index: Index, value
     })
 }
 
+/// The oldest images count a Float's two words from the other end.
+#[inline(always)]
+fn bits_index(heap: &Heap, object: Oop, index: Index) -> Index {
+    let is_reversed = heap.class_index(object) == ClassIndex::BOXED_FLOAT && heap.dialect.floats_start_high();
+    Index(index.0 ^ usize::from(is_reversed))
+}
+
 /// A method is indexed by pc, and only its bytecodes may be reached.
 fn bytecode_index(heap: &Heap, method: Oop, index: Index) -> Answer<usize> {
     let parts = heap.method(method).ok_or(Failure::BadReceiver)?;
@@ -104,7 +111,7 @@ fn bytecode_index(heap: &Heap, method: Oop, index: Index) -> Answer<usize> {
 fn at(vm: &mut Vm, object: Oop, index: Index) -> Answer {
     let format = indexable_format(&vm.heap, object)?;
     if format.is_bits() {
-        let element = unsigned_at(&vm.heap, object, format, index)?;
+        let element = unsigned_at(&vm.heap, object, format, bits_index(&vm.heap, object, index))?;
         Ok(vm.heap.integer(element))
     } else if format.is_method() {
         let pc = bytecode_index(&vm.heap, object, index)?;
@@ -124,7 +131,7 @@ fn at(vm: &mut Vm, object: Oop, index: Index) -> Answer {
 fn at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer<Transfer> {
     let format = indexable_format(&vm.heap, object)?;
     if format.is_bits() {
-        unsigned_at_put(vm, object, format, index, vm.heap.integer_value(value))?;
+        unsigned_at_put(vm, object, format, bits_index(&vm.heap, object, index), vm.heap.integer_value(value))?;
     } else if format.is_method() {
         let pc = bytecode_index(&vm.heap, object, index)?;
         let byte = vm.heap.integer_value(value).ok_or(Failure::BadArgument)?;
@@ -151,11 +158,7 @@ fn size(vm: &mut Vm, object: Oop) -> Answer<usize> {
 
 fn character_at(vm: &mut Vm, string: Oop, index: Index) -> Answer {
     let code = unsigned_at(&vm.heap, string, bits_format(&vm.heap, string)?, index)?;
-    if code <= Oop::MAX_CHARACTER.into() {
-        Ok(Oop::character(code as u32))
-    } else {
-        Err(Failure::BadReceiver)
-    }
+    vm.heap.character(code).ok_or(Failure::BadReceiver)
 }
 
 fn character_at_put(vm: &mut Vm, string: Oop, index: Index, character: Oop) -> Answer {
@@ -164,7 +167,7 @@ fn character_at_put(vm: &mut Vm, string: Oop, index: Index, character: Oop) -> A
         string,
         bits_format(&vm.heap, string)?,
         index,
-        character.as_character().map(Into::into),
+        vm.heap.character_code(character).map(Into::into),
     )?;
     Ok(character)
 }

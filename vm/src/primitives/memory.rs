@@ -43,7 +43,7 @@ pub const PLUGIN: Plugin = Plugin {
 };
 
 pub(super) fn free_bytes(vm: &Vm) -> usize {
-    vm.heap.limit().saturating_sub(vm.heap.old_bytes())
+    vm.heap.limit().saturating_sub(vm.heap.old_bytes()).min(vm.heap.dialect.max_small_integer() as usize)
 }
 
 fn collect_fully(vm: &mut Vm, _: Oop) -> Answer<Transfer> {

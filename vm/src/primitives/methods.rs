@@ -1,10 +1,10 @@
 //! Making and changing methods, quick methods, and flushing what has been cached about lookups.
 
 use simoun_image::bytecode::Operand;
-use simoun_image::primitive::Quick;
+use simoun_image::primitive::{CONTEXT_GETTER, Quick};
 use simoun_image::{MethodHeader, Oop};
 
-use super::{Index, Small};
+use super::Index;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Transfer, Vm, primitive};
 
 pub const PLUGIN: Plugin = Plugin {
@@ -22,11 +22,19 @@ pub const PLUGIN: Plugin = Plugin {
     ],
 };
 
-pub const QUICK: Primitive = primitive!(|vm: &mut Vm, arguments: Arguments| quick_answer(
-    vm,
-    vm.entry(arguments.routine).primitive_number.get(),
-    arguments.receiver()
-));
+pub const QUICK: Primitive = primitive!(quick);
+
+fn quick(vm: &mut Vm, arguments: Arguments) -> Answer {
+    let entry = vm.entry(arguments.routine);
+    match entry.primitive_number.get() {
+        CONTEXT_GETTER => {
+            let number = vm.heap.method(entry.method.get()).ok_or(Failure::BadMethod)?.primitive();
+            let Some(Quick::Field(index)) = Quick::of(number) else { return Err(Failure::BadMethod) };
+            Ok(vm.read_field(arguments.receiver(), index))
+        }
+        number => quick_answer(vm, number, arguments.receiver()),
+    }
+}
 
 #[inline]
 pub fn quick_answer(vm: &Vm, number: u16, receiver: Oop) -> Answer {
@@ -41,8 +49,11 @@ pub fn quick_answer(vm: &Vm, number: u16, receiver: Oop) -> Answer {
 
 /// The header is object 1, and the literals follow.
 fn object_at(vm: &mut Vm, method: Oop, index: Index) -> Answer {
-    vm.heap.method(method).ok_or(Failure::BadReceiver)?;
-    vm.heap.references(method).get(index.0).copied().ok_or(Failure::BadIndex)
+    let parts = vm.heap.method(method).ok_or(Failure::BadReceiver)?;
+    match index.0 {
+        0 => Ok(parts.header.for_image()),
+        literal => parts.literals.get(literal - 1).copied().ok_or(Failure::BadIndex),
+    }
 }
 
 fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer<Transfer> {
@@ -50,20 +61,20 @@ fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer<T
     if index.0 > count {
         return Err(Failure::BadIndex);
     }
-    if index.0 == 0 && !(value.is_small() && MethodHeader(value).literal_count() == count) {
-        return Err(Failure::BadArgument);
-    }
-    vm.edit_method(method, value, |heap| heap.store(method, index.0, value))
+    let header = || MethodHeader::from_image(&vm.heap.dialect, value).filter(|it| it.literal_count() == count);
+    let stored = if index.0 == 0 { header().ok_or(Failure::BadArgument)?.0 } else { value };
+    vm.edit_method(method, value, |heap| heap.store(method, index.0, stored))
 }
 
-fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Small) -> Answer {
+fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Oop) -> Answer {
+ let header = MethodHeader::from_image(&vm.heap.dialect, header).ok_or(Failure::BadArgument)?;
     let index = vm
         .heap
         .class_format(class)
         .filter(|shape| shape.kind.is_method())
         .and_then(|_| vm.heap.register_class(class));
     vm.heap
-        .new_method(index.ok_or(Failure::BadReceiver)?, MethodHeader(Oop::small(header.0)), bytecode_count)
+        .new_method(index.ok_or(Failure::BadReceiver)?, header, bytecode_count)
         .ok_or(Failure::NoMemory)
 }
 

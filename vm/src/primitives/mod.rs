@@ -15,7 +15,7 @@ mod system;
 mod time;
 
 use rustc_hash::FxHashMap;
-use simoun_image::{Heap, Oop, primitive};
+use simoun_image::{Heap, Oop, classic, primitive};
 
 use crate::Vm;
 use crate::plugin::{FromOop, Plugin, Primitive};
@@ -62,15 +62,22 @@ impl PrimitiveName {
                 let part = |index| heap.text(heap.fetch(heap.fetch(method, 1), index));
                 Some(PrimitiveName::Named { module: part(0).unwrap_or_default(), name: part(1)? })
             }
-            number => Some(PrimitiveName::Numbered(number)),
+            number => Some(PrimitiveName::numbered(number)),
         }
+    }
+
+    /// `number` is in Spur's numbering, or retired from it.
+    fn numbered(number: u16) -> PrimitiveName {
+        classic::primitive_name(number).map_or(PrimitiveName::Numbered(number), |(module, name)| {
+            PrimitiveName::Named { module: module.into(), name: name.into() }
+        })
     }
 }
 
 impl std::fmt::Display for PrimitiveName {
     fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            PrimitiveName::Numbered(number) => write!(out, "{number}"),
+            PrimitiveName::Numbered(number) => write!(out, "{}", number & !classic::RETIRED),
             PrimitiveName::Named { module, name } if module.is_empty() => write!(out, "{name}"),
             PrimitiveName::Named { module, name } => write!(out, "{module}.{name}"),
         }
@@ -153,7 +160,7 @@ impl PrimitiveTable {
 impl Vm {
     /// Where the table has the primitive of `method`, or zero.
     pub(crate) fn primitive_for(&mut self, method: Oop, number: u16) -> u16 {
-        if primitive::QUICK.contains(&number) {
+        if primitive::QUICK.contains(&number) || number == primitive::CONTEXT_GETTER {
             return PrimitiveTable::QUICK;
         }
         let Some(name) = PrimitiveName::of(&self.heap, method).filter(|_| number != 0) else { return 0 };

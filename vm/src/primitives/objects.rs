@@ -24,7 +24,7 @@ pub const PLUGIN: Plugin = Plugin {
         ),
         (
             75,
-            primitive!(|vm: &mut Vm, object: Oop| vm.heap.identity_hash(object).ok_or(Failure::BadReceiver)),
+            primitive!(identity_hash),
         ),
         (110, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left == right))),
         (111, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.class_of(object)))),
@@ -46,7 +46,7 @@ pub const PLUGIN: Plugin = Plugin {
         (168, primitive!(copy_from)),
         (169, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left != right))),
         (175, primitive!(class_hash)),
-        (176, primitive!(|vm: &mut Vm, _: Oop| Ok((1u32 << vm.heap.dialect.hash_bits) - 1))),
+        (176, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.dialect.hash_mask()))),
         (181, primitive!(bytes_of_instance)),
         (182, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.footprint(object)))),
         (183, primitive!(is_pinned)),
@@ -156,12 +156,16 @@ fn change_class(vm: &mut Vm, object: Oop, class: Oop) -> Answer<()> {
     Ok(())
 }
 
+fn identity_hash(vm: &mut Vm, object: Oop) -> Answer<u32> {
+    Ok(vm.heap.identity_hash(object).ok_or(Failure::BadReceiver)? & vm.heap.dialect.hash_mask())
+}
+
 /// A class's hash is its place in the class table, which it is given now if need be.
 fn class_hash(vm: &mut Vm, class: Oop) -> Answer<u32> {
     if vm.heap.header(class).is_some_and(|header| header.hash() == 0) {
         vm.heap.register_class(class);
     }
-    vm.heap.identity_hash(class).ok_or(Failure::BadReceiver)
+    identity_hash(vm, class)
 }
 
 /// With no argument, whether there is a hash yet. Otherwise sets it and answers the old one; a

@@ -3,7 +3,7 @@
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use simoun_image::layout::{context, process};
-use simoun_image::{ClassIndex, Oop, file};
+use simoun_image::{Oop, file};
 
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 use crate::stack::{Position, Top};
@@ -19,7 +19,7 @@ fn snapshot(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     vm.heap.store(vm.active_process(), process::SUSPENDED_CONTEXT, running);
     vm.collect_fully();
     // No frame is left, so looking at a context that still names one widows it.
-    for each in vm.heap.instances_of(vm.heap.class_at(ClassIndex::CONTEXT)).collect::<Vec<_>>() {
+    for each in vm.heap.objects().filter(|&object| vm.is_context(object)).collect::<Vec<_>>() {
         vm.locate(each);
     }
     let saved = file::save(&vm.heap, &vm.image_path);

@@ -153,7 +153,11 @@ impl Vm {
     /// The routine of `block`, if that is a closure which takes this many arguments.
     #[inline]
     pub(crate) fn lookup_block(&mut self, block: Oop, arguments: usize) -> Option<RoutineId> {
-        let &[outer, start, count, ..] = self.heap.pointers(block)? else { return None };
+        let (outer, start, count) = match (self.heap.is_block_context(block), self.heap.pointers(block)?) {
+            (true, &[_, _, _, count, start, home, ..]) => (home, start, count),
+            (false, &[outer, start, count, ..]) => (outer, start, count),
+            _ => return None,
+        };
         if count != Oop::small(arguments as i64) {
             return None;
         }

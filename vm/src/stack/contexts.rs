@@ -5,7 +5,7 @@
 use simoun_compiler::maps::{ActivationMap, Location};
 use simoun_image::layout::context;
 use simoun_image::shared::RoutineId;
-use simoun_image::{ClassIndex, Oop, frame};
+use simoun_image::{Oop, frame};
 use smallvec::{SmallVec, smallvec};
 
 use super::segments::{Caller, SegmentId};
@@ -32,7 +32,7 @@ impl Frame {
 impl Vm {
     #[inline]
     pub(crate) fn is_context(&self, oop: Oop) -> bool {
-        self.heap.class_index(oop) == ClassIndex::CONTEXT
+        self.heap.class_index(oop).is_context()
             && self.heap.slot_count(oop) >= context::FIRST_TEMPORARY
     }
 
@@ -117,7 +117,7 @@ impl Vm {
         frame.context().unwrap_or_else(|| {
             let routine = RoutineId(fp.at(frame::ROUTINE).get() as i32);
             let arguments =
-                (0..self.entry(routine).argument_count()).map(|index| frame.temporary(index).oop());
+                (0..self.entry(routine).argument_count().min(self.kept_by_context(routine))).map(|index| frame.temporary(index).oop());
             self.marry(frame, routine, fp.at(frame::CLOSURE).oop(), fp.at(frame::RECEIVER).oop(), arguments)
         })
     }
@@ -128,7 +128,8 @@ impl Vm {
             return Some(self.marry_interpreted(frame.fp));
         };
         let (code, root) = (code.clone(), code.maps.activations(safepoint)[0]);
-        let wanted = ActivationMap::CLOSURE..ActivationMap::STACK + self.entry(root.routine).argument_count();
+        let count = self.entry(root.routine).argument_count().min(self.kept_by_context(root.routine));
+ let wanted = ActivationMap::CLOSURE..ActivationMap::STACK + count;
         let values = code.maps.locations(root.values).get(wanted)?.iter();
         let values: SmallVec<[Oop; 8]> =
             values.map(|&each| self.read_plain(frame, &code, each)).collect::<Option<_>>()?;
@@ -149,6 +150,9 @@ impl Vm {
         let size = self.routine(routine).context_size;
         let context =
             self.heap.new_context([frame.as_sender(), nil, nil, method, closure, receiver], arguments, size);
+        if self.entry(routine).shared_temporaries.get() != 0 {
+            self.heap.set_stack_depth(context, self.kept_by_context(routine));
+        }
         frame.fp.at(frame::CONTEXT).set_oop(context);
         let segment = self.segments.of(frame);
         self.segments[segment].is_clean = false;

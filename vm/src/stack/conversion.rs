@@ -3,7 +3,7 @@
 
 use simoun_compiler::maps::{ActivationMap, Location, Safepoint};
 use simoun_image::layout::context;
-use simoun_image::shared::RoutineId;
+use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{ClassIndex, Oop, frame};
 use smallvec::{SmallVec, smallvec};
 
@@ -60,6 +60,10 @@ impl Reader<'_> {
     fn marry(&mut self, vm: &mut Vm) -> Oop {
         let root = self.code.maps.activations(&self.safepoint)[0];
         let (nil, count) = (vm.heap.nil(), vm.entry(root.routine).argument_count());
+        if vm.entry(root.routine).has(Entry::IS_BLOCK_CONTEXT) {
+            let block = self.read(vm, self.code.maps.locations(root.values)[ActivationMap::CLOSURE]);
+            return vm.marry(self.frame, root.routine, block, nil, std::iter::empty());
+        }
         let married = vm.marry(self.frame, root.routine, nil, nil, std::iter::repeat_n(nil, count));
         let values = self.code.maps.locations(root.values)[ActivationMap::CLOSURE..].iter().take(2 + count);
         for (slot, &location) in (context::CLOSURE..).zip(values) {

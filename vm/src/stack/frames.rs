@@ -123,6 +123,8 @@ pub fn build_frame(heap: &Heap, entry: &Entry, mut sp: Word, caller: Word) -> (W
         let block = first.oop();
         let (receiver, first_copied) = if entry.has(Entry::IS_FULL_BLOCK) {
             (heap.fetch(block, closure::FULL_RECEIVER), closure::FULL_FIRST_COPIED)
+        } else if entry.has(Entry::IS_BLOCK_CONTEXT) {
+            (heap.receiver_of_context(block), 0)
         } else {
             (heap.fetch(heap.fetch(block, closure::OUTER_CONTEXT), context::RECEIVER), closure::FIRST_COPIED)
         };

@@ -4,6 +4,7 @@
 
 use simoun_compiler::maps::ActivationMap;
 use simoun_image::layout::context;
+use simoun_image::shared::RoutineId;
 use simoun_image::{Oop, frame};
 
 use super::segments::{Caller, SegmentId, Top};
@@ -22,6 +23,13 @@ impl Vm {
                 Some(answer)
             }
             _ => None,
+        }
+    }
+
+    fn routine_at(&self, frame: Frame, depth: usize) -> RoutineId {
+        match self.safepoint_of(frame) {
+            Some((code, safepoint)) => code.maps.activations(safepoint)[depth].routine,
+            None => self.routine_of_frame(frame),
         }
     }
 
@@ -56,7 +64,7 @@ impl Vm {
         match index {
             context::SENDER => self.sender_of(activation),
             context::PC => {
-                let header = self.method_header(self.heap.fetch(object, context::METHOD));
+                let header = self.method_header(self.heap.method_of_context(object));
                 let pc = match self.safepoint_of(frame) {
                     Some((code, safepoint)) => code.maps.activations(safepoint)[depth].pc as usize,
                     None => Position::of(frame.fp).pc - header.bytecodes_offset(),
@@ -64,6 +72,9 @@ impl Vm {
                 Oop::small((self.heap.initial_pc(header) + pc) as i64)
             }
             context::STACK_POINTER => Oop::small(self.stack_depth(object) as i64),
+            _ if self.is_shared_slot(self.routine_at(frame, depth), index - context::FIRST_TEMPORARY) => {
+                self.heap.fetch(object, index)
+            }
             _ => self.read_temporary(frame, depth, index - context::FIRST_TEMPORARY),
         }
     }
@@ -115,6 +126,10 @@ impl Vm {
     /// Answers false unless the temporary is in a frame.
     fn write_temporary(&mut self, context: Oop, index: usize, value: Oop) -> bool {
         let Activation::Framed(frame, depth) = self.locate(context) else { return false };
+        if self.is_shared_slot(self.routine_at(frame, depth), index) {
+            self.heap.store(context, context::FIRST_TEMPORARY + index, value);
+            return true;
+        }
         let is_in_frame = index < self.frame_depth(frame, depth);
         if is_in_frame {
             let frame = self.convert_for_reflection(frame)[depth];
@@ -162,7 +177,7 @@ impl Vm {
         let stack: Vec<Oop> =
             (0..depth).map(|index| self.read_field(original, context::FIRST_TEMPORARY + index)).collect();
         let size = self.heap.slot_count(original) - context::FIRST_TEMPORARY;
-        self.heap.new_context(fields, stack.into_iter(), size)
+        self.heap.allocate_context(self.heap.class_index(original), fields, stack.into_iter(), size)
     }
 
     /// Goes on in a top frame that waits for no answer.

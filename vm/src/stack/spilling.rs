@@ -13,7 +13,7 @@ use crate::transfer::Transfer;
 
 impl Vm {
     /// Writes an activation into its context, or into a new one, which is single from then on.
-    fn spill_state(&mut self, state: &State, sender: Oop) -> Oop {
+    fn spill_state(&mut self, state: &mut State, sender: Oop) -> Oop {
         let method = self.entry(state.routine).method.get();
         let pc = Oop::small((self.heap.initial_pc(self.method_header(method)) + state.pc) as i64);
         let depth = Oop::small(0);
@@ -22,8 +22,9 @@ impl Vm {
             let size = self.routine(state.routine).context_size.max(state.stack.len());
             return self.heap.new_context(fields, state.stack.iter().copied(), size);
         };
+        self.read_shared_slots(state.routine, context, &mut state.stack);
         let stack = &state.stack[..state.stack.len().min(self.heap.slot_count(context) - fields.len())];
-        self.heap.store_all(context, 0, &fields);
+        self.heap.store_all(context, 0, &self.heap.context_fields(fields).1);
         self.heap.set_stack_depth(context, stack.len());
         self.heap.store_all(context, fields.len(), stack);
         context
@@ -35,7 +36,7 @@ impl Vm {
         if let (Top::Holding(answer), Some(innermost)) = (state, states.last_mut()) {
             innermost.stack.push(answer);
         }
-        for state in &states {
+        for state in &mut states {
             sender = self.spill_state(state, sender);
         }
         sender
@@ -145,7 +146,7 @@ impl Vm {
         let initial_pc = heap.initial_pc(self.method_header(entry.method.get()));
         let pc = heap.fetch(context, context::PC).as_index()?.checked_sub(initial_pc)?;
         let body = &self.routine(routine).body;
-        let (expected, receiver) = (body.depth_at(pc)?, heap.fetch(context, context::RECEIVER));
+        let (expected, receiver) = (body.depth_at(pc)?, heap.receiver_of_context(context));
         let mut stack: SmallVec<[Oop; 16]> = heap.references(context)[context::FIRST_TEMPORARY..]
             .iter()
             .map(|&oop| heap.follow(oop))
@@ -157,9 +158,9 @@ impl Vm {
         if stack.len() > u8::MAX.into() {
             return None;
         }
-        let (closure, arguments) = (heap.fetch(context, context::CLOSURE), entry.argument_count());
+        let (closure, kept) = (heap.closure_of_context(context), self.kept_by_context(routine));
         let id = self.new_segment(Caller::Context(heap.fetch(context, context::SENDER)));
-        self.heap.set_stack_depth(context, arguments.min(stack.len()));
+        self.heap.set_stack_depth(context, kept.min(stack.len()));
         let state = State { routine, pc, context: Some(context), closure, receiver, stack };
         self.segments[id].top = self.push_state(self.segments[id].top, &state);
         self.segments[id].base_context = context;

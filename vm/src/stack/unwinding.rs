@@ -65,7 +65,7 @@ impl Vm {
             // A marked method is never inlined, so it can only be a frame's outermost activation.
             Activation::Framed(frame, _) => self.entry(self.routine_of_frame(frame)).has(flag),
             Activation::Single(single) => {
-                self.heap.fetch(single, context::CLOSURE) == self.heap.nil()
+                self.heap.closure_of_context(single) == self.heap.nil()
                     && self
                         .heap
                         .method(self.heap.fetch(single, context::METHOD))
@@ -135,6 +135,9 @@ impl Vm {
 
     fn home_of(&self, block: Oop) -> Oop {
         let heap = &self.heap;
+        if heap.is_block_context(block) {
+            return heap.home_context(block);
+        }
         let outer_of = |block| heap.fetch(block, closure::OUTER_CONTEXT);
         std::iter::successors(Some(outer_of(block)), |&outer| {
             heap.not_nil(heap.fetch(outer, context::CLOSURE)).map(outer_of)

@@ -1,0 +1,55 @@
+//! The two kinds of context. Before closures, a block is itself a context, a BlockContext: it has
+//! a home where others have a method, a closure and a receiver.
+
+use crate::layout::{block_context, context};
+use crate::{ClassIndex, Heap, Oop};
+
+impl Heap {
+    #[inline(always)]
+    pub fn is_block_context(&self, oop: Oop) -> bool {
+        self.class_index(oop) == ClassIndex::BLOCK_CONTEXT
+    }
+
+    /// The context that holds an activation's method and receiver: itself, or a BlockContext's home.
+    #[inline]
+    pub fn home_context(&self, activation: Oop) -> Oop {
+        if self.is_block_context(activation) { self.fetch(activation, block_context::HOME) } else { activation }
+    }
+
+    #[inline]
+    pub fn method_of_context(&self, activation: Oop) -> Oop {
+        self.fetch(self.home_context(activation), context::METHOD)
+    }
+
+    #[inline]
+    pub fn receiver_of_context(&self, activation: Oop) -> Oop {
+        self.fetch(self.home_context(activation), context::RECEIVER)
+    }
+
+    /// The block that a context runs, or nil. A BlockContext says all that its block does.
+    #[inline]
+    pub fn closure_of_context(&self, activation: Oop) -> Oop {
+        if self.is_block_context(activation) { activation } else { self.fetch(activation, context::CLOSURE) }
+    }
+
+    /// The class and the slots of a context, from the slots that it would have if its block were a closure.
+    #[inline]
+    pub fn context_fields(
+        &self,
+        mut fields: [Oop; context::FIRST_TEMPORARY],
+    ) -> (ClassIndex, [Oop; context::FIRST_TEMPORARY]) {
+        let block = fields[context::CLOSURE];
+        if !self.is_block_context(block) {
+            return (ClassIndex::CONTEXT, fields);
+        }
+        (block_context::ARGUMENT_COUNT..=block_context::HOME).for_each(|index| fields[index] = self.fetch(block, index));
+        (ClassIndex::BLOCK_CONTEXT, fields)
+    }
+
+    /// What `blockCopy:` answers. `start` is a pc as the image counts it.
+    pub fn new_block_context(&mut self, home: Oop, start: Oop, argument_count: Oop) -> Oop {
+        let fields = [self.nil(), start, Oop::small(0), argument_count, start, home];
+        let capacity = self.slot_count(home).saturating_sub(fields.len());
+        self.allocate_context(ClassIndex::BLOCK_CONTEXT, fields, std::iter::empty(), capacity)
+    }
+}
