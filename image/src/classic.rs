@@ -8,7 +8,8 @@ use crate::{ClassFormat, Dialect, Format, MethodHeader, Oop, primitive};
 pub const RETIRED: u16 = 1 << 14;
 
 /// These ranges held files, sound, sockets and the like until primitives got names.
-const RENUMBERED: [RangeInclusive<u16>; 6] = [150..=164, 170..=187, 189..=194, 200..=229, 234..=246, 520..=569];
+const RENUMBERED: [RangeInclusive<u16>; 6] =
+    [150..=164, 170..=187, 189..=194, 200..=229, 234..=246, 520..=569];
 
 /// Spur's number for a primitive of this image.
 pub fn primitive_number(dialect: &Dialect, number: u16) -> u16 {
@@ -18,7 +19,9 @@ pub fn primitive_number(dialect: &Dialect, number: u16) -> u16 {
         _ if dialect.is_spur() => number,
         BLOCK_CONTEXT_VALUE => *primitive::BLOCK_VALUE.start(),
         BLOCK_CONTEXT_VALUE_WITH_ARGUMENTS => primitive::BLOCK_VALUE_WITH_ARGUMENTS,
-        _ if !dialect.has_closures() && RENUMBERED.iter().any(|range| range.contains(&number)) => RETIRED + number,
+        _ if !dialect.has_closures() && RENUMBERED.iter().any(|range| range.contains(&number)) => {
+            RETIRED + number
+        }
         _ => number,
     }
 }

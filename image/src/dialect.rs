@@ -28,7 +28,8 @@ impl Dialect {
     pub const SPUR_32: Dialect =
         Dialect { format: 6521, word_size: 4, integer_bits: 31, immediate_floats: false, ..Self::SPUR_64 };
     /// Before Spur, and with this format number before closures too.
-    pub const CLASSIC: Dialect = Dialect { format: 6502, hash_bits: 12, immediate_characters: false, ..Self::SPUR_32 };
+    pub const CLASSIC: Dialect =
+        Dialect { format: 6502, hash_bits: 12, immediate_characters: false, ..Self::SPUR_32 };
     /// The format flag of an image that may hold methods of both bytecode sets.
     pub const MULTIPLE_BYTECODE_SETS: u32 = 512;
 

@@ -43,7 +43,13 @@ impl MethodHeader {
 
     #[inline]
     pub const fn bytecode_set(self) -> BytecodeSet {
-        if self.0.untagged() < 0 { BytecodeSet::Sista } else if self.is_classic() { BytecodeSet::Classic } else { BytecodeSet::V3 }
+        if self.0.untagged() < 0 {
+            BytecodeSet::Sista
+        } else if self.is_classic() {
+            BytecodeSet::Classic
+        } else {
+            BytecodeSet::V3
+        }
     }
 
     /// The first bytecode, in bytes from the object's header.

@@ -16,8 +16,12 @@ impl Vm {
     /// `None` unless `block` can run.
     pub(crate) fn routine_of_block_context(&mut self, block: Oop) -> Option<RoutineId> {
         let (heap, method) = (&self.heap, self.heap.method_of_context(block));
-        let header = heap.method(method).filter(|_| heap.class_index(heap.home_context(block)) == ClassIndex::CONTEXT)?.header;
-        let start = heap.fetch(block, block_context::START).as_index()?.checked_sub(heap.initial_pc(header))?;
+        let header = heap
+            .method(method)
+            .filter(|_| heap.class_index(heap.home_context(block)) == ClassIndex::CONTEXT)?
+            .header;
+        let start =
+            heap.fetch(block, block_context::START).as_index()?.checked_sub(heap.initial_pc(header))?;
         let arguments = heap.integer_value::<u8>(heap.fetch(block, block_context::ARGUMENT_COUNT))?.into();
         self.routine_for(method, RoutineKey::BlockContext { start: start.try_into().ok()?, arguments })
     }
@@ -43,7 +47,9 @@ impl Vm {
     /// Completes a frame's stack with what its context holds.
     pub(crate) fn read_shared_slots(&self, routine: RoutineId, home: Oop, stack: &mut [Oop]) {
         if self.entry(routine).shared_temporaries.get() != 0 {
-            for (index, value) in stack.iter_mut().enumerate().filter(|&(index, _)| self.is_shared_slot(routine, index)) {
+            for (index, value) in
+                stack.iter_mut().enumerate().filter(|&(index, _)| self.is_shared_slot(routine, index))
+            {
                 *value = self.heap.fetch(home, context::FIRST_TEMPORARY + index);
             }
         }

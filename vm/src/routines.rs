@@ -154,11 +154,14 @@ impl Vm {
         };
         let depth = depth.max(arguments + copied as usize);
         let body = match key {
-            RoutineKey::BlockContext { .. } => bytecode::verify_block_context(&self.heap, &parts, start, depth),
+            RoutineKey::BlockContext { .. } => {
+                bytecode::verify_block_context(&self.heap, &parts, start, depth)
+            }
             _ => bytecode::verify(&self.heap, &parts, start, depth),
         };
         let mut primitive = if key == RoutineKey::Method { parts.primitive() } else { 0 };
-        let (is_quick, is_getter) = (primitive::QUICK.contains(&primitive), primitive::QUICK_FIELDS.contains(&primitive));
+        let (is_quick, is_getter) =
+            (primitive::QUICK.contains(&primitive), primitive::QUICK_FIELDS.contains(&primitive));
         let reaches_contexts = header.is_classic()
             && (is_getter || body.as_ref().is_ok_and(|body| body.field_count > 0))
             && self.is_method_of_contexts(method);
@@ -171,7 +174,7 @@ impl Vm {
             log::warn!("{}: {malformed}", self.heap.method_name(method));
         }
         let mut body = body.unwrap_or_default();
- body.reaches_contexts = reaches_contexts;
+        body.reaches_contexts = reaches_contexts;
 
         let id = RoutineId(self.side_allocator.allocate::<Entry>());
         let index = self.routines.vacant.pop().unwrap_or(self.routines.table.len() as u32);
@@ -251,7 +254,10 @@ fn flags_of(method: &Method, key: RoutineKey, primitive: u16) -> u16 {
     // A method asks for its error code by starting with a store, which then has nothing left to do.
     let wants_error = primitive != 0
         && matches!(
-            set.decode(method.bytecodes, if method.header.has_primitive() { PRIMITIVE_CALL_BYTES } else { 0 }),
+            set.decode(
+                method.bytecodes,
+                if method.header.has_primitive() { PRIMITIVE_CALL_BYTES } else { 0 }
+            ),
             Some((Instruction::Store { variable: Variable::Temporary(_), pop: false }, _))
         )
         && method.header.temporary_count() > method.header.argument_count();

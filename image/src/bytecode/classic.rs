@@ -21,7 +21,9 @@ pub(super) fn decode(reader: &mut Reader) -> Option<Instruction> {
             Instruction::BlockCopy { start, end: block_end(reader.bytecodes, reader.pc)? }
         }
         [PUSH_CONTEXT, ..] => match BytecodeSet::V3.decode(reader.bytecodes, reader.pc + 1) {
-            Some((Instruction::Push(_), next)) if block_end(reader.bytecodes, next).is_some() => Instruction::PushHome,
+            Some((Instruction::Push(_), next)) if block_end(reader.bytecodes, next).is_some() => {
+                Instruction::PushHome
+            }
             _ => Instruction::PushContext,
         },
         _ => return v3::decode(reader),
@@ -42,7 +44,9 @@ fn block_end(bytecodes: &[u8], pc: usize) -> Option<usize> {
 /// A bit for each temporary that the instructions from `start` to `end` name.
 pub(super) fn temporaries_between(bytecodes: &[u8], start: usize, end: usize) -> u64 {
     let (mut pc, mut named) = (start, 0);
-    while pc < end && let Some((instruction, next)) = BytecodeSet::V3.decode(bytecodes, pc) {
+    while pc < end
+        && let Some((instruction, next)) = BytecodeSet::V3.decode(bytecodes, pc)
+    {
         if let Instruction::Load(Variable::Temporary(index))
         | Instruction::Store { variable: Variable::Temporary(index), .. } = instruction
         {

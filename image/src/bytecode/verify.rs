@@ -66,7 +66,12 @@ pub fn verify(heap: &Heap, method: &Method, start: usize, depth: usize) -> Resul
 }
 
 /// Verifies a BlockContext's bytecodes, which start with only its arguments on the stack.
-pub fn verify_block_context(heap: &Heap, method: &Method, start: usize, arguments: usize) -> Result<Body, Malformed> {
+pub fn verify_block_context(
+    heap: &Heap,
+    method: &Method,
+    start: usize,
+    arguments: usize,
+) -> Result<Body, Malformed> {
     walk(heap, method, start, arguments, all_temporaries(method))
 }
 
@@ -154,7 +159,8 @@ fn check_operands(
         }
         Instruction::Closure { .. } => body.makes_closures = true,
         Instruction::BlockCopy { start, end } => {
-            body.shared |= classic::temporaries_between(method.bytecodes, start, end) & all_temporaries(method);
+            body.shared |=
+                classic::temporaries_between(method.bytecodes, start, end) & all_temporaries(method);
             body.makes_closures = true;
         }
         Instruction::PushContext => body.uses_context = true,

@@ -60,7 +60,11 @@ struct Loader {
 }
 
 /// The heap, and its special objects array.
-pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<(Heap, Option<Oop>), LoadError> {
+pub fn load(
+    file: &mut impl Read,
+    header: &FileHeader,
+    limit: usize,
+) -> Result<(Heap, Option<Oop>), LoadError> {
     let mut file = Widener::new(file, header, limit)?;
     file.segments.push(Segment { saved_at: header.base, words: 0..file.words.len() });
     let mut loader = Loader { objects: find_objects(&file.words)?, file };
@@ -123,7 +127,8 @@ pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<(
 
 /// Enters a class at an index whose low bits are its hash, so that it is found as quickly as in Spur.
 fn enter(heap: &mut Heap, class: Oop) -> Option<ClassIndex> {
-    let candidates = (class.header().hash() & HASH_MASK..HAS_HASH).step_by(HASH_MASK as usize + 1).map(ClassIndex);
+    let candidates =
+        (class.header().hash() & HASH_MASK..HAS_HASH).step_by(HASH_MASK as usize + 1).map(ClassIndex);
     let index = candidates
         .filter(|&index| index >= ClassIndex::FIRST_ASSIGNED)
         .find(|&index| heap.class_at(index) == heap.nil())?;
@@ -136,7 +141,8 @@ fn find_objects(words: &[u32]) -> Result<Vec<Saved>, LoadError> {
     let (mut objects, mut next) = (Vec::new(), 0);
     while let Some(&first) = words.get(next) {
         let kind = first & TYPE_MASK;
-        let at = next + [WITH_CLASS, WITH_SIZE_AND_CLASS].iter().position(|&it| it == kind).map_or(0, |it| it + 1);
+        let at =
+            next + [WITH_CLASS, WITH_SIZE_AND_CLASS].iter().position(|&it| it == kind).map_or(0, |it| it + 1);
         let header = words.get(at).copied().filter(|header| header & TYPE_MASK == kind);
         let bytes = match kind {
             WITH_SIZE_AND_CLASS | FREE => header.map(|_| first & !TYPE_MASK),
@@ -197,7 +203,11 @@ pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
     let compact_classes = heap.references(heap.special(Special::CompactClasses));
     let compact_index = |object: Oop| {
         let class = heap.class_of(object);
-        compact_classes.iter().take(COMPACT_CLASSES).position(|&each| each == class).map_or(0, |index| index + 1)
+        compact_classes
+            .iter()
+            .take(COMPACT_CLASSES)
+            .position(|&each| each == class)
+            .map_or(0, |index| index + 1)
     };
     // The type of its header, the words before its oop, and the bytes from there on.
     let shape = |file: &Narrower, object: Oop| match 4 + file.body_bytes(object).next_multiple_of(4) {

@@ -133,7 +133,11 @@ impl FileHeader {
         Ok(header)
     }
 
-    fn parse<Order: ByteOrder>(mut bytes: &[u8], dialect: Dialect, is_big_endian: bool) -> io::Result<(FileHeader, u64)> {
+    fn parse<Order: ByteOrder>(
+        mut bytes: &[u8],
+        dialect: Dialect,
+        is_big_endian: bool,
+    ) -> io::Result<(FileHeader, u64)> {
         let header_bytes = bytes.read_u32::<Order>()?.into();
         let mut words = [0; 6];
         for word in &mut words {
@@ -151,7 +155,15 @@ impl FileHeader {
         };
         let _unused = bytes.read_u16::<Order>()?;
         let first_segment_bytes = bytes.read_uint::<Order>(dialect.word_size)?;
-        let header = FileHeader { dialect, is_big_endian, data_bytes, base, special_objects, settings, first_segment_bytes };
+        let header = FileHeader {
+            dialect,
+            is_big_endian,
+            data_bytes,
+            base,
+            special_objects,
+            settings,
+            first_segment_bytes,
+        };
         Ok((header, header_bytes))
     }
 
@@ -162,7 +174,15 @@ impl FileHeader {
             settings.flags |= Settings::LITTLE_ENDIAN_FLOATS;
         }
         let first_segment_bytes = if dialect.is_spur() { data_bytes } else { 0 };
-        FileHeader { dialect, is_big_endian: false, data_bytes, base: SAVED_BASE, special_objects, settings, first_segment_bytes }
+        FileHeader {
+            dialect,
+            is_big_endian: false,
+            data_bytes,
+            base: SAVED_BASE,
+            special_objects,
+            settings,
+            first_segment_bytes,
+        }
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
@@ -170,7 +190,8 @@ impl FileHeader {
         bytes.write_u32::<LittleEndian>(self.dialect.format)?;
         bytes.write_u32::<LittleEndian>((HEADER_WORDS * word_size) as u32)?;
         let (hash_seed, window_size) = (u64::from(self.data_bytes as u32 | 1), settings.window_size.into());
-        for word in [self.data_bytes, self.base, self.special_objects, hash_seed, window_size, settings.flags] {
+        for word in [self.data_bytes, self.base, self.special_objects, hash_seed, window_size, settings.flags]
+        {
             bytes.write_uint::<LittleEndian>(word, word_size)?;
         }
         bytes.write_u32::<LittleEndian>(settings.extra_memory)?;

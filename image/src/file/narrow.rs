@@ -18,7 +18,11 @@ pub struct Narrower<'heap> {
 
 impl<'heap> Narrower<'heap> {
     pub fn new(heap: &'heap Heap) -> Self {
-        Narrower { heap, addresses: vec![0; (heap.old_top - heap.nil().address()) / GRAIN + 1], end: SAVED_BASE }
+        Narrower {
+            heap,
+            addresses: vec![0; (heap.old_top - heap.nil().address()) / GRAIN + 1],
+            end: SAVED_BASE,
+        }
     }
 
     fn index(&self, object: Oop) -> usize {
@@ -30,7 +34,9 @@ impl<'heap> Narrower<'heap> {
         let index = self.index(object);
         self.addresses[index] = (self.end + offset as u64) as u32;
         self.end += bytes as u64;
-        u32::try_from(self.end).map(drop).map_err(|_| io::Error::other("the heap is too large for a 32-bit image"))
+        u32::try_from(self.end)
+            .map(drop)
+            .map_err(|_| io::Error::other("the heap is too large for a 32-bit image"))
     }
 
     pub fn address(&self, object: Oop) -> u32 {
@@ -43,13 +49,16 @@ impl<'heap> Narrower<'heap> {
             _ if !oop.is_immediate() => Ok(self.address(oop)),
             (Some(integer), _) if dialect.small_integer(integer).is_some() => Ok((integer << 1 | 1) as u32),
             (_, Some(code)) if dialect.immediate_characters => Ok(code << 2 | 2),
-            _ => Err(io::Error::other(format!("format {} cannot hold the immediate {oop:?}", dialect.format))),
+            _ => {
+                Err(io::Error::other(format!("format {} cannot hold the immediate {oop:?}", dialect.format)))
+            }
         }
     }
 
     /// The size of an object's body in the file, without padding.
     pub fn body_bytes(&self, object: Oop) -> usize {
-        let narrowed = if object.header().format().is_pointers() { object.slot_count() } else { object.pointer_count() };
+        let narrowed =
+            if object.header().format().is_pointers() { object.slot_count() } else { object.pointer_count() };
         self.heap.body(object).len() - 4 * narrowed
     }
 

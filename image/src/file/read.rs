@@ -3,9 +3,9 @@
 
 use std::io::Read;
 
-use super::{LoadError, damaged};
 use super::header::FileHeader;
 use super::spur::{self, BRIDGE_BYTES, HiddenRoots, Source};
+use super::{LoadError, damaged};
 use crate::address::{Address, objects_between};
 use crate::header::footprint;
 use crate::{ClassIndex, Format, Header, Heap, MethodHeader, Oop};
@@ -25,7 +25,11 @@ struct Loader {
 }
 
 /// The heap, and its special objects array if that is an object.
-pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<(Heap, Option<Oop>), LoadError> {
+pub fn load(
+    file: &mut impl Read,
+    header: &FileHeader,
+    limit: usize,
+) -> Result<(Heap, Option<Oop>), LoadError> {
     let heap = Heap::reserve(header.dialect, limit)?;
     let headers = vec![0; header.data_bytes as usize / 8 / 64 + 1];
     let mut loader = Loader { heap, segments: Vec::new(), headers, hidden: Vec::new() };
@@ -80,10 +84,8 @@ impl Loader {
             }
             let is_sound = match format {
                 _ if header.class() == ClassIndex::FORWARDER => format == Format::FORWARDER,
-                _ if format.is_method() => {
-MethodHeader::from_image(&self.heap.dialect, object.slot(0).oop())
- .is_some_and(|header| header.bytecodes_offset() - 8 <= self.heap.body(object).len())
-                }
+                _ if format.is_method() => MethodHeader::from_image(&self.heap.dialect, object.slot(0).oop())
+                    .is_some_and(|header| header.bytecodes_offset() - 8 <= self.heap.body(object).len()),
                 _ => format.is_pointers() || format.is_bits(),
             };
             if !is_sound {

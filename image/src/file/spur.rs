@@ -66,7 +66,12 @@ pub struct HiddenRoots {
 
 impl HiddenRoots {
     /// `roots` are the words of the second of the file's `hidden_count` hidden objects.
-    pub fn read(source: &impl Source, nil: Oop, roots: &[u64], hidden_count: usize) -> Result<Self, LoadError> {
+    pub fn read(
+        source: &impl Source,
+        nil: Oop,
+        roots: &[u64],
+        hidden_count: usize,
+    ) -> Result<Self, LoadError> {
         if roots.len() != HIDDEN_ROOTS {
             return damaged("it has no class table");
         }
@@ -108,15 +113,20 @@ impl HiddenRoots {
 /// The hidden objects as they lie in a file.
 pub fn hidden_objects(heap: &Heap, saved: impl Fn(Oop) -> u64) -> Vec<u8> {
     let (word_size, mut bytes) = (heap.dialect.word_size, Vec::new());
-    let words = if word_size == 8 { (HIDDEN_DOUBLE_WORDS, Format::DOUBLE_WORDS) } else { (HIDDEN_WORDS, Format::WORDS) };
-    let pointers = (HIDDEN_POINTERS, Format::INDEXABLE);
-    let mut push = |(class, format): (ClassIndex, Format), slots: usize, contents: &mut dyn Iterator<Item = u64>| {
-        bytes.extend(header_words(Header::new(class, format, slots), slots).flat_map(u64::to_le_bytes));
-        let filler = if format.is_pointers() { SAVED_BASE } else { 0 };
-        for word in contents.chain(std::iter::repeat(filler)).take(slots) {
-            bytes.extend(&word.to_le_bytes()[..word_size]);
-        }
+    let words = if word_size == 8 {
+        (HIDDEN_DOUBLE_WORDS, Format::DOUBLE_WORDS)
+    } else {
+        (HIDDEN_WORDS, Format::WORDS)
     };
+    let pointers = (HIDDEN_POINTERS, Format::INDEXABLE);
+    let mut push =
+        |(class, format): (ClassIndex, Format), slots: usize, contents: &mut dyn Iterator<Item = u64>| {
+            bytes.extend(header_words(Header::new(class, format, slots), slots).flat_map(u64::to_le_bytes));
+            let filler = if format.is_pointers() { SAVED_BASE } else { 0 };
+            for word in contents.chain(std::iter::repeat(filler)).take(slots) {
+                bytes.extend(&word.to_le_bytes()[..word_size]);
+            }
+        };
     let (size, free_lists) = (|slots| footprint(slots, word_size), 8 * word_size);
     let class_pages = heap.class_table().len().div_ceil(CLASSES_PER_PAGE);
     let queue_pages = heap.mourners.len().div_ceil(queue_page::ENTRIES);

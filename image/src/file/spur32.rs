@@ -20,8 +20,13 @@ struct Loader {
 }
 
 /// The heap, and its special objects array if that is an object.
-pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<(Heap, Option<Oop>), LoadError> {
-    let mut loader = Loader { file: Widener::new(file, header, limit)?, objects: Vec::new(), hidden: Vec::new() };
+pub fn load(
+    file: &mut impl Read,
+    header: &FileHeader,
+    limit: usize,
+) -> Result<(Heap, Option<Oop>), LoadError> {
+    let mut loader =
+        Loader { file: Widener::new(file, header, limit)?, objects: Vec::new(), hidden: Vec::new() };
     let (mut saved_at, mut bytes, mut start) = (header.base, header.first_segment_bytes, 0);
     while bytes != 0 {
         let count = loader.file.segments.len();
@@ -37,7 +42,8 @@ pub fn load(file: &mut impl Read, header: &FileHeader, limit: usize) -> Result<(
     }
     check_fixed_objects(loader.objects.iter().map(|&(_, object)| object))?;
     let roots = loader.hidden.get(1).map(|roots| loader.widened(roots)).unwrap_or_default();
-    HiddenRoots::read(&loader, loader.file.heap.nil(), &roots, loader.hidden.len())?.install(&mut loader.file.heap);
+    HiddenRoots::read(&loader, loader.file.heap.nil(), &roots, loader.hidden.len())?
+        .install(&mut loader.file.heap);
     for (saved, object) in &loader.objects {
         spur::check_class(&loader.file.heap, *object, 4 * saved.at)?;
         loader.file.fill(saved, *object)?;
@@ -67,7 +73,8 @@ impl Loader {
             next = at + 2 + slots.max(1).next_multiple_of(2);
             // Only half as many elements can be unused as in a 64-bit slot.
             let unused = format.unused_elements() << format.element_shift();
-            let Some(bytes) = (4 * slots).checked_sub(unused).filter(|_| next <= end && (unused < 4 || is_hidden))
+            let Some(bytes) =
+                (4 * slots).checked_sub(unused).filter(|_| next <= end && (unused < 4 || is_hidden))
             else {
                 return damaged(format!("the object at byte {} has an impossible size", 4 * at));
             };

@@ -52,9 +52,11 @@ impl Widener {
     /// The word that an address in the file names.
     #[inline]
     pub fn word_at(&self, saved: u64) -> Option<usize> {
-        let segment = &self.segments[self.segments.partition_point(|each| each.saved_at <= saved).checked_sub(1)?];
+        let segment =
+            &self.segments[self.segments.partition_point(|each| each.saved_at <= saved).checked_sub(1)?];
         let offset = (saved - segment.saved_at) as usize;
-        (offset.is_multiple_of(4) && offset / 4 < segment.words.len()).then(|| segment.words.start + offset / 4)
+        (offset.is_multiple_of(4) && offset / 4 < segment.words.len())
+            .then(|| segment.words.start + offset / 4)
     }
 
     #[inline]
@@ -85,7 +87,9 @@ impl Widener {
     pub fn allocate(&mut self, saved: &Saved, class: ClassIndex) -> Result<Oop, LoadError> {
         let elements = match saved.kind {
             kind if kind.is_pointers() => Some(saved.bytes / 4),
-            kind if kind.is_method() => self.method_header(saved).map(|it| saved.bytes + 4 * (1 + it.literal_count())),
+            kind if kind.is_method() => {
+                self.method_header(saved).map(|it| saved.bytes + 4 * (1 + it.literal_count()))
+            }
             kind => (kind.is_bits() && saved.bytes.trailing_zeros() >= kind.element_shift())
                 .then(|| saved.bytes >> kind.element_shift()),
         };
@@ -108,7 +112,10 @@ impl Widener {
         let pointers = match header {
             Some(header) => 1 + header.literal_count(),
             // What lies above a context's stack pointer may be left over from anything.
-            None if class.is_context() && saved.kind.is_pointers() && words.len() > context::FIRST_TEMPORARY => {
+            None if class.is_context()
+                && saved.kind.is_pointers()
+                && words.len() > context::FIRST_TEMPORARY =>
+            {
                 let depth = self.oop(words[context::STACK_POINTER]).and_then(Oop::as_index);
                 words.len().min(context::FIRST_TEMPORARY + depth.unwrap_or(0))
             }
@@ -117,7 +124,10 @@ impl Widener {
         };
         for (index, &word) in words[..pointers].iter().enumerate() {
             let Some(oop) = self.oop(word) else {
-                return damaged(format!("slot {index} of the object at byte {} points to no object", 4 * saved.at));
+                return damaged(format!(
+                    "slot {index} of the object at byte {} points to no object",
+                    4 * saved.at
+                ));
             };
             object.slot(index).set_oop(oop);
         }

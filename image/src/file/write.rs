@@ -53,7 +53,8 @@ pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
             flush(&mut words, out)?;
             out.write_all(&spur::hidden_objects(heap, |oop| placement.saved(oop)))?;
         }
-        let header = object.header().with(Header::TRANSIENT, false).with_class(spur::saved_class(heap, object));
+        let header =
+            object.header().with(Header::TRANSIENT, false).with_class(spur::saved_class(heap, object));
         words.extend(spur::header_words(header, object.slot_count()));
         let (pointers, slots) = (object.pointer_count(), object.slot_count());
         for piece in heap.references(object).chunks(1 << 16) {

@@ -123,8 +123,7 @@ impl Heap {
         capacity: usize,
     ) -> Oop {
         let depth = stack.len().min(capacity);
-        let object =
-            self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
+        let object = self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
         fields[context::STACK_POINTER] = Oop::small(depth as i64);
         object.slot(0).slice_mut(fields.len()).copy_from_slice(&fields);
         stack.take(depth).enumerate().for_each(|(index, oop)| object.slot(fields.len() + index).set_oop(oop));

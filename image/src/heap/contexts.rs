@@ -13,7 +13,11 @@ impl Heap {
     /// The context that holds an activation's method and receiver: itself, or a BlockContext's home.
     #[inline]
     pub fn home_context(&self, activation: Oop) -> Oop {
-        if self.is_block_context(activation) { self.fetch(activation, block_context::HOME) } else { activation }
+        if self.is_block_context(activation) {
+            self.fetch(activation, block_context::HOME)
+        } else {
+            activation
+        }
     }
 
     #[inline]
@@ -42,7 +46,8 @@ impl Heap {
         if !self.is_block_context(block) {
             return (ClassIndex::CONTEXT, fields);
         }
-        (block_context::ARGUMENT_COUNT..=block_context::HOME).for_each(|index| fields[index] = self.fetch(block, index));
+        (block_context::ARGUMENT_COUNT..=block_context::HOME)
+            .for_each(|index| fields[index] = self.fetch(block, index));
         (ClassIndex::BLOCK_CONTEXT, fields)
     }
 

@@ -37,9 +37,13 @@ impl Heap {
     pub fn method_name(&self, method: Oop) -> String {
         let (class, selector) = if self.dialect.has_closures() {
             let class = self.method_class(method);
-            (class, self.method_selector(method).or_else(|| self.selector_in(class, self.home_method(method))))
+            (
+                class,
+                self.method_selector(method).or_else(|| self.selector_in(class, self.home_method(method))),
+            )
         } else {
-            self.find_installed(method).map_or((self.class_of(self.nil()), None), |(class, it)| (class, Some(it)))
+            self.find_installed(method)
+                .map_or((self.class_of(self.nil()), None), |(class, it)| (class, Some(it)))
         };
         let selector = selector.and_then(|selector| self.text(selector));
         format!("{}>>{}", self.class_name(class), selector.as_deref().unwrap_or("DoIt"))

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Vm};
+use simoun_vm::plugin::{Answer, Failure, Vm};
 
 use super::checked;
 use crate::host::utc_offset_at;

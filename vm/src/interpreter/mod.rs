@@ -51,13 +51,21 @@ impl Vm {
     /// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.
     pub(crate) fn interpret(&mut self, answer: Option<Oop>) -> Transfer {
         let is_sista = self.entry(self.routine_of_frame(self.top())).has(Entry::IS_SISTA);
-        self.busy_with(Activity::INTERPRETING, |vm| match (vm.counts.clone(), is_sista) {
-            (None, true) => sista::run(vm, answer, |_, _| {}),
-            (None, false) if !vm.heap.dialect.is_spur() => classic::run(vm, answer, |_, _| {}),
-            (Some(counts), false) if !vm.heap.dialect.is_spur() => classic::run(vm, answer, |byte, pc| counts.note_bytecode(false, byte, pc)),
-            (None, false) => v3::run(vm, answer, |_, _| {}),
-            (Some(counts), true) => sista::run(vm, answer, |byte, pc| counts.note_bytecode(true, byte, pc)),
-            (Some(counts), false) => v3::run(vm, answer, |byte, pc| counts.note_bytecode(false, byte, pc)),
+        self.busy_with(Activity::INTERPRETING, |vm| match vm.counts.clone() {
+            None => vm.run_loop(is_sista, answer, |_, _| {}),
+            Some(counts) => {
+                vm.run_loop(is_sista, answer, |byte, pc| counts.note_bytecode(is_sista, byte, pc))
+            }
         })
+    }
+
+    fn run_loop(&mut self, is_sista: bool, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Transfer {
+        if is_sista {
+            sista::run(self, answer, observe)
+        } else if self.heap.dialect.is_spur() {
+            v3::run(self, answer, observe)
+        } else {
+            classic::run(self, answer, observe)
+        }
     }
 }

@@ -157,7 +157,7 @@ fn try_primitive(vm: &mut Vm, receiver: Oop, number: u16, array: Oop) -> Answer<
         return methods::quick_answer(vm, number, receiver).map(Transfer::returning);
     }
     let name = PrimitiveName::numbered(classic::primitive_number(&vm.heap.dialect, number));
- attempt(vm, &name, spread(vm, receiver, array)?)
+    attempt(vm, &name, spread(vm, receiver, array)?)
 }
 
 /// The image's simulator reads the error code from the first temporary of the method that failed.

@@ -131,7 +131,13 @@ fn at(vm: &mut Vm, object: Oop, index: Index) -> Answer {
 fn at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer<Transfer> {
     let format = indexable_format(&vm.heap, object)?;
     if format.is_bits() {
-        unsigned_at_put(vm, object, format, bits_index(&vm.heap, object, index), vm.heap.integer_value(value))?;
+        unsigned_at_put(
+            vm,
+            object,
+            format,
+            bits_index(&vm.heap, object, index),
+            vm.heap.integer_value(value),
+        )?;
     } else if format.is_method() {
         let pc = bytecode_index(&vm.heap, object, index)?;
         let byte = vm.heap.integer_value(value).ok_or(Failure::BadArgument)?;

@@ -61,21 +61,20 @@ fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer<T
     if index.0 > count {
         return Err(Failure::BadIndex);
     }
-    let header = || MethodHeader::from_image(&vm.heap.dialect, value).filter(|it| it.literal_count() == count);
+    let header =
+        || MethodHeader::from_image(&vm.heap.dialect, value).filter(|it| it.literal_count() == count);
     let stored = if index.0 == 0 { header().ok_or(Failure::BadArgument)?.0 } else { value };
     vm.edit_method(method, value, |heap| heap.store(method, index.0, stored))
 }
 
 fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Oop) -> Answer {
- let header = MethodHeader::from_image(&vm.heap.dialect, header).ok_or(Failure::BadArgument)?;
+    let header = MethodHeader::from_image(&vm.heap.dialect, header).ok_or(Failure::BadArgument)?;
     let index = vm
         .heap
         .class_format(class)
         .filter(|shape| shape.kind.is_method())
         .and_then(|_| vm.heap.register_class(class));
-    vm.heap
-        .new_method(index.ok_or(Failure::BadReceiver)?, header, bytecode_count)
-        .ok_or(Failure::NoMemory)
+    vm.heap.new_method(index.ok_or(Failure::BadReceiver)?, header, bytecode_count).ok_or(Failure::NoMemory)
 }
 
 fn flush_all(vm: &mut Vm, _: Oop) -> Answer<()> {

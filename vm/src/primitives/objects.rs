@@ -22,10 +22,7 @@ pub const PLUGIN: Plugin = Plugin {
                 Become::OneWay { copy_hash: true }
             )),
         ),
-        (
-            75,
-            primitive!(identity_hash),
-        ),
+        (75, primitive!(identity_hash)),
         (110, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left == right))),
         (111, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.class_of(object)))),
         (

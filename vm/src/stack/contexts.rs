@@ -32,8 +32,7 @@ impl Frame {
 impl Vm {
     #[inline]
     pub(crate) fn is_context(&self, oop: Oop) -> bool {
-        self.heap.class_index(oop).is_context()
-            && self.heap.slot_count(oop) >= context::FIRST_TEMPORARY
+        self.heap.class_index(oop).is_context() && self.heap.slot_count(oop) >= context::FIRST_TEMPORARY
     }
 
     /// The context of each of a frame's activations, outermost first, where one has been made.
@@ -116,8 +115,8 @@ impl Vm {
         let frame = Frame { fp, resume: fp };
         frame.context().unwrap_or_else(|| {
             let routine = RoutineId(fp.at(frame::ROUTINE).get() as i32);
-            let arguments =
-                (0..self.entry(routine).argument_count().min(self.kept_by_context(routine))).map(|index| frame.temporary(index).oop());
+            let arguments = (0..self.entry(routine).argument_count().min(self.kept_by_context(routine)))
+                .map(|index| frame.temporary(index).oop());
             self.marry(frame, routine, fp.at(frame::CLOSURE).oop(), fp.at(frame::RECEIVER).oop(), arguments)
         })
     }
@@ -129,7 +128,7 @@ impl Vm {
         };
         let (code, root) = (code.clone(), code.maps.activations(safepoint)[0]);
         let count = self.entry(root.routine).argument_count().min(self.kept_by_context(root.routine));
- let wanted = ActivationMap::CLOSURE..ActivationMap::STACK + count;
+        let wanted = ActivationMap::CLOSURE..ActivationMap::STACK + count;
         let values = code.maps.locations(root.values).get(wanted)?.iter();
         let values: SmallVec<[Oop; 8]> =
             values.map(|&each| self.read_plain(frame, &code, each)).collect::<Option<_>>()?;
