@@ -108,6 +108,17 @@ impl Vm {
         self.set_link(link, process::NEXT_LINK, nil);
     }
 
+    /// An image saved by a VM that runs several processes at once may list some that have ended.
+    pub(crate) fn drop_ended_processes(&mut self) {
+        for list in self.ready_lists().to_vec() {
+            while let Some(first) = self.first_in(list)
+                && self.heap.fetch(first, process::SUSPENDED_CONTEXT) == self.heap.nil()
+            {
+                self.remove_first(list);
+            }
+        }
+    }
+
     /// Lets a process run: now if it outranks the active one, else in its turn.
     pub fn make_runnable(&mut self, woken: Oop) {
         let active = self.active_process();

@@ -115,6 +115,7 @@ impl Vm {
 
     /// Resumes the image's active process, and runs until the image quits.
     pub fn run(&mut self) -> Ending {
+        self.drop_ended_processes();
         let context = self.heap.fetch(self.active_process(), process::SUSPENDED_CONTEXT);
         self.heap.store(self.active_process(), process::SUSPENDED_CONTEXT, self.heap.nil());
         let mut next = self.resume(context, None);

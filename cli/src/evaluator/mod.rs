@@ -27,19 +27,31 @@ struct Dialect {
     /// Its source is for the images that have these classes.
     classes: &'static [&'static str],
     source: &'static str,
+    is_whole_driver: bool,
     /// Whether its `evaluate` block takes a whole file in chunk format.
     reads_chunks: bool,
 }
+
+/// It has the source of a dialect put into it, unless that is a whole driver.
+const DRIVER: &str = include_str!("driver.st");
 
 const DIALECTS: &[Dialect] = &[
     Dialect {
         classes: &["Script", "ChunkReader"],
         source: include_str!("dialects/built-in.st"),
+        is_whole_driver: false,
         reads_chunks: true,
     },
     Dialect {
         classes: &["UISupervisor", "SyntaxErrorNotification"],
         source: include_str!("dialects/cuis.st"),
+        is_whole_driver: false,
+        reads_chunks: false,
+    },
+    Dialect {
+        classes: &["Compiler", "BlockContext", "ClassCategoryReader"],
+        source: include_str!("dialects/squeak.st"),
+        is_whole_driver: true,
         reads_chunks: false,
     },
 ];
@@ -97,7 +109,11 @@ fn scratch_copy(path: &Path) -> io::Result<File> {
 }
 
 fn start_driver(vm: &mut Vm, dialect: &Dialect) {
-    let source = include_str!("driver.st").replace("\"DIALECT\"", dialect.source);
+    let source = if dialect.is_whole_driver {
+        dialect.source.into()
+    } else {
+        DRIVER.replace("\"DIALECT\"", dialect.source)
+    };
     let source = vm.heap.new_string(source.as_bytes());
     if let Some(compiler) = vm.global_class("Compiler") {
         vm.fork_send(compiler, "evaluate:", &[source]);

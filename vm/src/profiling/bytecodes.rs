@@ -40,7 +40,8 @@ fn words(instruction: Instruction, literal: &dyn Fn(usize) -> String) -> (&'stat
         }
         Instruction::Pop => ("pop", String::new()),
         Instruction::Duplicate => ("duplicate", String::new()),
-        Instruction::PushContext => ("push", "thisContext".into()),
+        Instruction::PushContext | Instruction::PushHome => ("push", "thisContext".into()),
+        Instruction::BlockCopy { .. } => ("send", "blockCopy:".into()),
         Instruction::PushProcess => ("push", "thisProcess".into()),
         Instruction::NewArray { size, .. } => ("make array", format!("of {size}")),
         Instruction::Closure { copied, .. } | Instruction::FullClosure { copied, .. } => {
