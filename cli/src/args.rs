@@ -29,6 +29,7 @@ pub struct CommandLine {
     pub command: Option<Command>,
 
     /// The image to run, then the arguments that it is given
+    #[arg(value_hint = clap::ValueHint::FilePath)]
     #[arg(value_names = ["IMAGE", "ARGS"], num_args = 1.., required = true, trailing_var_arg = true)]
     pub image_and_arguments: Vec<OsString>,
 
@@ -51,6 +52,11 @@ pub enum Command {
     Inspect { image: PathBuf },
     /// Draw a flamegraph of the difference between two profiles
     Diff(DiffArgs),
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Write the manual pages into a folder
+    #[command(hide = true)]
+    Manual { folder: PathBuf },
 }
 
 #[derive(Args, Debug)]

@@ -60,6 +60,7 @@ impl Launch {
                 ExitCode::FAILURE
             }
         };
+        simoun_plugins::close_files(vm);
         if let Some(recording) = vm.stop_profiling() {
             let stats = self.reports.stats.iter().try_for_each(|file| stats::write(vm, &recording, file));
             self.reports.profile.write(&recording).and(stats)?;

@@ -17,6 +17,7 @@ use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::CommandFactory;
 
 use args::{Command, CommandLine, VmArgs};
 use launch::Launch;
@@ -33,6 +34,7 @@ fn main() -> ExitCode {
 }
 
 fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLine) -> Result<ExitCode> {
+    signals::survive_file_size_limit()?;
     match command {
         None => {
             let image = Some(image_and_arguments.remove(0).into());
@@ -49,6 +51,16 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
         Some(Command::Repl(args)) => repl::run(args, vm),
         Some(Command::Bench(args)) => bench(&args, &vm),
         Some(Command::Inspect { image }) => inspect::run(&image, &vm),
+        Some(Command::Completions { shell }) => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut CommandLine::command(), "simoun", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Some(Command::Manual { folder }) => {
+            clap_mangen::generate_to(CommandLine::command(), folder)?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }
 

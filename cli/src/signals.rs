@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::{io, thread};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2};
+use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::low_level::emulate_default_handler;
 use simoun_vm::{Request, Signaller, Vm};
 
@@ -46,4 +46,9 @@ impl Signals {
     pub fn exit_status(&self) -> ExitCode {
         self.fatal.get().map_or(ExitCode::SUCCESS, |&signal| ExitCode::from(SIGNALLED + signal as u8))
     }
+}
+
+/// A write past `ulimit -f` then fails, as it would on a full disk, and does not end the process.
+pub fn survive_file_size_limit() -> io::Result<()> {
+    signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
 }

@@ -51,6 +51,10 @@ startUp
 	StdIOWriteStream startUp.
 	Delay startUp!
 
+session
+	"Another object after each start."
+	^session!
+
 runCommandLine
 	"A script that saved the image goes on in a later session, which is not its to end."
 	| started |
@@ -64,7 +68,7 @@ runInBatch: aBlock
 	started := session.
 	isInteractive := false.
 	mainProcess := Processor activeProcess.
-	aBlock value.
+	aBlock ifCurtailed: [started == session ifTrue: [CommandLine failWith: 'the script''s process was terminated' status: 1]].
 	started == session ifTrue: [isInteractive := true]!
 
 arguments
@@ -162,11 +166,16 @@ watchLowSpace
 	[semaphore wait.
 	culprit := (self specialObjectsArray at: 23) ifNil: [Processor preemptedProcess].
 	self specialObjectsArray at: 23 put: nil.
-	culprit ifNotNil: [culprit signalException: OutOfMemory new].
-	culprit := nil.
-	"Let it unwind before watching again."
-	(Delay forMilliseconds: 100) wait.
-	self signalAtBytesLeft: self lowSpaceThreshold] repeat!
+	self warnOfLowSpace: culprit.
+	culprit := nil] repeat!
+
+warnOfLowSpace: aProcess
+	"The VM warns once. The next warning is due only when the process has given up what it was doing."
+	| watchAgain |
+	watchAgain := [self signalAtBytesLeft: self lowSpaceThreshold].
+	(aProcess isNil or: [aProcess isTerminated])
+		ifTrue: watchAgain
+		ifFalse: [aProcess interruptWith: [[OutOfMemory signal] ensure: watchAgain]]!
 
 noteEvaluation
 	"In an interactive session, a user interrupt reaches the latest evaluation even while it waits."
@@ -213,8 +222,11 @@ show: value
 	StdIOWriteStream stdout print: value; newLine!
 
 failWith: aString
+	self failWith: aString status: 2!
+
+failWith: aString status: status
 	StdIOWriteStream stderr nextPutAll: aString; newLine.
-	Smalltalk quit: 2! !
+	Smalltalk quit: status! !
 
 "Writes to the standard output."
 Object subclass: #Transcript

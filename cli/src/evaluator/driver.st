@@ -20,8 +20,7 @@ stop := [:process :context :description | | frame count |
 "DIALECT"
 
 runScript := [| step value reader |
-	"In an image that was saved by a script and then resumed, no request has an answer."
-	[(step := ask value: #('nextStep')) class == Array] whileTrue: [
+	[(step := ask value: #('nextStep')) isNil] whileFalse: [
 		step first
 			ifTrue: [
 				reader scanFrom: (ReadStream on: (decode value: step last)).

@@ -37,13 +37,13 @@ const DRIVER: &str = include_str!("driver.st");
 
 const DIALECTS: &[Dialect] = &[
     Dialect {
-        classes: &["Script", "ChunkReader"],
+        classes: &["Compiler", "Script", "ChunkReader"],
         source: include_str!("dialects/built-in.st"),
         is_whole_driver: false,
         reads_chunks: true,
     },
     Dialect {
-        classes: &["UISupervisor", "SyntaxErrorNotification"],
+        classes: &["Compiler", "UISupervisor", "SyntaxErrorNotification"],
         source: include_str!("dialects/cuis.st"),
         is_whole_driver: false,
         reads_chunks: false,

@@ -22,6 +22,7 @@ fn refuse_to_save(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
 
 fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
     vm.heap.array(request).ok_or(Failure::BadReceiver)?;
+    let is_interactive = vm.state::<Session>().console.is_some();
     let part = |index| vm.heap.fetch(request, index);
     let text = |index| vm.heap.bytes(part(index)).map(<[u8]>::to_vec).ok_or(Failure::BadArgument);
     let mut answer = vm.heap.nil();
@@ -31,7 +32,7 @@ fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
             vm.state::<Session>().wake = Some(vm.handles.len() - 1);
             vm.state::<Session>().tell_console();
         }
-        b"isInteractive" => answer = truth(vm, |session| session.console.is_some()),
+        b"isInteractive" => answer = vm.heap.boolean(is_interactive),
         b"takeInterrupt" => answer = truth(vm, |session| std::mem::take(&mut session.is_interrupted)),
         b"takeScript" => answer = truth(vm, Session::take_script),
         b"nextStep" => answer = next_step(vm),
@@ -48,16 +49,11 @@ fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
             let error = script::locate(vm.state::<Session>().current.as_ref(), &before, message);
             _ = writeln!(io::stderr(), "SyntaxError: {error}");
         }
-        name @ (b"failed" | b"finished") => {
-            let session = vm.state::<Session>();
-            if session.console.is_none() {
-                let has_failed = name == b"failed" || !session.has_answered;
-                return Ok(vm.stop(Ending::Quit(has_failed.into())));
-            }
-            if name == b"finished" {
-                session.tell_console();
-            }
-        }
+        b"failed" if !is_interactive => return Ok(vm.stop(Ending::Quit(1))),
+        b"failed" => {}
+        b"finished" if is_interactive => vm.state::<Session>().tell_console(),
+        b"finished" if vm.state::<Session>().has_answered => return Ok(vm.stop(Ending::Quit(0))),
+        b"finished" => return Ok(vm.stop(Ending::Fault("the script's process was terminated".into()))),
         _ => return Err(Failure::BadArgument),
     }
     Ok(Transfer::returning(answer))

@@ -1,10 +1,12 @@
 "The built-in image reads chunks and reports unhandled errors by itself."
 ask := (Compiler
 	compile: 'ask <primitive: ''primitiveRequest'' module: ''EvaluatorPlugin''> ^nil'
-	in: Array asDoIt: false firstLine: 1) in: [:method |
+	in: Array asDoIt: false firstLine: 1) in: [:method | | session |
+		session := Smalltalk session.
 		[:request |
 			StdIOWriteStream flushAll.
-			request withArgs: #() executeMethod: method]].
+			"A script may save the image, and this driver with it."
+			session == Smalltalk session ifTrue: [request withArgs: #() executeMethod: method]]].
 decode := encode := [:text | text].
 evaluate := [:text | Script evaluate: text].
 supervise := [:script | (ask value: #('isInteractive')) ifTrue: [script value] ifFalse: [Smalltalk runInBatch: script]].

@@ -60,6 +60,8 @@ Smalltalk at: #ShowEvaluation put: [:text | send value: 'show' value: text].
 		self error: ''nobody can answer a request for text''')
 	('StringRequestMorph' #getUserResponseOrCancel: 'getUserResponseOrCancel: aBlock
 		self error: ''nobody can answer a request for text''')
+	('SystemDictionary' #logSnapshot:andQuit: 'logSnapshot: save andQuit: quit
+		save ifTrue: [self error: ''eval and repl leave an image unchanged; to save it, run it as simoun IMAGE'']')
 	('Transcript class' #nextPutAll: 'nextPutAll: text
 		ShowEvaluation value: text')
 	('Transcript class' #nextPut: 'nextPut: character

@@ -1,0 +1,37 @@
+//! The built-in image's own tests, and the answers of the workloads that it can run.
+
+use serde_json::Value;
+
+use crate::support::{Scratch, in_every_mode, simoun};
+
+fn passes(tests: &str, options: &[&str]) {
+    let script = [include_str!("../../../kernel/tests/check.st"), tests].concat();
+    let outcome = Scratch::new().feed(&[&["eval", "-f", "-"], options].concat(), &script);
+    assert!(outcome.exits(0).stdout.ends_with(" passed, 0 failed\n"), "{outcome:#?}");
+}
+
+fn classes(options: &[&str]) {
+    passes(include_str!("../../../kernel/tests/library.st"), options);
+}
+in_every_mode!(classes);
+
+fn compiling(options: &[&str]) {
+    passes(include_str!("../../../kernel/tests/compiling.st"), options);
+}
+in_every_mode!(compiling);
+
+fn workloads(options: &[&str]) {
+    let once = ["bench", "--json", "--rounds=1", "--warm-up=0", "--time=0", "--no-interpreter"];
+    let groups = ["exupery", "kernels", "programs", "mechanisms", "primitives"];
+    let outcome = simoun(&[&once, options, &groups].concat());
+    let report: Value = serde_json::from_str(&outcome.exits(0).stdout).unwrap();
+    let workloads = report["workloads"].as_array().unwrap();
+    let measured =
+        |group| workloads.iter().filter(|w| w["group"] == group && w["status"] == "measured").count();
+    assert_eq!(groups.map(measured), [5, 13, 6, 10, 6]);
+}
+in_every_mode!(workloads:
+    off ["--jit=off"]
+    on ["--jit=on"]
+    eager ["--jit=eager"]
+    stress_deopt ["--jit=eager", "--stress=deopt"]);

@@ -1,0 +1,13 @@
+//! Tests of the `simoun` command, as its users run it.
+
+mod corpus;
+mod damaged;
+mod eval;
+mod library;
+mod probes;
+mod repl;
+mod running_out;
+mod saving;
+mod stopping;
+mod support;
+mod usage;

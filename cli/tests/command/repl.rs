@@ -1,0 +1,47 @@
+//! `simoun repl`, with its input on a pipe.
+
+use crate::eval::COUNTER;
+use crate::support::{Running, Scratch};
+
+/// What holds in every image. `start` starts a REPL.
+pub fn behaves(start: &dyn Fn() -> Running) {
+    let mut repl = start();
+    repl.type_in("x := 3\n\nx + [\n\t4] value\nnil foo\nx + )\n'a\nb' size + x\n");
+    repl.finish().prints("3\n7\n6").complains("UndefinedObject>>foo").complains("line 1, column 5");
+
+    let mut repl = start();
+    repl.type_in(&COUNTER.replace("\n\tinstance", " instance").replace("\n\tclass", " class"));
+    assert!(repl.finish().exits(0).stdout.ends_with("\n12\n"));
+
+    let mut repl = start();
+    repl.type_in(
+        "[(Delay forMilliseconds: 20) wait. Transcript show: 'meanwhile'; newLine. nil bar] fork. 1\n",
+    );
+    repl.wait_for("UndefinedObject>>bar");
+    repl.type_in("2\n");
+    repl.finish().prints("1\nmeanwhile\n2");
+
+    for stuck in ["[true] whileTrue", "Semaphore new wait"] {
+        let mut repl = start();
+        repl.type_in(&format!("[Transcript show: 'stuck'; newLine. {stuck}] ensure: [unwound := true]\n"));
+        repl.wait_for("stuck");
+        repl.signal("INT");
+        repl.type_in("unwound\n");
+        repl.finish().prints("stuck\ntrue").complains("UserInterrupt");
+    }
+}
+
+#[test]
+fn in_the_built_in_image() {
+    let scratch = Scratch::new();
+    behaves(&|| scratch.start(&["repl"]));
+}
+
+#[test]
+fn work_is_saved_and_taken_up_again() {
+    let scratch = Scratch::new();
+    scratch
+        .feed(&["repl"], "Smalltalk at: #Kept put: 41\nSmalltalk saveAs: 'my.image'\n")
+        .prints("41\nfalse");
+    scratch.feed(&["repl", "--image", "my.image"], "Kept + 1\n").prints("42");
+}

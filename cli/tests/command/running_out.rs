@@ -1,0 +1,49 @@
+//! Endless recursion and allocation.
+
+use crate::support::{Scratch, in_every_mode, simoun};
+
+pub const RUNAWAYS: [&str; 3] = [
+    "| deeper | deeper := [:depth | (deeper value: depth + 1) + 1]. deeper value: 0",
+    "| list | [list := Array with: list] repeat",
+    "| all | all := OrderedCollection new. [all add: (ByteArray new: 100000)] repeat",
+];
+
+fn low_space_can_be_recovered_from_again_and_again(options: &[&str]) {
+    for runaway in RUNAWAYS {
+        let script = format!("(1 to: 3) collect: [:turn | [{runaway}] on: OutOfMemory do: [:error | turn]]");
+        simoun(&[options, &["eval", "--max-heap=32M", &script]].concat()).prints("#(1 2 3)");
+    }
+}
+in_every_mode!(low_space_can_be_recovered_from_again_and_again: off ["--jit=off"] on ["--jit=on"] eager ["--jit=eager"]);
+
+#[test]
+fn unhandled_it_is_an_error_with_a_stack() {
+    for runaway in RUNAWAYS {
+        simoun(&["eval", "--max-heap=32M", runaway]).exits(1).complains("OutOfMemory").complains("DoIt");
+    }
+}
+
+#[test]
+fn the_repl_goes_on() {
+    let input = RUNAWAYS.join("\n") + "\n3 + 4\n";
+    Scratch::new().feed(&["repl", "--max-heap=32M"], &input).prints("7").complains("OutOfMemory");
+}
+
+#[test]
+fn an_image_that_takes_no_notice_is_stopped_with_its_stack() {
+    for runaway in &RUNAWAYS[..2] {
+        let script = format!("Smalltalk lowSpaceSemaphore: nil. [{runaway}] value");
+        simoun(&["eval", "--max-heap=32M", &script]).exits(1).complains("--max-heap").complains("DoIt");
+    }
+}
+
+#[test]
+fn an_image_that_frees_nothing_is_stopped_too() {
+    let script = "| list | [[[list := Array with: list] repeat] on: OutOfMemory do: [:error | nil]] repeat";
+    simoun(&["eval", "--max-heap=32M", script]).exits(1).complains("--max-heap");
+}
+
+#[test]
+fn an_image_larger_than_the_limit_is_refused() {
+    Scratch::with_image().run(&["--max-heap=100K", "my.image"]).refuses("the heap is limited to");
+}

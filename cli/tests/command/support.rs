@@ -1,0 +1,195 @@
+//! Runs the command in a scratch folder, and never waits for it without a limit.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use tempfile::{NamedTempFile, TempDir};
+use wait_timeout::ChildExt;
+
+pub const SIMOUN: &str = env!("CARGO_BIN_EXE_simoun");
+
+/// Only a hang takes this long.
+const PATIENCE: Duration = Duration::from_secs(240);
+
+/// Makes a test of each mode from a function that takes the mode's options.
+macro_rules! in_every_mode {
+    ($test:ident) => {
+        $crate::support::in_every_mode!($test:
+            off ["--jit=off"]
+            quick ["--jit=quick"]
+            on ["--jit=on"]
+            eager ["--jit=eager"]
+            stress_gc ["--jit=eager", "--stress=gc"]
+            stress_deopt ["--jit=eager", "--stress=deopt"]);
+    };
+    ($test:ident: $($mode:ident $options:tt)*) => {
+        mod $test {
+            $(#[test] fn $mode() { super::$test(&$options) })*
+        }
+    };
+}
+pub(crate) use in_every_mode;
+
+/// Its name has a space and is not ASCII, as users' folders may.
+pub struct Scratch(pub TempDir);
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        Scratch(tempfile::Builder::new().prefix("día uno ").tempdir().unwrap())
+    }
+
+    /// Has the built-in image as the file `my.image`.
+    pub fn with_image() -> Scratch {
+        let scratch = Scratch::new();
+        scratch.write("my.image", built_in_image());
+        scratch
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn run(&self, arguments: &[&str]) -> Outcome {
+        self.start(arguments).finish()
+    }
+
+    pub fn feed(&self, arguments: &[&str], input: &str) -> Outcome {
+        let mut running = self.start(arguments);
+        running.type_in(input);
+        running.finish()
+    }
+
+    /// The script finds the command as `$0`.
+    pub fn shell(&self, script: &str) -> Outcome {
+        self.spawn(Command::new("sh").args(["-c", script, SIMOUN])).finish()
+    }
+
+    pub fn start(&self, arguments: &[&str]) -> Running {
+        self.spawn(Command::new(SIMOUN).args(arguments))
+    }
+
+    pub fn spawn(&self, command: &mut Command) -> Running {
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let sink = |file: &NamedTempFile| File::create(file).unwrap();
+        command.current_dir(self.0.path()).env("SIMOUN_LOG", "error").env("TERM", "xterm");
+        let child =
+            command.stdin(Stdio::piped()).stdout(sink(&stdout)).stderr(sink(&stderr)).spawn().unwrap();
+        Running { child, stdout, stderr }
+    }
+}
+
+pub fn built_in_image() -> &'static [u8] {
+    include_bytes!(concat!(env!("OUT_DIR"), "/built-in.image"))
+}
+
+pub fn simoun(arguments: &[&str]) -> Outcome {
+    Scratch::new().run(arguments)
+}
+
+pub struct Running {
+    child: Child,
+    stdout: NamedTempFile,
+    stderr: NamedTempFile,
+}
+
+impl Running {
+    pub fn type_in(&mut self, text: &str) {
+        self.child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    /// Waits until either stream has `text`.
+    pub fn wait_for(&mut self, text: &str) {
+        let start = Instant::now();
+        loop {
+            let is_over = self.child.try_wait().unwrap().is_some() || start.elapsed() > PATIENCE;
+            let output = contents(&self.stdout) + &contents(&self.stderr);
+            if output.contains(text) {
+                return;
+            }
+            assert!(!is_over, "no {text:?} in {output}");
+            sleep(Duration::from_millis(2));
+        }
+    }
+
+    pub fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+
+    pub fn ends_within(&mut self, limit: Duration) -> bool {
+        self.child.wait_timeout(limit).unwrap().is_some()
+    }
+
+    /// Closes stdin, and waits for the end.
+    pub fn finish(mut self) -> Outcome {
+        self.child.stdin = None;
+        let status = self.child.wait_timeout(PATIENCE).unwrap();
+        let (stdout, stderr) = (contents(&self.stdout), contents(&self.stderr));
+        Outcome {
+            status: status.unwrap_or_else(|| panic!("it hangs after {stdout}{stderr}")),
+            stdout,
+            stderr,
+        }
+    }
+}
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+    }
+}
+
+fn contents(file: &NamedTempFile) -> String {
+    String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned()
+}
+
+#[derive(Debug)]
+pub struct Outcome {
+    pub status: ExitStatus,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Outcome {
+    /// It succeeded, and these lines are all of its stdout.
+    #[track_caller]
+    pub fn prints(&self, lines: &str) -> &Self {
+        assert!(self.status.success() && self.stdout.strip_suffix('\n') == Some(lines), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn exits(&self, status: i32) -> &Self {
+        assert_eq!(self.status.code(), Some(status), "{self:#?}");
+        self
+    }
+
+    #[track_caller]
+    pub fn complains(&self, text: &str) -> &Self {
+        assert!(self.stderr.contains(text), "no {text:?} in {self:#?}");
+        self
+    }
+
+    /// It gave up with status 2 and one line that has `cause`.
+    #[track_caller]
+    pub fn refuses(&self, cause: &str) {
+        self.exits(2).complains(cause);
+        assert!(self.stdout.is_empty() && self.stderr.lines().count() == 1, "{self:#?}");
+    }
+}

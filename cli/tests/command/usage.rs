@@ -1,0 +1,84 @@
+//! Options, the image's arguments, exit statuses, and the commands that run no Smalltalk.
+
+use crate::support::{Scratch, simoun};
+
+#[test]
+fn bad_usage_is_status_2_and_names_the_mistake() {
+    let mistakes: [(&[&str], &str); 8] = [
+        (&[], "Usage"),
+        (&["--jit=fast", "my.image"], "on, quick, eager, off"),
+        (&["--max-heap", "lots", "my.image"], "512M"),
+        (&["--interpret", "benchFib", "my.image"], "Integer>>benchFib"),
+        (&["eval"], "<EXPR|--file <FILE>>"),
+        (&["eval", "1", "-f", "script.st"], "cannot be used with"),
+        (&["--stats", "-", "eval", "1"], "after the command"),
+        (&["bench", "no-such-workload"], "no-such-workload"),
+    ];
+    for (arguments, cause) in mistakes {
+        assert_eq!(simoun(arguments).exits(2).complains(cause).stdout, "");
+    }
+}
+
+#[test]
+fn the_image_gets_its_arguments_untouched() {
+    Scratch::with_image()
+        .run(&[
+            "my.image",
+            "-e",
+            "Smalltalk arguments allButFirst: 2",
+            "--jit=off",
+            "-headless",
+            "--",
+            "eval",
+            "",
+            "é",
+        ])
+        .prints("#('--jit=off' '-headless' '--' 'eval' '' 'é')");
+}
+
+#[test]
+fn cog_spellings_are_accepted_and_the_image_sees_them() {
+    let options = "(1 to: 5) collect: [:index | Smalltalk getSystemAttribute: index negated]";
+    Scratch::with_image()
+        .run(&["-headless", "-vm-display-null", "-vm-sound-null", "-nosound", "my.image", "-e", options])
+        .prints("#('-headless' '-vm-display-null' '-vm-sound-null' '-nosound' nil)");
+}
+
+#[test]
+fn the_exit_status_is_the_images() {
+    Scratch::with_image().run(&["--headless", "my.image", "-e", "Smalltalk quit: 42"]).exits(42);
+}
+
+#[test]
+fn vm_options_go_on_either_side_of_a_command() {
+    simoun(&["--max-heap=100K", "eval", "1"]).refuses("limited to 102400");
+    simoun(&["eval", "1", "--max-heap=100K"]).refuses("limited to 102400");
+    simoun(&["eval", "--max-heap=100K", "--max-heap=1G", "1"]).prints("1");
+}
+
+#[test]
+fn inspect_shows_the_format_the_classes_and_what_is_missing() {
+    let scratch = Scratch::new();
+    let script = "Object compile: 'odd <primitive: ''primitiveOdd'' module: ''OddPlugin''>'.
+        Smalltalk at: #Points put: ((1 to: 50000) collect: [:each | each @ each]).
+        Smalltalk saveAs: 'my.image'";
+    scratch.run(&["eval", script]).prints("false");
+    let outcome = scratch.run(&["inspect", "my.image"]);
+    let rows: Vec<Vec<&str>> =
+        outcome.exits(0).stdout.lines().map(|line| line.split_whitespace().collect()).collect();
+    assert_eq!(rows[0], ["Format", "68533", "(64-bit)"]);
+    let largest = rows.iter().position(|row| row.first() == Some(&"Largest")).unwrap() + 1;
+    assert_eq!(rows[largest][..2], ["Point", "50000"]);
+    assert!(outcome.stdout.contains(" 1 that Simoun lacks"), "{outcome:#?}");
+    assert_eq!(rows[rows.len() - 1], ["OddPlugin.primitiveOdd", "Object>>odd"]);
+}
+
+#[test]
+fn completions_and_manual_pages_know_the_options() {
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(simoun(&["completions", shell]).exits(0).stdout.contains("max-heap"));
+    }
+    let scratch = Scratch::new();
+    scratch.run(&["manual", "."]).exits(0);
+    assert!(String::from_utf8(scratch.read("simoun-eval.1")).unwrap().contains(r"max\-heap"));
+}
