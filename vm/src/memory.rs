@@ -165,12 +165,11 @@ impl Vm {
             self.scavenge();
         }
         if self.heap.wants_full_collection() || self.jit.zone.wants_sweep() {
-            let was_warned = self.low_space_threshold == 0;
             self.collect_fully();
-            // After its warning the image has an eighth of the limit again in which to recover.
-            // One that keeps asking to be warned, and frees nothing, gets only a little further.
-            let grace = self.heap.limit() / 8 + if was_warned { 0 } else { 4 * self.heap.eden_capacity() };
-            if self.heap.old_bytes() > self.heap.limit() + grace {
+            // After its warning the image needs room to recover in. Spilling a deep stack can by
+            // itself take most of the fixed part.
+            const LEAST_GRACE: usize = 64 << 20;
+            if self.heap.old_bytes() > self.heap.limit() + self.heap.limit() / 8 + LEAST_GRACE {
                 let megabytes = self.heap.limit() >> 20;
                 return Err(self.fault(format!(
                     "out of memory: the heap is limited to {megabytes} MB (see --max-heap)"

@@ -77,7 +77,7 @@ fn run_damaged(seeds: Range<u64>) {
     for seed in seeds {
         scratch.write("my.image", damaged(seed));
         let mode = ["--jit=off", "--jit=eager"][seed as usize % 2];
-        let mut running = scratch.start(&[mode, "--max-heap=16M", "my.image", "-e", script]);
+        let mut running = scratch.start(&[mode, "--headless", "--max-heap=16M", "my.image", "-e", script]);
         if !running.ends_within(Duration::from_secs(1)) {
             running.signal("TERM");
         }

@@ -21,8 +21,8 @@ fn hot_work_resumes(options: &[&str]) {
             (turn = 2000 and: [Smalltalk snapshot]) ifTrue: [Transcript show: 'resumed '; flush]].
         Transcript print: sum; newLine.
         Smalltalk quit: 0";
-    scratch.run(&[options, &["my.image", "-e", script]].concat()).prints("9004500500");
-    scratch.run(&[options, &["my.image"]].concat()).prints("resumed 9004500500");
+    scratch.run(&[options, &["--headless", "my.image", "-e", script]].concat()).prints("9004500500");
+    scratch.run(&[options, &["--headless", "my.image"]].concat()).prints("resumed 9004500500");
 }
 in_every_mode!(hot_work_resumes);
 
@@ -31,10 +31,12 @@ fn saving_follows_a_link_and_keeps_permissions() {
     let scratch = Scratch::with_image();
     symlink("my.image", scratch.path("enlace ñ.image")).unwrap();
     fs::set_permissions(scratch.path("my.image"), Permissions::from_mode(0o640)).unwrap();
-    scratch.run(&["enlace ñ.image", "-e", "Smalltalk at: #Kept put: 1; snapshot"]).prints("false");
+    scratch
+        .run(&["--headless", "enlace ñ.image", "-e", "Smalltalk at: #Kept put: 1; snapshot"])
+        .prints("false");
     assert!(scratch.path("enlace ñ.image").is_symlink());
     assert_eq!(scratch.path("my.image").metadata().unwrap().mode() & 0o777, 0o640);
-    assert!(scratch.run(&["my.image", "-e", "Kept + 41"]).exits(0).stdout.ends_with("42\n"));
+    assert!(scratch.run(&["--headless", "my.image", "-e", "Kept + 41"]).exits(0).stdout.ends_with("42\n"));
 }
 
 /// The save failed and said so, the image ran on, and nothing in the folder has changed.
@@ -48,7 +50,7 @@ fn assert_untouched(scratch: &Scratch, outcome: Outcome) {
 fn a_save_that_runs_out_of_room_leaves_the_old_image() {
     let scratch = Scratch::with_image();
     let script = format!("Warning signal: 'ready'. StdIOReadStream stdin upToEnd. {TRY_TO_SAVE}");
-    let mut saver = scratch.start(&["my.image", "-e", &script]);
+    let mut saver = scratch.start(&["--headless", "my.image", "-e", &script]);
     saver.wait_for("ready");
     scratch.shell(&format!("prlimit --fsize=100000 --pid={}", saver.id())).exits(0);
     assert_untouched(&scratch, saver.finish());
@@ -66,7 +68,7 @@ fn a_save_in_a_read_only_folder_leaves_the_old_image() {
         command.uid(NOBODY);
     }
     scratch.shell("chmod 666 my.image && chmod 555 .").exits(0);
-    let outcome = scratch.spawn(command.args(["my.image", "-e", TRY_TO_SAVE])).finish();
+    let outcome = scratch.spawn(command.args(["--headless", "my.image", "-e", TRY_TO_SAVE])).finish();
     scratch.shell("chmod 755 .").exits(0);
     assert_untouched(&scratch, outcome);
 }
@@ -83,7 +85,7 @@ fn kill_during_saves(kills: u32) {
     let (mut random, mut caught_writing) = (fastrand::Rng::with_seed(1980), 0);
     for _ in 0..kills {
         let scratch = Scratch::with_image();
-        let mut saver = scratch.start(&["my.image", "-e", save_for_ever]);
+        let mut saver = scratch.start(&["--headless", "my.image", "-e", save_for_ever]);
         saver.wait_for("saving");
         let unfinished_files = || fs::read_dir(scratch.0.path()).unwrap().count() - 1;
         // Writing is a small part of a save, so half of the kills are aimed at it.
@@ -92,7 +94,7 @@ fn kill_during_saves(kills: u32) {
         sleep(Duration::from_micros(random.u64(..if is_aimed { 2000 } else { 30_000 })));
         drop(saver);
         caught_writing += unfinished_files();
-        scratch.run(&["my.image"]).prints("1");
+        scratch.run(&["--headless", "my.image"]).prints("1");
     }
     println!("{caught_writing} of {kills} kills came while a file was being written");
 }

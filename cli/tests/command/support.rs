@@ -84,6 +84,7 @@ impl Scratch {
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
         let sink = |file: &NamedTempFile| File::create(file).unwrap();
         command.current_dir(self.0.path()).env("SIMOUN_LOG", "error").env("TERM", "xterm");
+        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
         let child =
             command.stdin(Stdio::piped()).stdout(sink(&stdout)).stderr(sink(&stderr)).spawn().unwrap();
         Running { child, stdout, stderr }

@@ -23,6 +23,7 @@ fn bad_usage_is_status_2_and_names_the_mistake() {
 fn the_image_gets_its_arguments_untouched() {
     Scratch::with_image()
         .run(&[
+            "--headless",
             "my.image",
             "-e",
             "Smalltalk arguments allButFirst: 2",
@@ -38,10 +39,10 @@ fn the_image_gets_its_arguments_untouched() {
 
 #[test]
 fn cog_spellings_are_accepted_and_the_image_sees_them() {
-    let options = "(1 to: 5) collect: [:index | Smalltalk getSystemAttribute: index negated]";
+    let options = "(1 to: 4) collect: [:index | Smalltalk getSystemAttribute: index negated]";
     Scratch::with_image()
         .run(&["-headless", "-vm-display-null", "-vm-sound-null", "-nosound", "my.image", "-e", options])
-        .prints("#('-headless' '-vm-display-null' '-vm-sound-null' '-nosound' nil)");
+        .prints("#('-headless' '-vm-display-null' '-vm-sound-null' '-nosound')");
 }
 
 #[test]

@@ -46,7 +46,10 @@ Smalltalk at: #ShowEvaluation put: [:text | send value: 'show' value: text].
 		StopEvaluation value: process value: context value: label')
 	('Debugger class' #openProcess:context:label: 'openProcess: process context: context label: label
 		StopEvaluation value: process value: context value: label')
-	('Debugger class' #openInterrupt:onProcess: 'openInterrupt: label onProcess: process
+	('Debugger class' #interruptProcess:label: 'interruptProcess: suspect label: label | process |
+		"The VM names the process that ran out of memory. The caller only guesses."
+		process := (Smalltalk specialObjectsArray at: 23) ifNil: [suspect].
+		Smalltalk specialObjectsArray at: 23 put: nil.
 		StopEvaluation value: process value: process suspendedContext value: label')
 	('Debugger class' #openContext:label:contents: 'openContext: context label: label contents: text
 		StopEvaluation value: Processor activeProcess value: context value: (text ifNil: [label])')
