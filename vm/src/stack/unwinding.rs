@@ -152,7 +152,8 @@ impl Vm {
         let home = self.home_of(block);
         let (top, target) = (self.innermost(self.top()), self.is_context(home).then(|| self.locate(home)));
         match self.search(Some(top), target, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER))) {
-            Search::Marked(unwind) => {
+            // The image would unwind into any home, even one in another process.
+            Search::Marked(unwind) if matches!(self.search(Some(unwind), target, None), Search::Limit) => {
                 let unwind = self.context_of(unwind);
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorAboutToReturn, &[active, answer, unwind])
