@@ -1,21 +1,30 @@
 //! Bytecodes and feedback in, machine code and its maps out. It runs nothing and changes no object.
 //!
+//! ```text
+//! bytecodes -> SSA -> [optimise] -> expression trees -> patterns -> registers -> x86-64
+//!  build/      ir/     passes/       x64/select        x64/patterns  x64/allocate  x64/emit
+//! ```
+//!
 //! `build` reads the heap, so it runs on the VM's thread. Its graph is plain data, and `compile`
 //! may run on any.
 
+mod build;
+mod ir;
 pub mod maps;
+mod passes;
 mod program;
 pub mod x64;
 
+pub use build::{build, has_fast_path};
+pub use ir::Graph;
 pub use program::*;
 
-pub struct Graph;
-pub fn build(_: &mut dyn Program, _: Request) -> Result<Unit, Refusal> {
-    Err(Refusal::TooLarge)
-}
-pub fn compile(_: Graph, _: bool) -> Result<MachineCode, Refusal> {
-    Err(Refusal::TooLarge)
-}
-pub fn has_fast_path(_: u16) -> bool {
-    false
+pub fn compile(mut graph: Graph, wants_listing: bool) -> Result<MachineCode, Refusal> {
+    if graph.verifies {
+        graph.verify().map_err(|fault| Refusal::Fault(format!("as built, {fault}")))?;
+    }
+    if graph.request.tier == Tier::Optimised {
+        passes::optimise(&mut graph)?;
+    }
+    x64::generate(graph, wants_listing)
 }

@@ -19,12 +19,14 @@ pub enum Location {
     Oop(Place),
     /// An unboxed float.
     Float(Place),
-    /// The oop or, if that is zero, the unboxed float.
+    /// The oop or, if that is the immediate 0.0, the unboxed float.
     OopOrFloat(Place, Place),
     Nil,
     Boolean(bool),
     /// The bits of a small immediate.
     Immediate(i32),
+    /// An index into `Maps::wide_immediates`.
+    WideImmediate(u32),
     /// An index into the code's literals.
     Literal(u16),
     /// An object that was never made: an index into the safepoint's virtual objects.
@@ -151,6 +153,7 @@ pub struct Maps {
     pub virtuals: Vec<VirtualObject>,
     pub locations: Vec<Location>,
     pub oops: Vec<Place>,
+    pub wide_immediates: Vec<u64>,
     /// In order of offset.
     pub positions: Vec<SourcePosition>,
     pub scopes: Vec<Scope>,

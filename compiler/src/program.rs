@@ -86,6 +86,8 @@ pub trait Program {
     fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons;
     /// False once a guard that was moved out of one of the root's loops has failed.
     fn may_hoist(&self, root: RoutineId) -> bool;
+    /// False once the root has so often run into sends that had never run that it should keep them all.
+    fn prunes(&self, root: RoutineId) -> bool;
     fn stresses_guards(&self) -> bool;
 }
 
@@ -93,6 +95,8 @@ pub trait Program {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct AssumedLookup {
     pub class: ClassIndex,
+    /// For a super send, the literal whose superclass that is.
+    pub above: Option<u16>,
     pub selector: u16,
     pub routine: RoutineId,
 }

@@ -5,6 +5,8 @@ use std::ops::RangeInclusive;
 pub const AT: u16 = 60;
 pub const AT_PUT: u16 = 61;
 pub const SNAPSHOT: u16 = 97;
+/// An immediate float's primitives are this far above a boxed one's.
+pub const SMALL_FLOAT_OFFSET: u16 = 500;
 pub const NAMED: u16 = 117;
 /// These four always fail. They only mark their method.
 pub const SIMULATION_GUARD: u16 = 19;

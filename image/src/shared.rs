@@ -71,6 +71,8 @@ pub struct Shared {
     pub activity: AtomicI32,
     /// The thread's own stack pointer while generated code runs.
     pub host_sp: Cell<usize>,
+    /// The address of the class table's first entry.
+    pub class_table: Cell<usize>,
     pub vm: Cell<usize>,
     /// The top frame, while the VM rather than Smalltalk code is running.
     pub sp: Cell<usize>,
@@ -154,13 +156,11 @@ pub struct Site {
     pub dispatch: Cell<usize>,
     /// The offset of the PIC's links, once there is more than one class.
     pub pic: Cell<i32>,
-    /// Sends made from quick code.
-    pub count: Cell<u32>,
     /// The routine that holds the send, and its pc there.
     pub owner: Cell<RoutineId>,
     pub pc: Cell<u32>,
-    /// Times that quick code did this arithmetic itself, on SmallIntegers.
-    pub integer_count: Cell<u32>,
+    /// Quick code has found two SmallIntegers for this arithmetic.
+    pub has_met_integers: Cell<bool>,
     /// Bit `t` is set once arithmetic was sent with an argument of tag `t`.
     pub argument_tags: Cell<u8>,
     pub is_megamorphic: Cell<bool>,

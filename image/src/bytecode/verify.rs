@@ -17,6 +17,7 @@ pub struct Body {
     start: usize,
     /// The stack depth, temporaries included, before each instruction from `start` on.
     depths: Vec<u8>,
+    instruction_count: usize,
     pub max_depth: usize,
     /// The instance variables that the receiver must have.
     pub field_count: usize,
@@ -56,7 +57,7 @@ impl Body {
     }
 
     pub fn instruction_count(&self) -> usize {
-        self.pcs().count()
+        self.instruction_count
     }
 }
 
@@ -102,8 +103,9 @@ fn walk(heap: &Heap, method: &Method, start: usize, depth: usize, shared: u64) -
                 before if before as usize == depth => break,
                 _ => return Err(malformed("is reached with different stack depths")),
             }
+            body.instruction_count += 1;
             check_operands(heap, method, instruction, depth, &mut body).map_err(malformed)?;
-            let (popped, pushed) = stack_effect(instruction);
+            let (popped, pushed) = instruction.stack_effect();
             depth = depth.checked_sub(popped).ok_or(malformed("pops an empty stack"))? + pushed;
             if let Instruction::Jump(target) | Instruction::JumpIf { target, .. } = instruction
                 && target <= pc
@@ -169,18 +171,20 @@ fn check_operands(
     Ok(())
 }
 
-/// How many values an instruction pops, and how many it then pushes.
-fn stack_effect(instruction: Instruction) -> (usize, usize) {
-    use Instruction::*;
-    match instruction {
-        Push(_) | Load(_) | PushContext | PushHome | PushProcess | NewArray { pop: false, .. } => (0, 1),
-        Store { pop: false, .. } => (1, 1),
-        Store { pop: true, .. } | Pop | JumpIf { .. } | Return(None) | BlockReturn(None) => (1, 0),
-        Duplicate => (1, 2),
-        BlockCopy { .. } => (2, 1),
-        NewArray { size: count, pop: true } | Closure { copied: count, .. } => (count, 1),
-        FullClosure { copied, receiver_on_stack, .. } => (copied + receiver_on_stack as usize, 1),
-        Send { arguments, lookup, .. } => (arguments + 1 + (lookup == Lookup::DirectedSuper) as usize, 1),
-        Jump(_) | Return(Some(_)) | BlockReturn(Some(_)) | Nop => (0, 0),
+impl Instruction {
+    /// How many values it pops, and how many it then pushes.
+    pub fn stack_effect(self) -> (usize, usize) {
+        use Instruction::*;
+        match self {
+            Push(_) | Load(_) | PushContext | PushHome | PushProcess | NewArray { pop: false, .. } => (0, 1),
+            Store { pop: false, .. } => (1, 1),
+            Store { pop: true, .. } | Pop | JumpIf { .. } | Return(None) | BlockReturn(None) => (1, 0),
+            Duplicate => (1, 2),
+            BlockCopy { .. } => (2, 1),
+            NewArray { size: count, pop: true } | Closure { copied: count, .. } => (count, 1),
+            FullClosure { copied, receiver_on_stack, .. } => (copied + receiver_on_stack as usize, 1),
+            Send { arguments, lookup, .. } => (arguments + 1 + (lookup == Lookup::DirectedSuper) as usize, 1),
+            Jump(_) | Return(Some(_)) | BlockReturn(Some(_)) | Nop => (0, 0),
+        }
     }
 }

@@ -89,6 +89,7 @@ impl Heap {
             self.classes.entries.resize(position + 1, nil);
         }
         self.classes.entries[position] = class;
+        self.shared().class_table.set(self.classes.entries.as_ptr() as usize);
         self.classes.has_young |= self.is_young(class);
         let header = class.header().with(Header::KNOWN, true);
         class.set_header(if header.hash() == 0 { header.with_hash(index.0) } else { header });

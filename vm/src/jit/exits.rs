@@ -77,14 +77,13 @@ impl Vm {
             // Arithmetic that had never run need not be taken for arithmetic that overflows.
             if receiver.is_small()
                 && argument.is_small()
-                && site.integer_count.get() == 0
+                && !site.has_met_integers.get()
                 && site.is_arithmetic.get()
             {
-                return site.integer_count.set(1);
+                return site.has_met_integers.set(true);
             }
             site.argument_tags.update(|tags| tags | 1 << argument.tag().0);
         }
-        site.count.update(|count| count.saturating_add(1));
         self.note_receiver(offset, self.heap.class_index(receiver));
     }
 

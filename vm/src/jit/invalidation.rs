@@ -140,7 +140,9 @@ impl Vm {
             let selector = self.heap.follow(literals[lookup.selector as usize]);
             let arguments = self.entry(lookup.routine).argument_count();
             hash.is_some_and(|hash| self.known_selector_hash(selector) != Some(hash))
-                || self.lookup_only(lookup.class, selector, arguments) == Found::Routine(lookup.routine)
+                || lookup.above.is_none_or(|class| {
+                    self.above(self.heap.follow(literals[class as usize])) == lookup.class
+                }) && self.lookup_only(lookup.class, selector, arguments) == Found::Routine(lookup.routine)
         })
     }
 

@@ -87,6 +87,11 @@ impl Program for Vm {
         !self.routine(root).tiers.hoisting_failed
     }
 
+    fn prunes(&self, root: RoutineId) -> bool {
+        const TOLERATED_INVALIDATIONS: u32 = 4;
+        self.routine(root).tiers.invalidations < TOLERATED_INVALIDATIONS
+    }
+
     fn stresses_guards(&self) -> bool {
         self.options.stress_deopt
     }

@@ -32,8 +32,7 @@ impl Vm {
         site.is_super.set(is_super);
         site.is_arithmetic.set(is_arithmetic);
         site.pic.take();
-        site.count.take();
-        site.integer_count.take();
+        site.has_met_integers.take();
         site.argument_tags.take();
         site.is_megamorphic.take();
         self.caches.sites.entry(hash).or_default().push(offset);

@@ -97,13 +97,14 @@ impl Vm {
         let word = |place| frame.read(place, self.heap.shared());
         Some(match location {
             Location::Oop(place) => Oop::from_bits(word(place)),
-            Location::OopOrFloat(place, _) if word(place) != 0 => Oop::from_bits(word(place)),
+            Location::OopOrFloat(place, _) if word(place) != Oop::FLOAT_TAG => Oop::from_bits(word(place)),
             Location::Float(place) | Location::OopOrFloat(_, place) => {
                 self.heap.float(f64::from_bits(word(place)))
             }
             Location::Nil => self.heap.nil(),
             Location::Boolean(value) => self.heap.boolean(value),
             Location::Immediate(bits) => Oop::from_bits(i64::from(bits) as u64),
+            Location::WideImmediate(index) => Oop::from_bits(code.maps.wide_immediates[index as usize]),
             Location::Literal(index) => self.heap.follow(self.jit.zone.literal(code, index as usize)),
             Location::FrameContext => frame.context()?,
             Location::Virtual(_) | Location::Absent => return None,

@@ -92,11 +92,7 @@ impl Frame {
         }
         if let Some((code, safepoint)) = jit.safepoint_at(self.resume.get()) {
             for &place in code.maps.oops(safepoint) {
-                // Zero stands for an unboxed float, or for a context that is not made yet.
-                let oop = Oop::from_bits(self.read(place, shared));
-                if oop.bits() != 0 {
-                    self.write(place, shared, visit(oop));
-                }
+                self.write(place, shared, visit(Oop::from_bits(self.read(place, shared))));
             }
         } else {
             for word in (Position::of(self.fp).sp.0..=self.fp.at(frame::METHOD).0).step_by(8).map(Word) {

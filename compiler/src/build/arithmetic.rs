@@ -1,0 +1,295 @@
+//! Arithmetic and comparison on SmallIntegers and floats, for bytecodes and primitives alike.
+
+use std::mem::offset_of;
+
+use simoun_image::bytecode::SpecialSelector::{self, *};
+use simoun_image::shared::Site;
+use simoun_image::{ClassIndex, Oop};
+
+use super::attempts::RARELY;
+use super::sends::Send;
+use super::{Builder, Path};
+use crate::ir::{Binary, FloatBinary, Op, Relation, Test, Type, Value};
+use crate::maps::ExitReason;
+
+/// Integers up to this size are floats exactly.
+const EXACT_IN_FLOAT: i64 = 1 << 53;
+
+pub(super) fn is_arithmetic(which: SpecialSelector) -> bool {
+    (which as u8) < At as u8 && which != MakePoint
+}
+
+/// The relation, whether its operands are swapped, and the answer that means true.
+fn comparison(which: SpecialSelector) -> Option<(Relation, bool, bool)> {
+    Some(match which {
+        Less | Greater => (Relation::Less, which == Greater, true),
+        LessOrEqual | GreaterOrEqual => (Relation::LessOrEqual, which == GreaterOrEqual, true),
+        Equal | NotEqual => (Relation::Equal, false, which == Equal),
+        _ => return None,
+    })
+}
+
+fn float_operation(which: SpecialSelector) -> Option<FloatBinary> {
+    Some(match which {
+        Add => FloatBinary::Add,
+        Subtract => FloatBinary::Subtract,
+        Multiply => FloatBinary::Multiply,
+        Divide => FloatBinary::Divide,
+        _ => return None,
+    })
+}
+
+/// Which of two operands are floats; the others are SmallIntegers.
+type Kinds = [bool; 2];
+
+impl Builder<'_> {
+    /// Quick code: notes which way the send went.
+    pub(super) fn try_integers_then_send(&mut self, send: &Send, which: SpecialSelector) -> Path {
+        let (argument, field) = (self.top(0), |offset: usize| send.site + offset as i32);
+        self.attempt(RARELY, |builder| {
+            builder.require_integer(builder.top(1))?;
+            builder.require_integer(argument)?;
+            if !builder.is_optimising {
+                builder.add(Op::Mark(field(offset_of!(Site, has_met_integers))), &[]);
+            }
+            builder.on_integers(which)
+        })?;
+        self.add(Op::MarkTag(field(offset_of!(Site, argument_tags))), &[argument]);
+        self.send_through_site(send)
+    }
+
+    /// Optimised code: builds the kinds of operand that have been seen, and no others.
+    pub(super) fn speculate_on_numbers(&mut self, send: &mut Send, which: SpecialSelector) -> Path {
+        let (seen, site) = (self.seen_types(send), self.site(send));
+        let (had_integers, tags) = (site.has_met_integers.get(), site.argument_tags.get());
+        let saw = |wanted: Type| seen.as_ref().is_none_or(|seen| seen.contains(&wanted));
+        let saw_tag = |class: ClassIndex| tags >> class.0 & 1 != 0;
+        let has_run = had_integers || seen.as_ref().is_none_or(|seen| !seen.is_empty());
+        let operands = [self.type_of(self.top(1)), self.type_of(self.top(0))];
+        self.exit_if_unreached(send, has_run)?;
+
+        let takes_floats = comparison(which).is_some() || float_operation(which).is_some();
+        let float_argument =
+            saw_tag(ClassIndex::SMALL_FLOAT) || saw_tag(ClassIndex::FILLER) && saw(Type::Float);
+        let candidates: [(Kinds, bool); 4] = [
+            ([false, false], had_integers || !has_run),
+            ([true, true], takes_floats && saw(Type::Float) && float_argument),
+            ([true, false], takes_floats && saw(Type::Float) && saw_tag(ClassIndex::SMALL_INTEGER)),
+            ([false, true], takes_floats && saw(Type::INTEGER) && float_argument),
+        ];
+        let fits = |known: Type, is_float: bool| {
+            known == Type::Unknown || if is_float { known.is_float() } else { known == Type::INTEGER }
+        };
+        let is_certain = operands.iter().all(|&known| known != Type::Unknown);
+        let cases: Vec<Kinds> = (candidates.into_iter())
+            .filter(|&(kinds, was_seen)| {
+                fits(operands[0], kinds[0]) && fits(operands[1], kinds[1]) && (was_seen || is_certain)
+            })
+            .filter_map(|(kinds, _)| (takes_floats || kinds == [false, false]).then_some(kinds))
+            .collect();
+
+        // What is left for a real send: other classes, and integers that overflowed or met one.
+        let integers_fail = saw_tag(ClassIndex::SMALL_INTEGER) && !saw(Type::Float)
+            || saw_tag(ClassIndex::FILLER) && !saw(Type::Float);
+        let mut others = seen;
+        if let Some(others) = &mut others {
+            others.retain(|each| {
+                !(*each == Type::Float && takes_floats
+                    || *each == Type::INTEGER && !integers_fail && takes_floats)
+            });
+        }
+        let is_other_class =
+            operands[0] != Type::Unknown && operands[0] != Type::INTEGER && !operands[0].is_float();
+        let has_others = others.as_ref().is_none_or(|others| {
+            others.iter().any(|&other| operands[0] == Type::Unknown || operands[0] == other || is_other_class)
+        });
+        let keeps_send = send.lessons.wrong_guesses > 1 || !has_run || !self.current().has_feedback;
+        for (index, &kinds) in cases.iter().enumerate() {
+            let other_share = match cases.len() - 1 - index {
+                0 if has_others && others.as_ref().is_none_or(|others| others[..] != [Type::INTEGER]) => {
+                    Some(0.3)
+                }
+                0 => (has_others || keeps_send).then_some(RARELY),
+                _ => Some(0.5),
+            };
+            self.attempt_unless_last(other_share, |builder| builder.on_numbers(which, kinds))?;
+        }
+        if keeps_send && !is_other_class || cases.is_empty() && !has_others {
+            self.send_through_site(send)
+        } else {
+            self.dispatch(send, others)
+        }
+    }
+
+    /// The operands are the top two values.
+    pub(super) fn on_numbers(&mut self, which: SpecialSelector, kinds: Kinds) -> Path {
+        let operands = [self.top(1), self.top(0)];
+        for (operand, is_float) in operands.into_iter().zip(kinds) {
+            let test = if is_float { Test::IsFloat } else { Test::HasClass(ClassIndex::SMALL_INTEGER) };
+            self.require(test, &[operand], true, ExitReason::WrongClass)?;
+        }
+        if kinds == [false, false] {
+            return self.on_integers(which);
+        }
+        let is_comparison = comparison(which).is_some();
+        let (a, b) = (
+            self.as_float(operands[0], kinds[0], is_comparison)?,
+            self.as_float(operands[1], kinds[1], is_comparison)?,
+        );
+        let Some(operation) = float_operation(which) else {
+            return self.answer_comparison(which, Test::CompareFloats, a, b);
+        };
+        if which == Divide {
+            let zero = self.graph.constant(Op::Double(0));
+            self.require(
+                Test::CompareFloats(Relation::Equal),
+                &[b, zero],
+                false,
+                ExitReason::PrimitiveFailed,
+            )?;
+        }
+        let result = self.compute(Op::Float(operation), &[a, b]);
+        self.answer_float(2, result)
+    }
+
+    pub(super) fn answer_float(&mut self, count: usize, float: Value) -> Path {
+        let boxed = self.compute(Op::Box, &[float]);
+        self.learn(boxed, Type::Float);
+        self.answer(count, boxed)
+    }
+
+    pub(super) fn as_float(&mut self, number: Value, is_float: bool, must_be_exact: bool) -> Path<Value> {
+        if is_float {
+            return Ok(self.compute(Op::Unbox, &[number]));
+        }
+        let raw = self.untag(number);
+        if must_be_exact {
+            self.require_within(raw, -EXACT_IN_FLOAT, EXACT_IN_FLOAT)?;
+        }
+        Ok(self.compute(Op::IntegerToFloat, &[raw]))
+    }
+
+    fn answer_comparison(
+        &mut self,
+        which: SpecialSelector,
+        test: fn(Relation) -> Test,
+        a: Value,
+        b: Value,
+    ) -> Path {
+        let (relation, swaps, expected) = comparison(which).expect("the other selectors calculate");
+        self.answer_test(2, test(relation), &if swaps { [b, a] } else { [a, b] }, expected)
+    }
+
+    /// The top two values are SmallIntegers.
+    pub(super) fn on_integers(&mut self, which: SpecialSelector) -> Path {
+        let (a, b) = (self.top(1), self.top(0));
+        let result = match which {
+            Add | Subtract => {
+                // A constant loses its tag for free.
+                let (a, b) = if which == Add && self.graph.word_of(a).is_some() { (b, a) } else { (a, b) };
+                let eightfold = self.without_tag(b);
+                self.checked(if which == Add { Binary::Add } else { Binary::Subtract }, a, eightfold)?
+            }
+            Multiply => {
+                let (a, b) = if self.graph.word_of(a).is_some() { (b, a) } else { (a, b) };
+                let (eightfold, raw) = (self.without_tag(a), self.untag(b));
+                let product = self.checked(Binary::Multiply, eightfold, raw)?;
+                self.with_tag(product)
+            }
+            BitAnd | BitOr => {
+                let result = self.binary(if which == BitAnd { Binary::And } else { Binary::Or }, a, b);
+                return self.answer_integer(2, result, false);
+            }
+            Divide | Modulo | FloorDivide => {
+                let result = self.divide(which, a, b)?;
+                return self.answer_integer(2, result, false);
+            }
+            BitShift => return self.shift(a, b),
+            _ => return self.answer_comparison(which, Test::Compare, a, b),
+        };
+        self.answer_integer(2, result, true)
+    }
+
+    /// `may_have_grown` asks for the range check of an image with narrow integers.
+    pub(super) fn answer_integer(&mut self, count: usize, tagged: Value, may_have_grown: bool) -> Path {
+        let (dialect, integer) = (self.graph.dialect, self.as_integer(tagged));
+        if may_have_grown && dialect.has_narrow_integers() {
+            let [low, high] = [dialect.min_small_integer(), dialect.max_small_integer()]
+                .map(|end| Oop::small(end).bits() as i64);
+            self.require_within(integer, low, high)?;
+        }
+        self.answer(count, integer)
+    }
+
+    /// Only by a positive divisor, which is nearly all of them.
+    fn divide(&mut self, which: SpecialSelector, a: Value, b: Value) -> Path<Value> {
+        let zero = self.integer(0);
+        self.require_that(zero, Relation::Less, b)?;
+        let (dividend, divisor) = (self.untag(a), self.untag(b));
+        let constant = self.graph.word_of(divisor).filter(|&divisor| divisor > 0);
+        if let (Modulo, Some(power)) = (which, constant.filter(|divisor| divisor.count_ones() == 1)) {
+            return Ok(self.with_word(Binary::And, a, Oop::small(power - 1).bits() as i64));
+        }
+        // A negative dividend is complemented on the way in and out, which rounds down.
+        let sign = self.with_word(Binary::ShiftRight, dividend, 63);
+        let quotient = match constant {
+            Some(power) if power.count_ones() == 1 => {
+                self.with_word(Binary::ShiftRight, dividend, power.trailing_zeros().into())
+            }
+            _ => {
+                let positive = self.binary(Binary::Xor, dividend, sign);
+                let quotient = match constant {
+                    Some(divisor) => self.divide_by_constant(positive, divisor),
+                    None => self.binary(Binary::Quotient, positive, divisor),
+                };
+                self.binary(Binary::Xor, quotient, sign)
+            }
+        };
+        if which == FloorDivide {
+            return Ok(self.tag(quotient));
+        }
+        let product = self.binary(Binary::Multiply, quotient, divisor);
+        if which == Divide {
+            self.require_that(product, Relation::Equal, dividend)?;
+            return Ok(self.tag(quotient));
+        }
+        let remainder = self.binary(Binary::Subtract, dividend, product);
+        Ok(self.tag(remainder))
+    }
+
+    /// Multiplies by the rounded-up reciprocal. The dividend has spare bits, so that is exact.
+    fn divide_by_constant(&mut self, dividend: Value, divisor: i64) -> Value {
+        let shift = divisor.ilog2() - 1;
+        let reciprocal = (1u128 << (64 + shift)).div_ceil(divisor as u128);
+        let high = self.with_word(Binary::MultiplyHigh, dividend, reciprocal as i64);
+        self.with_word(Binary::ShiftRight, high, shift.into())
+    }
+
+    fn shift(&mut self, value: Value, count: Value) -> Path {
+        const LONGEST: i64 = 63;
+        let (count, zero) = (self.untag(count), self.graph.word(0));
+        self.require_within(count, -LONGEST, LONGEST)?;
+        self.either(Test::Compare(Relation::Less), &[count, zero], |builder, is_right| {
+            if is_right {
+                let distance = builder.binary(Binary::Subtract, zero, count);
+                let shifted = builder.binary(Binary::ShiftRight, value, distance);
+                let eightfold = builder.with_word(Binary::And, shifted, !(Oop::TAG_MASK as i64));
+                let result = builder.with_tag(eightfold);
+                return builder.answer_integer(2, result, false);
+            }
+            let eightfold = builder.without_tag(value);
+            let shifted = builder.binary(Binary::ShiftLeft, eightfold, count);
+            if builder.graph.range_of_result(Binary::ShiftLeft, eightfold, count).is_none() {
+                let back = builder.binary(Binary::ShiftRight, shifted, count);
+                builder.require(
+                    Test::Compare(Relation::Equal),
+                    &[back, eightfold],
+                    true,
+                    ExitReason::Overflow,
+                )?;
+            }
+            let result = builder.with_tag(shifted);
+            builder.answer_integer(2, result, true)
+        })
+    }
+}

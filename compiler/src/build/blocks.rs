@@ -1,0 +1,184 @@
+//! Closures and the contexts that they refer to, and calling a block.
+
+use simoun_image::layout::{closure, context};
+use simoun_image::shared::{Entry, Link, RoutineId};
+use simoun_image::{ClassIndex, Format, MethodHeader, Oop};
+
+use super::sends::Send;
+use super::{Builder, Path};
+use crate::ir::*;
+use crate::maps::{ActivationMap, ExitReason};
+
+/// A `value` site that has changed blocks more often than this has no usual one.
+const MAX_BLOCK_CHANGES: u16 = 6;
+
+/// A closure whose parts are at hand.
+#[derive(Clone)]
+pub(super) struct KnownBlock {
+    pub routine: RoutineId,
+    pub receiver: Value,
+    pub copied: Arguments,
+    /// The index and the scope of the activation that `^` returns from.
+    home: Option<(usize, u16)>,
+}
+
+impl Builder<'_> {
+    /// The current activation's context. An inlined one has had it from its start.
+    pub(super) fn own_context(&mut self) -> Value {
+        if self.activations.len() == 1 {
+            self.new_context(Op::FrameContext)
+        } else {
+            self.here.values[ActivationMap::CONTEXT]
+        }
+    }
+
+    /// A context married to this frame, which keeps the arguments as the VM's own do.
+    pub(super) fn new_context(&mut self, op: fn(Shape) -> Op) -> Value {
+        let (routine, method) = (self.current().routine, self.current().method);
+        let count = self.entry(routine).argument_count().min(self.here.values.len() - ActivationMap::STACK);
+        let mut fields = Arguments::from_slice(&[
+            self.graph.constant(Op::FrameSender),
+            self.nil(),
+            self.integer(count as i64),
+            self.literal(method),
+        ]);
+        fields.extend_from_slice(&self.here.values[ActivationMap::CLOSURE..ActivationMap::STACK + count]);
+        let slots = (context::FIRST_TEMPORARY + self.program.context_size(routine)) as u16;
+        self.add(
+            op(Shape { class: ClassIndex::CONTEXT, format: Format::FIXED_AND_INDEXABLE, slots }),
+            &fields,
+        )
+    }
+
+    fn header_of(&self, method: Oop) -> MethodHeader {
+        MethodHeader(self.program.heap().fetch(method, 0))
+    }
+
+    pub(super) fn embedded_closure(&mut self, arguments: usize, copied: usize, end: usize) -> Path {
+        let (method, start) = (self.current().method, self.current().next_pc);
+        let start_pc = self.program.heap().initial_pc(self.header_of(method)) + start;
+        let fields = [self.own_context(), self.integer(start_pc as i64), self.integer(arguments as i64)];
+        let routine =
+            self.is_optimising.then(|| self.program.block(method, Some(start), arguments, copied)).flatten();
+        self.current_mut().next_pc = end;
+        let made = self.make_closure(ClassIndex::BLOCK_CLOSURE, &fields, copied, routine, self.receiver());
+        self.answer(copied, made)
+    }
+
+    pub(super) fn full_closure(
+        &mut self,
+        literal: usize,
+        copied: usize,
+        receiver_on_stack: bool,
+        without_context: bool,
+    ) -> Path {
+        let (block, receiver) = (
+            self.method_literal(literal),
+            if receiver_on_stack { self.top(copied) } else { self.receiver() },
+        );
+        let arguments = self.header_of(block).argument_count();
+        let outer = if without_context { self.nil() } else { self.own_context() };
+        let fields = [outer, self.literal(block), self.integer(arguments as i64), receiver];
+        let is_ordinary = self.is_optimising && !without_context && !receiver_on_stack;
+        let routine = is_ordinary.then(|| self.program.block(block, None, arguments, copied)).flatten();
+        let made = self.make_closure(ClassIndex::FULL_BLOCK_CLOSURE, &fields, copied, routine, receiver);
+        self.answer(copied + usize::from(receiver_on_stack), made)
+    }
+
+    fn make_closure(
+        &mut self,
+        class: ClassIndex,
+        fields: &[Value],
+        copied: usize,
+        routine: Option<RoutineId>,
+        receiver: Value,
+    ) -> Value {
+        let copied = self.top_values(copied);
+        let made = self.allocate(class, Format::FIXED_AND_INDEXABLE, &[fields, &copied].concat());
+        let home = self.current().home.map(|index| (index, self.activations[index].scope));
+        self.closures.extend(routine.map(|routine| (made, KnownBlock { routine, receiver, copied, home })));
+        made
+    }
+
+    /// The parts of a closure that is known to be one of `routine`.
+    pub(super) fn read_closure(&mut self, block: Value, routine: RoutineId) -> KnownBlock {
+        let (receiver, first_copied) = if self.entry(routine).has(Entry::IS_FULL_BLOCK) {
+            (self.load_slot(Area::Immutable, block, closure::FULL_RECEIVER), closure::FULL_FIRST_COPIED)
+        } else {
+            let outer = self.load_slot(Area::Immutable, block, closure::OUTER_CONTEXT);
+            (self.load_slot(Area::Immutable, outer, context::RECEIVER), closure::FIRST_COPIED)
+        };
+        let receiver = if self.program.body(routine).field_count > 0 {
+            self.compute(Op::Follow, &[receiver])
+        } else {
+            receiver
+        };
+        let count = self.entry(routine).copied_count.get() as usize;
+        let copied =
+            (0..count).map(|index| self.load_slot(Area::Immutable, block, first_copied + index)).collect();
+        KnownBlock { routine, receiver, copied, home: None }
+    }
+
+    /// `value` and its kin, sent to a closure of `class`.
+    pub(super) fn call_block(&mut self, send: &Send, class: ClassIndex) -> Path {
+        let block = self.top(send.arguments);
+        let known = match self.closures.get(&block) {
+            Some(known) => known.clone(),
+            None => match self
+                .usual_block(send, class)
+                .filter(|&usual| self.refusal_to_inline(usual, send, false).is_none())
+            {
+                Some(usual) => {
+                    self.require_block(block, usual)?;
+                    self.read_closure(block, usual)
+                }
+                None => return self.send_through_site(send),
+            },
+        };
+        if self.entry(known.routine).argument_count() != send.arguments
+            || self.entry(known.routine).has(Entry::IS_MALFORMED)
+        {
+            return self.send_through_site(send);
+        }
+        let is_on_stack = |&(index, scope): &(usize, u16)| {
+            self.activations.get(index).is_some_and(|home| home.scope == scope)
+        };
+        let home = known.home.filter(is_on_stack).map(|(index, _)| index);
+        self.inline_or_call(send, known.routine, Some(&known), home)
+    }
+
+    fn usual_block(&self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
+        let side = self.program.side();
+        let is_steady = |link: &&Link| {
+            (1..=MAX_BLOCK_CHANGES).contains(&link.block_changes.get()) && send.lessons.wrong_guesses == 0
+        };
+        let link = self
+            .site(send)
+            .links(side)
+            .iter()
+            .find(|link| link.seen_class() == Some(class))
+            .filter(is_steady)?;
+        let usual = Some(RoutineId(link.operand.get()))
+            .filter(|&usual| usual != RoutineId::NONE && self.program.may_inline(usual))?;
+        let is_full = self.entry(usual).has(Entry::IS_FULL_BLOCK);
+        (self.entry(usual).has(Entry::IS_BLOCK) && is_full == (class == ClassIndex::FULL_BLOCK_CLOSURE))
+            .then_some(usual)
+    }
+
+    fn require_block(&mut self, block: Value, routine: RoutineId) -> Path {
+        let (method, start) =
+            (self.entry(routine).method.get(), self.load_slot(Area::Immutable, block, closure::START));
+        let require_same = |builder: &mut Self, actual: Value, expected: Oop| {
+            let expected = builder.literal(expected);
+            builder.require(Test::Compare(Relation::Equal), &[actual, expected], true, ExitReason::WrongBlock)
+        };
+        if self.entry(routine).has(Entry::IS_FULL_BLOCK) {
+            return require_same(self, start, method);
+        }
+        let start_pc = self.program.heap().initial_pc(self.header_of(method)) + self.first_pc(routine);
+        require_same(self, start, Oop::small(start_pc as i64))?;
+        let outer = self.load_slot(Area::Immutable, block, closure::OUTER_CONTEXT);
+        let actual = self.load_slot(Area::Immutable, outer, context::METHOD);
+        require_same(self, actual, method)
+    }
+}

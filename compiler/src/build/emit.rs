@@ -1,0 +1,178 @@
+//! Adding nodes, folded on the way in, and the vocabulary of tags that the other files write in.
+
+use simoun_image::header::slot_offset;
+use simoun_image::shared::{FALSE_OFFSET, TRUE_OFFSET};
+use simoun_image::{ClassIndex, Oop};
+
+use super::{Builder, Edge, MAX_NODES};
+use crate::Refusal;
+use crate::ir::*;
+
+const TAG: i64 = Oop::INTEGER_TAG as i64;
+
+impl Builder<'_> {
+    pub(super) fn add(&mut self, op: Op, arguments: &[Value]) -> Value {
+        let origin = Origin { scope: self.current().scope, pc: self.current().pc as u32 };
+        let value = self.graph.node(op, arguments, origin);
+        self.graph[self.here.block].nodes.push(value);
+        if self.graph.nodes.len() > MAX_NODES {
+            self.refuse(Refusal::TooLarge);
+        }
+        value
+    }
+
+    pub(super) fn compute(&mut self, op: Op, arguments: &[Value]) -> Value {
+        match self.graph.fold(op, arguments) {
+            Folded::To(value) => value,
+            Folded::Into(op, arguments) => self.compute(op, &arguments),
+            Folded::Not => self.add(op, arguments),
+        }
+    }
+
+    pub(super) fn binary(&mut self, binary: Binary, a: Value, b: Value) -> Value {
+        self.compute(Op::Binary(binary), &[a, b])
+    }
+
+    pub(super) fn with_word(&mut self, binary: Binary, a: Value, word: i64) -> Value {
+        let b = self.graph.word(word);
+        self.binary(binary, a, b)
+    }
+
+    pub(super) fn load(&mut self, width: Width, area: Area, base: Value, offset: i64) -> Value {
+        let offset = self.graph.word(offset);
+        self.add(Op::Load(width, area), &[base, offset])
+    }
+
+    pub(super) fn load_slot(&mut self, area: Area, object: Value, index: usize) -> Value {
+        self.load(Width::Oop, area, object, slot_offset(index).into())
+    }
+
+    /// With the write barrier, unless the value can never be young.
+    pub(super) fn store_oop(&mut self, area: Area, object: Value, offset: Value, value: Value) {
+        self.add(Op::Store(Width::Oop, area), &[object, offset, value]);
+        if !self.type_of(value).is_immediate() && !matches!(self.graph[value].op, Op::Special(_)) {
+            let is_near = self
+                .graph
+                .word_of(offset)
+                .is_some_and(|offset| offset < slot_offset(simoun_image::UNCARDED_SLOTS).into());
+            self.add(Op::Barrier { marks_card: !is_near }, &[object, offset, value]);
+        }
+    }
+
+    pub(super) fn store_slot(&mut self, area: Area, object: Value, index: usize, value: Value) {
+        let offset = self.graph.word(slot_offset(index).into());
+        self.store_oop(area, object, offset, value);
+    }
+
+    pub(super) fn nil(&mut self) -> Value {
+        self.literal(self.program.heap().nil())
+    }
+
+    pub(super) fn boolean(&mut self, value: bool) -> Value {
+        self.literal(self.program.heap().boolean(value))
+    }
+
+    pub(super) fn boolean_of(&self, value: Value) -> Option<bool> {
+        match self.graph[value].op {
+            Op::Special(offset @ (FALSE_OFFSET | TRUE_OFFSET)) => Some(offset == TRUE_OFFSET),
+            _ => None,
+        }
+    }
+
+    pub(super) fn integer(&mut self, value: i64) -> Value {
+        self.graph.word(Oop::small(value).bits() as i64)
+    }
+
+    /// Any oop as a constant. Only optimised code is told when a literal changes class.
+    pub(super) fn literal(&mut self, oop: Oop) -> Value {
+        let (heap, oop) = (self.program.heap(), self.program.heap().follow(oop));
+        let (class, distance) = (heap.class_index(oop), oop.bits().wrapping_sub(heap.nil().bits()));
+        let op = match oop.is_immediate() {
+            true => Op::Word(oop.bits() as i64),
+            false if distance <= TRUE_OFFSET as u64 => Op::Special(distance as i32),
+            false => Op::Literal(self.literal_index(oop)),
+        };
+        let value = self.graph.constant(op);
+        if self.is_optimising || !matches!(op, Op::Literal(_)) {
+            self.graph[value].known = Type::Class(class);
+        }
+        value
+    }
+
+    pub(super) fn literal_index(&mut self, oop: Oop) -> u16 {
+        if self.literals.len() == u16::MAX.into() {
+            self.refuse(Refusal::TooLarge);
+            return 0;
+        }
+        *self.literal_indices.entry(oop).or_insert_with(|| {
+            self.literals.push(oop);
+            self.literals.len() as u16 - 1
+        })
+    }
+
+    pub(super) fn type_of(&self, value: Value) -> Type {
+        self.type_on(&self.here, value)
+    }
+
+    pub(super) fn type_on(&self, edge: &Edge, value: Value) -> Type {
+        match self.graph[value].known {
+            exact @ Type::Class(_) => exact,
+            vague => {
+                edge.facts.iter().rev().find(|(each, _)| *each == value).map_or(vague, |&(_, known)| known)
+            }
+        }
+    }
+
+    /// Quick code is not told when an object changes class, so it remembers only what cannot.
+    pub(super) fn learn(&mut self, value: Value, known: Type) {
+        const MAX_FACTS: usize = 32;
+        if known != Type::Unknown
+            && (self.is_optimising || known.is_immediate())
+            && self.type_of(value) != known
+        {
+            if self.here.facts.len() == MAX_FACTS {
+                self.here.facts.remove(0);
+            }
+            self.here.facts.push((value, known));
+        }
+    }
+
+    /// Says that a word which has just been computed is an immediate of this class.
+    pub(super) fn as_immediate(&mut self, word: Value, class: ClassIndex) -> Value {
+        let is_new = word.0 as usize + 1 == self.graph.nodes.len() && !self.graph[word].op.is_constant();
+        if is_new {
+            self.graph[word].known = Type::Class(class);
+        }
+        self.learn(word, Type::Class(class));
+        word
+    }
+
+    pub(super) fn as_integer(&mut self, word: Value) -> Value {
+        self.as_immediate(word, ClassIndex::SMALL_INTEGER)
+    }
+
+    /// The raw integer must fit.
+    pub(super) fn tag_as(&mut self, raw: Value, class: ClassIndex) -> Value {
+        let shifted = self.with_word(Binary::ShiftLeft, raw, Oop::TAG_BITS.into());
+        let tagged = self.with_word(Binary::Add, shifted, class.0.into());
+        self.as_immediate(tagged, class)
+    }
+
+    pub(super) fn tag(&mut self, raw: Value) -> Value {
+        self.tag_as(raw, ClassIndex::SMALL_INTEGER)
+    }
+
+    pub(super) fn untag(&mut self, immediate: Value) -> Value {
+        self.with_word(Binary::ShiftRight, immediate, Oop::TAG_BITS.into())
+    }
+
+    /// A SmallInteger's value times eight.
+    pub(super) fn without_tag(&mut self, integer: Value) -> Value {
+        self.with_word(Binary::Add, integer, -TAG)
+    }
+
+    pub(super) fn with_tag(&mut self, eightfold: Value) -> Value {
+        let tagged = self.with_word(Binary::Add, eightfold, TAG);
+        self.as_integer(tagged)
+    }
+}

@@ -1,0 +1,291 @@
+//! Bytecodes to SSA, for both tiers, by running them abstractly.
+//!
+//! An `Edge` is one way of getting to a bytecode, with the values that the stack has on that way.
+//! The two tiers differ in what a failed test leads to. In quick code it is another path, which ends
+//! in a real send. In optimised code it is an exit, unless feedback says that the path is used.
+
+mod arithmetic;
+mod attempts;
+mod blocks;
+mod bytecodes;
+mod control;
+mod elements;
+mod emit;
+mod inlining;
+mod primitives;
+mod sends;
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use simoun_image::bytecode::Body;
+use simoun_image::shared::{Entry, RoutineId};
+use simoun_image::{Oop, frame, shared_offset};
+use smallvec::{SmallVec, smallvec};
+
+pub use primitives::has_fast_path;
+
+use crate::ir::*;
+use crate::maps::{ActivationMap, ExitReason, Scope};
+use crate::{Assumptions, Decision, Program, Refusal, Request, Start, Tier, Unit};
+
+/// Beyond this a method is left to the interpreter.
+const MAX_NODES: usize = 200_000;
+
+/// The path that was being built has ended.
+struct Ended;
+type Path<T = ()> = Result<T, Ended>;
+
+#[derive(Clone)]
+struct Edge {
+    block: Block,
+    /// The innermost activation's, laid out as in an `ActivationMap`.
+    values: SmallVec<[Value; 12]>,
+    /// What the tests on the way here have proved.
+    facts: SmallVec<[(Value, Type); 6]>,
+    frequency: f32,
+}
+
+struct OpenLoop {
+    header_pc: usize,
+    last_pc: usize,
+    header: Block,
+    /// As on entry, but with a phi for each value that the loop changes.
+    values: SmallVec<[Value; 12]>,
+    entry_frequency: f32,
+}
+
+/// The root, or a method or a block that is being inlined.
+struct Activation {
+    routine: RoutineId,
+    method: Oop,
+    body: Rc<Body>,
+    scope: u16,
+    /// Where `^` returns from, as an index into `Builder::activations`, if that is in this code.
+    home: Option<usize>,
+    /// Its quick code has run enough for silence to mean something.
+    has_feedback: bool,
+    pc: usize,
+    next_pc: usize,
+    pending: BTreeMap<usize, SmallVec<[Edge; 1]>>,
+    loops: Vec<OpenLoop>,
+    /// Its own values, while something is being inlined into it.
+    waiting: SmallVec<[Value; 12]>,
+    /// Each has only the answer for its values.
+    returns: Vec<Edge>,
+}
+
+/// What a failed test leads to.
+enum Failure {
+    Exit,
+    /// Another attempt at the same bytecode, along these edges.
+    Retry(Vec<Edge>),
+    /// The full primitive.
+    Primitive,
+}
+
+struct Builder<'program> {
+    program: &'program mut dyn Program,
+    graph: Graph,
+    is_optimising: bool,
+    activations: Vec<Activation>,
+    here: Edge,
+    /// The state before the current bytecode, once something has needed it.
+    state_before: Option<StateId>,
+    failure: Failure,
+    closures: FxHashMap<Value, blocks::KnownBlock>,
+    literals: Vec<Oop>,
+    literal_indices: FxHashMap<Oop, u16>,
+    assumptions: Assumptions,
+    decisions: Vec<Decision>,
+    refusal: Option<Refusal>,
+}
+
+pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusal> {
+    let mut graph = Graph::new(request, program.heap().dialect);
+    graph.may_hoist = request.tier == Tier::Optimised && program.may_hoist(request.routine);
+    graph.verifies |= program.stresses_guards();
+    let here = Edge {
+        block: graph.block(1.0, false),
+        values: SmallVec::new(),
+        facts: SmallVec::new(),
+        frequency: 1.0,
+    };
+    let mut builder = Builder {
+        program,
+        graph,
+        is_optimising: request.tier == Tier::Optimised,
+        activations: Vec::new(),
+        here,
+        state_before: None,
+        failure: Failure::Exit,
+        closures: FxHashMap::default(),
+        literals: Vec::new(),
+        literal_indices: FxHashMap::default(),
+        assumptions: Assumptions::default(),
+        decisions: Vec::new(),
+        refusal: None,
+    };
+    let is_block = builder.entry(request.routine).has(Entry::IS_BLOCK);
+    builder.push_activation(request.routine, (!is_block).then_some(0));
+    match request.start {
+        Start::Activation => builder.build_activation(),
+        Start::Loop(pc) => builder.build_from_loop(pc as usize),
+        Start::FastPath(class) => builder.build_fast_path(class),
+    }
+    let Builder { graph, literals, assumptions, decisions, refusal, .. } = builder;
+    refusal.map_or(Ok(Unit { graph, literals, assumptions, decisions }), Err)
+}
+
+impl Builder<'_> {
+    fn entry(&self, routine: RoutineId) -> &Entry {
+        self.program.side().entry(routine)
+    }
+
+    fn current(&self) -> &Activation {
+        self.activations.last().expect("the root is always there")
+    }
+
+    fn current_mut(&mut self) -> &mut Activation {
+        self.activations.last_mut().expect("the root is always there")
+    }
+
+    fn root(&self) -> RoutineId {
+        self.graph.request.routine
+    }
+
+    fn refuse(&mut self, refusal: Refusal) -> Ended {
+        self.refusal.get_or_insert(refusal);
+        Ended
+    }
+
+    /// Holding the method as a literal is what ties the code's life and validity to it.
+    fn push_activation(&mut self, routine: RoutineId, home: Option<usize>) {
+        /// Fewer activations than this have not shown which paths are rare.
+        const TELLING_ACTIVATIONS: u32 = 8;
+        let (method, activations) = (self.entry(routine).method.get(), self.entry(routine).activations.get());
+        self.literal(method);
+        let caller = self.activations.last().map(|caller| (caller.scope, caller.pc as u32));
+        self.graph.scopes.push(Scope { routine, caller });
+        let pc = self.first_pc(routine);
+        self.activations.push(Activation {
+            routine,
+            method,
+            body: self.program.body(routine),
+            scope: self.graph.scopes.len() as u16 - 1,
+            home,
+            has_feedback: routine == self.root() || activations >= TELLING_ACTIVATIONS,
+            pc,
+            next_pc: pc,
+            pending: BTreeMap::new(),
+            loops: Vec::new(),
+            waiting: SmallVec::new(),
+            returns: Vec::new(),
+        });
+    }
+
+    fn first_pc(&self, routine: RoutineId) -> usize {
+        let entry = self.entry(routine);
+        let header = simoun_image::MethodHeader(self.program.heap().fetch(entry.method.get(), 0));
+        entry.start.get() as usize - header.bytecodes_offset()
+    }
+
+    fn parameters(&mut self, count: usize) -> SmallVec<[Value; 12]> {
+        self.graph.parameter_count = count;
+        (0..count as u16).map(|index| self.add(Op::Parameter(index), &[])).collect()
+    }
+
+    fn build_activation(&mut self) {
+        let root = self.root();
+        let sent = self.parameters(1 + self.entry(root).argument_count());
+        let block = self.entry(root).has(Entry::IS_BLOCK).then(|| self.read_closure(sent[0], root));
+        self.start_activation(root, &sent, block.as_ref());
+        if self.entry(root).has(Entry::WANTS_ERROR) {
+            let nil = self.nil();
+            let error = self.load(Width::Oop, Area::Volatile, nil, shared_offset!(primitive_error).into());
+            *self.here.values.last_mut().expect("the error has a temporary") = error;
+        }
+        if !self.is_optimising {
+            self.add(Op::Count(root.0 + std::mem::offset_of!(Entry, activations) as i32), &[]);
+            self.stop_at(self.current().pc, Op::Heat(root));
+        }
+        self.run_activation();
+    }
+
+    /// Sets `here` to the values that the routine's first bytecode sees.
+    fn start_activation(&mut self, routine: RoutineId, sent: &[Value], block: Option<&blocks::KnownBlock>) {
+        let (nil, locals) = (self.nil(), self.entry(routine).local_count.get().into());
+        let context =
+            self.graph.constant(if self.activations.len() == 1 { Op::OwnContext } else { Op::NoContext });
+        self.here.values = match block {
+            Some(block) => smallvec![context, sent[0], block.receiver],
+            None => smallvec![context, nil, sent[0]],
+        };
+        self.here.values.extend_from_slice(&sent[1..]);
+        self.here.values.extend(block.into_iter().flat_map(|block| block.copied.iter().copied()));
+        self.here.values.extend(std::iter::repeat_n(nil, locals));
+    }
+
+    fn build_from_loop(&mut self, pc: usize) {
+        let Some(depth) = self.current().body.depth_at(pc) else {
+            self.refuse(Refusal::IrregularLoop);
+            return;
+        };
+        self.here.values = self.parameters(ActivationMap::STACK - 1 + depth);
+        self.here.values.insert(ActivationMap::CONTEXT, self.graph.constant(Op::OwnContext));
+        if self.current().home.is_some() {
+            self.here.values[ActivationMap::CLOSURE] = self.nil();
+        }
+        self.current_mut().pc = pc;
+        self.run_activation();
+    }
+
+    /// The state with `values` for the innermost activation, about to run the bytecode at `pc`.
+    fn state_at(&mut self, pc: usize, values: &[Value]) -> StateId {
+        let mut state = State::default();
+        let (innermost, callers) = self.activations.split_last().expect("the root is always there");
+        let all = callers
+            .iter()
+            .map(|caller| (caller, caller.next_pc, &caller.waiting[..]))
+            .chain([(innermost, pc, values)]);
+        for (activation, pc, values) in all {
+            state.activations.push(StateActivation {
+                routine: activation.routine,
+                pc: pc as u32,
+                count: values.len() as u32,
+            });
+            state.values.extend_from_slice(values);
+        }
+        if 8 * (state.values.len() + state.activations.len() * frame::INTERPRETED_OVERHEAD)
+            > frame::HEADROOM / 2
+        {
+            self.refuse(Refusal::FrameTooLarge);
+        }
+        self.graph.state(state)
+    }
+
+    /// Leaves the code, for the interpreter to run the current bytecode.
+    fn exit(&mut self, reason: ExitReason) -> Ended {
+        let state = self.state_before();
+        let exit = self.add(Op::Exit(reason), &[]);
+        self.graph[exit].state = Some(state);
+        self.graph[self.here.block].is_cold = self.here.block != Graph::ENTRY;
+        Ended
+    }
+
+    /// A bytecode leaves `here.values` alone until nothing can fail any more.
+    fn state_before(&mut self) -> StateId {
+        self.state_before.unwrap_or_else(|| {
+            let state = self.state_at(self.current().pc, &self.here.values.clone());
+            *self.state_before.insert(state)
+        })
+    }
+
+    /// Adds a node that may stop the code, with the bytecode at `pc` to come.
+    fn stop_at(&mut self, pc: usize, op: Op) {
+        let state = self.state_at(pc, &self.here.values.clone());
+        let node = self.add(op, &[]);
+        self.graph[node].state = Some(state);
+    }
+}

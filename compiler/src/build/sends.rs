@@ -1,0 +1,260 @@
+//! Sends. Quick code sends through the site. Optimised code tests for the classes that the site has
+//! seen, unless it knows the class already, and goes straight to each one's method.
+
+use simoun_image::bytecode::{Lookup, Selector, SpecialSelector};
+use simoun_image::layout::Special;
+use simoun_image::primitive::{self, Quick};
+use simoun_image::shared::{RoutineId, Site};
+use simoun_image::{ClassIndex, Oop};
+use smallvec::SmallVec;
+
+use super::attempts::RARELY;
+use super::{Builder, Path, arithmetic, has_fast_path};
+use crate::ir::*;
+use crate::maps::ExitReason;
+use crate::{AssumedLookup, Lessons, SendSite};
+
+/// After this many wrong guesses at one send, it keeps a real send for whatever else may come.
+const GUESSES: u8 = 2;
+
+pub(super) struct Send {
+    pub site: i32,
+    pub selector: Oop,
+    pub arguments: usize,
+    pub is_super: bool,
+    pub is_arithmetic: bool,
+    pub lessons: Lessons,
+    /// How many classes are being told apart here.
+    pub cases: usize,
+}
+
+pub(super) type Types = SmallVec<[Type; Site::PIC_LINKS]>;
+
+impl Builder<'_> {
+    pub(super) fn site(&self, send: &Send) -> &Site {
+        self.program.side().at(send.site)
+    }
+
+    pub(super) fn send(&mut self, selector: Selector, arguments: usize, lookup: Lookup) -> Path {
+        let (selector, special) = match selector {
+            Selector::Literal(index) => (self.method_literal(index), None),
+            Selector::Special(which @ (SpecialSelector::Identical | SpecialSelector::NotIdentical)) => {
+                return self.answer_test(
+                    2,
+                    Test::Identical,
+                    &self.top_values(2),
+                    which == SpecialSelector::Identical,
+                );
+            }
+            Selector::Special(SpecialSelector::Class) => return self.answer_class(1),
+            Selector::Special(which) => {
+                let heap = self.program.heap();
+                (heap.fetch(heap.special(Special::SpecialSelectors), 2 * which as usize), Some(which))
+            }
+        };
+        if lookup == Lookup::DirectedSuper {
+            // The class on top is the method's own. An exit must find it there still.
+            self.state_before();
+            self.here.values.pop();
+        }
+        let (routine, pc) = (self.current().routine, self.current().pc as u32);
+        let (is_super, arithmetic) =
+            (lookup != Lookup::Ordinary, special.filter(|&which| arithmetic::is_arithmetic(which)));
+        let is_arithmetic = arithmetic.is_some();
+        let site = self.program.site(SendSite { routine, pc, selector, arguments, is_super, is_arithmetic });
+        let lessons = if self.is_optimising {
+            self.program.lessons(self.root(), routine, pc)
+        } else {
+            Lessons::default()
+        };
+        let mut send = Send { site, selector, arguments, is_super, is_arithmetic, lessons, cases: 1 };
+        match arithmetic {
+            Some(which) if self.is_optimising => self.speculate_on_numbers(&mut send, which),
+            Some(which) => self.try_integers_then_send(&send, which),
+            None if self.is_optimising => {
+                let seen = self.seen_types(&send);
+                self.dispatch(&mut send, seen)
+            }
+            None => self.send_through_site(&send),
+        }
+    }
+
+    pub(super) fn send_through_site(&mut self, send: &Send) -> Path {
+        self.answer_call(Op::Send(send.site), send)
+    }
+
+    pub(super) fn answer_call(&mut self, op: Op, send: &Send) -> Path {
+        let count = send.arguments + 1;
+        let answer = self.call(op, &self.top_values(count), count);
+        self.answer(count, answer)
+    }
+
+    /// Answers `true` where the test answers `expected`, and `false` elsewhere.
+    pub(super) fn answer_test(
+        &mut self,
+        count: usize,
+        test: Test,
+        arguments: &[Value],
+        expected: bool,
+    ) -> Path {
+        self.either(test, arguments, |builder, holds| {
+            let answer = builder.boolean(holds == expected);
+            builder.answer(count, answer)
+        })
+    }
+
+    /// `None` for a megamorphic site. The two classes of float count as one type.
+    pub(super) fn seen_types(&self, send: &Send) -> Option<Types> {
+        let (site, mut types) = (self.site(send), Types::new());
+        for class in site.links(self.program.side()).iter().filter_map(|link| link.seen_class()) {
+            let seen = if Type::Class(class).is_float() { Type::Float } else { Type::Class(class) };
+            if !types.contains(&seen) {
+                types.push(seen);
+            }
+        }
+        (!site.is_megamorphic.get()).then_some(types)
+    }
+
+    /// Leaves the code at a send that has never run, if that can be told and has not misled too often.
+    pub(super) fn exit_if_unreached(&mut self, send: &Send, has_run: bool) -> Path {
+        let is_trusted = self.current().has_feedback
+            && send.lessons.wrong_guesses == 0
+            && self.program.prunes(self.root());
+        if !has_run && is_trusted { Err(self.exit(ExitReason::Unreached)) } else { Ok(()) }
+    }
+
+    pub(super) fn dispatch(&mut self, send: &mut Send, seen: Option<Types>) -> Path {
+        let receiver = self.top(send.arguments);
+        if !send.is_arithmetic {
+            self.exit_if_unreached(send, seen.as_ref().is_none_or(|seen| !seen.is_empty()))?;
+        }
+        let known = self.type_of(receiver);
+        if known != Type::Unknown {
+            return self.invoke(send, known);
+        }
+        let Some(seen) = seen.filter(|seen| !seen.is_empty()) else {
+            self.decide(None, "its site is megamorphic, or has not run");
+            return self.send_through_site(send);
+        };
+        send.cases = seen.len();
+        if seen.len() > 2 && !seen.iter().any(|&each| self.is_worth_a_case(send, each)) {
+            self.decide(None, "none of its many methods is small");
+            return self.send_through_site(send);
+        }
+        let keeps_send = send.lessons.wrong_guesses >= GUESSES || !self.current().has_feedback;
+        for (index, &each) in seen.iter().enumerate() {
+            let rest = (seen.len() - 1 - index) as f32;
+            let other_share =
+                if rest > 0.0 { Some(rest / (rest + 1.0)) } else { keeps_send.then_some(RARELY) };
+            self.attempt_unless_last(other_share, |builder| {
+                builder.require_type(send, each)?;
+                builder.with_exits(|builder| builder.invoke(send, each))
+            })?;
+        }
+        self.send_through_site(send)
+    }
+
+    /// `nil`, `true` and `false` are tested for as objects, and are constants from then on.
+    fn require_type(&mut self, send: &Send, wanted: Type) -> Path {
+        let (receiver, heap) = (self.top(send.arguments), self.program.heap());
+        let Type::Class(class) = wanted else {
+            return self.require(Test::IsFloat, &[receiver], true, ExitReason::WrongClass);
+        };
+        let Some(sole) = [heap.nil(), heap.boolean(true), heap.boolean(false)]
+            .into_iter()
+            .find(|&sole| heap.class_index(sole) == class)
+        else {
+            return self.require_class(receiver, class);
+        };
+        let sole = self.literal(sole);
+        self.require(Test::Compare(Relation::Equal), &[receiver, sole], true, ExitReason::WrongClass)?;
+        let position = self.here.values.len() - 1 - send.arguments;
+        self.here.values[position] = sole;
+        Ok(())
+    }
+
+    fn is_worth_a_case(&mut self, send: &Send, receiver: Type) -> bool {
+        self.target(send, receiver).is_some_and(|(routine, _)| {
+            let number = self.entry(routine).primitive_number.get();
+            Quick::of(number).is_some()
+                || has_fast_path(number)
+                || self.refusal_to_inline(routine, send, false).is_none()
+        })
+    }
+
+    /// The method for receivers of this type, and whether all of them run that very one: the two
+    /// classes of float may instead have the same primitive.
+    fn target(&mut self, send: &Send, receiver: Type) -> Option<(RoutineId, bool)> {
+        let Type::Class(class) = receiver else {
+            let boxed = self.assume_lookup(send, ClassIndex::BOXED_FLOAT)?;
+            let small = if self.graph.dialect.immediate_floats {
+                self.assume_lookup(send, ClassIndex::SMALL_FLOAT)?
+            } else {
+                boxed
+            };
+            let [of_boxed, of_small] =
+                [boxed, small].map(|routine| self.entry(routine).primitive_number.get());
+            return (boxed == small || of_boxed + primitive::SMALL_FLOAT_OFFSET == of_small)
+                .then_some((boxed, boxed == small));
+        };
+        Some((self.assume_lookup(send, class)?, true))
+    }
+
+    fn assume_lookup(&mut self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
+        let (routine, start) = self.program.lookup(send.site, class)?;
+        let (heap, method) = (self.program.heap(), self.entry(routine).method.get());
+        let held = [heap.class_at(class), heap.class_at(start), method];
+        held.into_iter().for_each(|oop| _ = self.literal(oop));
+        let above = send
+            .is_super
+            .then(|| self.literal_index(self.program.heap().method_class(self.current().method)));
+        let assumed =
+            AssumedLookup { class: start, above, selector: self.literal_index(send.selector), routine };
+        if !self.assumptions.lookups.contains(&assumed) {
+            self.assumptions.lookups.push(assumed);
+        }
+        Some(routine)
+    }
+
+    /// The receiver is known to have this type.
+    fn invoke(&mut self, send: &Send, known: Type) -> Path {
+        let Some((routine, is_exact)) = self.target(send, known) else { return self.send_through_site(send) };
+        let (number, receiver, count) =
+            (self.entry(routine).primitive_number.get(), self.top(send.arguments), send.arguments + 1);
+        let is_block_value =
+            primitive::BLOCK_VALUE.contains(&number) || number == primitive::FULL_BLOCK_VALUE;
+        match (Quick::of(number), known) {
+            (Some(Quick::Operand(operand)), _) => {
+                let answer = self.operand(operand, receiver);
+                self.answer(count, answer)
+            }
+            (Some(Quick::Field(index)), Type::Class(class)) if index < self.named_count(class) => {
+                let answer = self.load_slot(Area::Field(index as u16), receiver, index);
+                self.answer(count, answer)
+            }
+            (_, Type::Class(class @ (ClassIndex::BLOCK_CLOSURE | ClassIndex::FULL_BLOCK_CLOSURE)))
+                if is_block_value =>
+            {
+                self.call_block(send, class)
+            }
+            _ if number == 0 => self.inline_or_call(send, routine, None, Some(self.activations.len())),
+            _ => {
+                // Arithmetic gets here only once its own fast path has not applied.
+                if has_fast_path(number) && !send.is_arithmetic {
+                    let may_fail = send.lessons.wrong_guesses > 0 || self.often_fails(number, count, known);
+                    self.attempt_unless_last(may_fail.then_some(RARELY), |builder| {
+                        builder.fast_path(number, count, known)
+                    })?;
+                }
+                self.answer_call(if is_exact { Op::Call(routine) } else { Op::Send(send.site) }, send)
+            }
+        }
+    }
+
+    pub(super) fn named_count(&self, class: ClassIndex) -> usize {
+        let heap = self.program.heap();
+        heap.class_format(heap.class_at(class))
+            .filter(|shape| shape.kind.is_pointers())
+            .map_or(0, |shape| shape.named)
+    }
+}

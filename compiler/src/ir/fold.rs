@@ -1,0 +1,191 @@
+//! Folding: what an operation or a test comes to without being run. The builder asks as it emits,
+//! and value numbering asks again once more is known.
+
+use simoun_image::{ClassIndex, Oop};
+
+use super::{Binary, FloatBinary, Graph, Op, Relation, Test, Type, Value};
+
+pub enum Folded {
+    To(Value),
+    /// Another operation does the same for less.
+    Into(Op, [Value; 2]),
+    Not,
+}
+
+impl Binary {
+    /// The result, and whether it overflowed.
+    fn apply(self, a: i64, b: i64) -> Option<(i64, bool)> {
+        Some(match self {
+            Binary::Add => a.overflowing_add(b),
+            Binary::Subtract => a.overflowing_sub(b),
+            Binary::Multiply => a.overflowing_mul(b),
+            Binary::And => (a & b, false),
+            Binary::Or => (a | b, false),
+            Binary::Xor => (a ^ b, false),
+            Binary::ShiftLeft => (a.wrapping_shl(b as u32), false),
+            Binary::ShiftRight => (a.wrapping_shr(b as u32), false),
+            Binary::MultiplyHigh => (((u128::from(a as u64) * u128::from(b as u64)) >> 64) as i64, false),
+            Binary::Quotient => (a.checked_div(b)?, false),
+        })
+    }
+
+    pub fn commutes(self) -> bool {
+        matches!(self, Binary::Add | Binary::Multiply | Binary::And | Binary::Or | Binary::Xor)
+    }
+}
+
+impl Graph {
+    pub fn fold(&mut self, op: Op, arguments: &[Value]) -> Folded {
+        let double = |value: Value| {
+            if let Op::Double(bits) = self[value].op { Some(f64::from_bits(bits)) } else { None }
+        };
+        let constant = match (op, arguments) {
+            (Op::Binary(binary), &[a, b]) => return self.fold_binary(binary, a, b),
+            (Op::Checked(binary), &[a, b]) if self.range_of_result(binary, a, b).is_some() => {
+                return Folded::Into(Op::Binary(binary), [a, b]);
+            }
+            (Op::Checked(binary), &[a, b])
+                if binary.commutes() && self.word_of(a).is_some() && self.word_of(b).is_none() =>
+            {
+                return Folded::Into(op, [b, a]);
+            }
+            (Op::Float(binary), &[a, b]) => double(a).zip(double(b)).map(|(a, b)| {
+                Op::Double(f64::to_bits(match binary {
+                    FloatBinary::Add => a + b,
+                    FloatBinary::Subtract => a - b,
+                    FloatBinary::Multiply => a * b,
+                    FloatBinary::Divide => a / b,
+                }))
+            }),
+            (Op::IntegerToFloat, &[a]) => {
+                self.word_of(a).map(|integer| Op::Double((integer as f64).to_bits()))
+            }
+            (Op::Unbox, &[a]) if self[a].op == Op::Box => {
+                return Folded::To(self.resolve(self[a].arguments[0]));
+            }
+            (Op::Unbox, &[a]) => self
+                .word_of(a)
+                .and_then(|bits| Oop::from_bits(bits as u64).as_small_float())
+                .map(|it| Op::Double(it.to_bits())),
+
+            (Op::Box, &[a]) if self.dialect.immediate_floats => {
+                double(a).and_then(Oop::small_float).map(|oop| Op::Word(oop.bits() as i64))
+            }
+            (Op::Follow, &[a]) if self[a].known != Type::Unknown => return Folded::To(a),
+            (Op::ElementCount(3), &[a]) => {
+                if let Op::Allocate(shape) = self[a].op {
+                    Some(Op::Word(shape.slots.into()))
+                } else {
+                    None
+                }
+            }
+            _ => None,
+        };
+        constant.map_or(Folded::Not, |constant| Folded::To(self.constant(constant)))
+    }
+
+    /// `value` as another value combined with a constant.
+    fn with_constant(&self, value: Value, binary: Binary) -> Option<(Value, i64)> {
+        let node = &self[value];
+        let is_same = node.op == Op::Binary(binary) || node.op == Op::Checked(binary);
+        is_same
+            .then(|| Some((self.resolve(node.arguments[0]), self.word_of(self.resolve(node.arguments[1]))?)))
+            .flatten()
+    }
+
+    fn fold_binary(&mut self, binary: Binary, a: Value, b: Value) -> Folded {
+        use Binary::*;
+        let constant = match (self.word_of(a), self.word_of(b)) {
+            (Some(a), Some(b)) => {
+                return binary.apply(a, b).map_or(Folded::Not, |(result, _)| Folded::To(self.word(result)));
+            }
+            (Some(_), None) if binary.commutes() => return Folded::Into(Op::Binary(binary), [b, a]),
+            (_, Some(constant)) => constant,
+            _ => return Folded::Not,
+        };
+        let (binary, a, constant) = match (binary, constant) {
+            (Add | Subtract | Or | Xor | ShiftLeft | ShiftRight, 0) | (Multiply, 1) | (And, -1) => {
+                return Folded::To(a);
+            }
+            (Subtract, _) => (Add, a, constant.wrapping_neg()),
+            (Multiply, 2..) if constant.count_ones() == 1 => (ShiftLeft, a, constant.trailing_zeros().into()),
+            // A checked sum is kept: skipping it would keep its operand alive as well.
+            (Add, _)
+                if self[a].op == Op::Binary(Add)
+                    && let Some((inner, first)) = self.with_constant(a, Add) =>
+            {
+                (Add, inner, first.wrapping_add(constant))
+            }
+            (ShiftRight, 3) if let Some(raw) = self.untagged(a) => return Folded::To(raw),
+            _ => return Folded::Not,
+        };
+        Folded::Into(Op::Binary(binary), [a, self.word(constant)])
+    }
+
+    /// The raw integer that `value` was made from by tagging it, if no bits were lost.
+    fn untagged(&self, value: Value) -> Option<Value> {
+        let (shifted, _) =
+            self.with_constant(value, Binary::Add).filter(|&(_, tag)| (0..8).contains(&tag))?;
+        let (raw, _) = self.with_constant(shifted, Binary::ShiftLeft).filter(|&(_, count)| count == 3)?;
+        (self[value].known.is_immediate()).then_some(raw)
+    }
+
+    /// The test's answer, if that follows from its arguments and what is known of their types.
+    pub fn decide(&self, test: Test, arguments: &[Value], type_of: impl Fn(Value) -> Type) -> Option<bool> {
+        match (test, arguments) {
+            (Test::HasClass(wanted), &[value]) => match type_of(value) {
+                Type::Class(class) => Some(class == wanted),
+                Type::Float => (!Type::Class(wanted).is_float()).then_some(false),
+                Type::Unknown => None,
+            },
+            (Test::IsNumber, &[value]) => Some(type_of(value))
+                .filter(|&known| known != Type::Unknown)
+                .map(|known| known.is_float() || known == Type::INTEGER),
+            (Test::IsFloat, &[value]) => {
+                Some(type_of(value)).filter(|&known| known != Type::Unknown).map(Type::is_float)
+            }
+            (Test::Identical | Test::Compare(Relation::Equal), &[a, b]) if a == b => Some(true),
+            (Test::Identical | Test::Compare(Relation::Equal), &[a, b]) => {
+                let is_own = |value: Value| {
+                    matches!(self[value].op, Op::Word(_) | Op::Special(_) | Op::Literal(_) | Op::Allocate(_))
+                };
+                // Any word may be raw, and then its low bits say nothing of a class.
+                let is_oop = |value: Value| {
+                    test == Test::Identical || self[value].representation == super::Representation::Oop
+                };
+                let is_special = |value: Value| matches!(self[value].op, Op::Special(_));
+                let (of_a, of_b) = (type_of(a), type_of(b));
+                let differ =
+                    of_a != Type::Unknown && of_b != Type::Unknown && of_a.join(of_b) == Type::Unknown;
+                let are_oops = [a, b].into_iter().any(|value| is_oop(value) || is_special(value));
+                (is_own(a) && is_own(b) || differ && are_oops).then_some(false)
+            }
+            (Test::Compare(relation), &[a, b]) => self.range_of(a).relates(relation, self.range_of(b)),
+            (Test::AnyBits, &[a, b]) => self.word_of(a).zip(self.word_of(b)).map(|(a, b)| a & b != 0),
+            (Test::Overflows(binary), &[a, b]) => self.range_of_result(binary, a, b).map(|_| false),
+            (Test::CompareFloats(relation), &[a, b]) => {
+                let (Op::Double(a), Op::Double(b)) = (self[a].op, self[b].op) else { return None };
+                let (a, b) = (f64::from_bits(a), f64::from_bits(b));
+                Some(match relation {
+                    Relation::Equal => a == b,
+                    Relation::LessOrEqual => a <= b,
+                    Relation::Less | Relation::Below => a < b,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a plain comparison tells if these are identical. Nothing is ever forwarded to an
+    /// immediate, `nil`, `true` or `false`, and a value of known class is no forwarder.
+    pub fn needs_no_following(&self, [a, b]: [Value; 2], type_of: impl Fn(Value) -> Type) -> bool {
+        let is_fixed =
+            |value: Value| matches!(self[value].op, Op::Special(_)) || type_of(value).is_immediate();
+        let is_settled =
+            |value: Value| matches!(self[value].op, Op::Literal(_)) || type_of(value) != Type::Unknown;
+        let is_float = |value: Value| type_of(value) == Type::Class(ClassIndex::SMALL_FLOAT);
+        !is_float(a)
+            && !is_float(b)
+            && (is_fixed(a) || is_fixed(b) || is_settled(a) && is_settled(b) && !type_of(a).is_float())
+    }
+}

@@ -1,0 +1,33 @@
+//! Removes what has no effect and whose value nothing needs, cycles of phis included.
+
+use crate::ir::{Flow, Graph, Op, Value};
+
+pub fn run(graph: &mut Graph) -> bool {
+    let flow = Flow::of(graph);
+    let placed: Vec<Value> = flow
+        .order
+        .iter()
+        .flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes))
+        .copied()
+        .collect();
+    let (mut is_live, mut pending) = (graph.per_value(false), placed.clone());
+    pending.retain(|&value| !graph[value].op.is_removable());
+    pending.iter().for_each(|&value| is_live[value] = true);
+    while let Some(value) = pending.pop() {
+        for used in graph[value].arguments.iter().copied().chain(graph.state_uses(value)) {
+            if !std::mem::replace(&mut is_live[used], true) {
+                pending.push(used);
+            }
+        }
+    }
+    // A box that only states mention keeps its arguments, so that they can still see through it.
+    for &block in &flow.order {
+        graph[block].phis.retain(|&value| is_live[value]);
+        let nodes = std::mem::take(&mut graph[block].nodes);
+        graph[block].nodes = nodes
+            .into_iter()
+            .filter(|&value| is_live[value] || matches!(graph[value].op, Op::Parameter(_)))
+            .collect();
+    }
+    false
+}

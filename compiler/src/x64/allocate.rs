@@ -1,0 +1,376 @@
+//! Register allocation, in one forward pass over the blocks, hot ones first.
+//!
+//! A value is stored to its frame slot only when it has to leave its register, on the path where
+//! that happens. A merge takes over the registers of its likeliest predecessor and the others adapt,
+//! so a call on a cold path costs the hot one nothing. That is what quick code, with a slow path for
+//! every operator, needs of an allocator, besides being made quickly.
+
+use simoun_image::frame;
+use smallvec::SmallVec;
+
+use super::encode::{FIRST_FLOAT, NIL, RAX};
+use super::liveness::{Liveness, outgoing};
+use super::patterns::Form;
+use super::select::{Address, Instruction, Operand};
+use crate::Refusal;
+use crate::ir::*;
+use crate::maps::Maps;
+
+/// `r10`, `r11`, `xmm14` and `xmm15` are the emitter's.
+const GENERAL: u32 = 0b0111_0011_1100_1111;
+const FLOATS: u32 = 0x3FFF << FIRST_FLOAT;
+
+/// Where an operand is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The float registers are numbered after the general ones.
+    Register(u8),
+    /// In words from the frame pointer.
+    Frame(i16),
+    Memory(Address<u8>),
+    Constant(Op),
+}
+
+pub enum Step {
+    Move { to: Place, from: Place },
+    Do { value: Value, form: Form, result: u8, operands: SmallVec<[Place; 3]>, safepoint: Option<usize> },
+}
+
+pub struct Allocated {
+    pub steps: Table<Vec<Step>>,
+    pub slot_count: usize,
+    /// The safepoints have no offsets yet.
+    pub maps: Maps,
+}
+
+/// What each register holds. A live value that is in none is in its slot.
+#[derive(Clone, Copy, Default)]
+pub struct Registers {
+    pub values: [Option<Value>; 32],
+    /// Those whose value is not in its slot as well.
+    pub dirty: u32,
+}
+
+impl Registers {
+    pub fn of(&self, value: Value) -> Option<u8> {
+        self.values.iter().position(|&each| each == Some(value)).map(|register| register as u8)
+    }
+
+    pub fn held(&self) -> impl Iterator<Item = (u8, Value)> + use<> {
+        (0..).zip(self.values).filter_map(|(register, value)| Some((register, value?)))
+    }
+
+    pub fn is_dirty(&self, register: u8) -> bool {
+        self.dirty >> register & 1 != 0
+    }
+
+    pub fn set(&mut self, register: u8, value: Option<Value>, is_dirty: bool) {
+        self.values[register as usize] = value;
+        self.dirty = self.dirty & !(1 << register) | u32::from(is_dirty) << register;
+    }
+
+    pub fn free(&self, class: u32) -> u32 {
+        self.values
+            .iter()
+            .enumerate()
+            .fold(class, |free, (register, value)| free & !(u32::from(value.is_some()) << register))
+    }
+}
+
+pub struct Allocator<'graph> {
+    pub graph: &'graph Graph,
+    pub flow: &'graph Flow,
+    pub selected: &'graph Table<Vec<Instruction>>,
+    pub liveness: Liveness,
+    pub registers: Registers,
+    /// For each phi, the register that it has or that its inputs have gone to.
+    pub preferred: Table<Option<u8>>,
+    pub maps: Maps,
+    /// The phi that each value flows to.
+    destination: Table<Option<Value>>,
+    slots: Table<Option<i16>>,
+    /// For each slot, the spans of the values that it serves.
+    slot_spans: Vec<SmallVec<[(u32, u32); 4]>>,
+    steps: Vec<Step>,
+    position: u32,
+    around: Option<(u32, u32)>,
+    is_live: Table<bool>,
+}
+
+pub fn run(
+    graph: &Graph,
+    flow: &Flow,
+    layout: &[Block],
+    selected: &Table<Vec<Instruction>>,
+) -> Result<Allocated, Refusal> {
+    let mut allocator = Allocator {
+        graph,
+        flow,
+        selected,
+        liveness: Liveness::of(graph, flow, selected),
+        registers: Registers::default(),
+        preferred: graph.per_value(None),
+        maps: Maps::default(),
+        destination: graph.per_value(None),
+        slots: graph.per_value(None),
+        slot_spans: Vec::new(),
+        steps: Vec::new(),
+        position: 0,
+        around: None,
+        is_live: graph.per_value(false),
+    };
+    flow.order
+        .iter()
+        .flat_map(|&block| outgoing(graph, block))
+        .for_each(|(phi, input)| allocator.destination[input] = Some(phi));
+    let (mut before, mut after) = (graph.per_block(Registers::default()), graph.per_block(None));
+    let mut steps = Table((0..graph.blocks.len()).map(|_| Vec::new()).collect());
+    for &block in layout {
+        before[block] = allocator.registers_on_entry(block, &after);
+        allocator.registers = before[block];
+        allocator.allocate_block(block);
+        (after[block], steps[block]) = (Some(allocator.registers), std::mem::take(&mut allocator.steps));
+    }
+    for &block in layout {
+        if let (&[to], Some(leaving)) = (&graph[block].successors[..], after[block]) {
+            let jump = steps[block].len() - 1;
+            steps[block].splice(jump..jump, allocator.moves_on_edge((block, &leaving), (to, &before[to])));
+        }
+    }
+    let slot_count = allocator.slot_spans.len();
+    if 8 * (slot_count + graph.parameter_count) > frame::HEADROOM / 4 {
+        return Err(Refusal::FrameTooLarge);
+    }
+    Ok(Allocated { steps, slot_count, maps: allocator.maps })
+}
+
+/// What the end of an instruction means for the values around it.
+#[derive(Default)]
+struct Aftermath {
+    dying: SmallVec<[Value; 4]>,
+    /// Only where the collector may run.
+    live: Vec<Value>,
+    is_result_used: bool,
+}
+
+impl Allocator<'_> {
+    pub fn class_of(&self, value: Value) -> u32 {
+        if self.graph[value].representation == Representation::Float { FLOATS } else { GENERAL }
+    }
+
+    /// The extent of the innermost loop that `block` is in.
+    pub fn loop_extent(&self, block: Block) -> Option<(u32, u32)> {
+        let body = &self.flow.loops[self.flow.innermost[block]?];
+        Some((self.liveness.extent[body.header].0, self.liveness.extent[*body.blocks.last()?].1))
+    }
+
+    /// A slot is chosen when it is first needed, and shared by values that are never live together.
+    pub fn slot(&mut self, value: Value) -> i16 {
+        if let Op::Parameter(index) = self.graph[value].op {
+            return frame::LAST_ARGUMENT as i16 + (self.graph.parameter_count as i16 - 1 - index as i16);
+        }
+        *self.slots[value].get_or_insert_with(|| {
+            let (first, last) = self.liveness.span[value];
+            let place_in = |spans: &[(u32, u32)]| {
+                let at = spans.partition_point(|&(_, end)| end < first);
+                spans.get(at).is_none_or(|&(start, _)| last < start).then_some(at)
+            };
+            let found =
+                self.slot_spans.iter().enumerate().find_map(|(index, spans)| Some((index, place_in(spans)?)));
+            let (index, at) = found.unwrap_or_else(|| {
+                self.slot_spans.push(SmallVec::new());
+                (self.slot_spans.len() - 1, 0)
+            });
+            self.slot_spans[index].insert(at, (first, last));
+            (frame::FIRST_SPILL as i16).saturating_sub_unsigned(index as u16)
+        })
+    }
+
+    pub fn place_in(&mut self, registers: &Registers, value: Value) -> Place {
+        match (registers.of(value), self.graph[value].op) {
+            (_, Op::Special(0)) => Place::Register(NIL),
+            (Some(register), _) => Place::Register(register),
+            (None, op) if op.is_constant() => Place::Constant(op),
+            (None, _) => Place::Frame(self.slot(value)),
+        }
+    }
+
+    pub fn place(&mut self, value: Value) -> Place {
+        let registers = self.registers;
+        self.place_in(&registers, value)
+    }
+
+    fn save(&mut self, register: u8) {
+        if let Some(value) =
+            self.registers.values[register as usize].filter(|_| self.registers.is_dirty(register))
+        {
+            let to = Place::Frame(self.slot(value));
+            self.steps.push(Step::Move { to, from: Place::Register(register) });
+            self.registers.set(register, Some(value), false);
+        }
+    }
+
+    /// A register for `value`, taken from whatever is wanted latest if none is free.
+    fn take_register(&mut self, value: Value, locked: u32) -> u8 {
+        let class = self.class_of(value) & !locked;
+        let free = self.registers.free(class);
+        let hint = self.destination[value].and_then(|phi| self.preferred[phi]).or(self.preferred[value]);
+        if free != 0 {
+            return hint.filter(|hint| free >> hint & 1 != 0).unwrap_or(free.trailing_zeros() as u8);
+        }
+        let candidates = self.registers.held().filter(|(register, _)| class >> register & 1 != 0);
+        let urgency = |&(register, held): &(u8, Value)| {
+            (self.liveness.distance(held, self.position, self.around), !self.registers.is_dirty(register))
+        };
+        let (victim, _) = candidates.max_by_key(urgency).expect("no instruction locks every register");
+        self.save(victim);
+        self.registers.set(victim, None, false);
+        victim
+    }
+
+    fn aftermaths(&mut self, block: Block) -> Vec<Aftermath> {
+        let graph = self.graph;
+        let leaving =
+            graph[block].successors.iter().flat_map(|&to| self.liveness.on_entry[to].iter().copied());
+        let mut seen: Vec<Value> = Vec::new();
+        for value in leaving
+            .chain(outgoing(graph, block).map(|(_, input)| input))
+            .filter(|&value| !graph[value].op.is_constant())
+        {
+            seen.extend((!std::mem::replace(&mut self.is_live[value], true)).then_some(value));
+        }
+        let mut aftermaths = Vec::with_capacity(self.selected[block].len());
+        for instruction in self.selected[block].iter().rev() {
+            let op = graph[instruction.value].op;
+            let mut aftermath = Aftermath {
+                is_result_used: std::mem::take(&mut self.is_live[instruction.value]),
+                ..Aftermath::default()
+            };
+            if op.effect() == Effect::Calls || matches!(op, Op::Poll | Op::Heat(_)) {
+                seen.retain(|&value| self.is_live[value]);
+                aftermath.live = seen.iter().copied().chain(graph.state_uses(instruction.value)).collect();
+                aftermath.live.sort_unstable();
+                aftermath.live.dedup();
+            }
+            for used in instruction
+                .inputs()
+                .chain(graph.state_uses(instruction.value))
+                .filter(|&used| !graph[used].op.is_constant())
+            {
+                if !std::mem::replace(&mut self.is_live[used], true) {
+                    seen.push(used);
+                    aftermath.dying.push(used);
+                }
+            }
+            aftermaths.push(aftermath);
+        }
+        // A phi that nothing uses gives its register back at once.
+        for (register, value) in
+            self.registers.held().filter(|&(_, value)| !self.is_live[value]).collect::<SmallVec<[_; 4]>>()
+        {
+            debug_assert_eq!(graph[value].op, Op::Phi);
+            self.registers.set(register, None, false);
+        }
+        seen.into_iter().for_each(|value| self.is_live[value] = false);
+        aftermaths
+    }
+
+    fn allocate_block(&mut self, block: Block) {
+        (self.position, self.around) = (self.liveness.extent[block].0, self.loop_extent(block));
+        for (instruction, aftermath) in
+            self.selected[block].iter().zip(self.aftermaths(block).into_iter().rev())
+        {
+            self.position += 1;
+            if !matches!(self.graph[instruction.value].op, Op::Parameter(_)) {
+                self.allocate(instruction, &aftermath);
+            }
+        }
+    }
+
+    /// Answers the operands' places, and the registers that those take.
+    fn load_operands(&mut self, instruction: &Instruction) -> (SmallVec<[Place; 3]>, u32) {
+        let in_registers = |this: &Self, only_required: bool| {
+            let values = instruction.operands.iter().flat_map(|operand| operand.values(only_required));
+            values
+                .filter_map(|value| this.registers.of(value))
+                .fold(0, |locked, register| locked | 1 << register)
+        };
+        let is_variadic = instruction.operands.len() > 3;
+        let mut locked = in_registers(self, is_variadic);
+        for value in instruction.operands.iter().flat_map(|operand| operand.values(true)) {
+            if let from @ (Place::Frame(_) | Place::Constant(_)) = self.place(value) {
+                let register = self.take_register(value, locked);
+                self.steps.push(Step::Move { to: Place::Register(register), from });
+                self.registers.set(register, Some(value), false);
+                locked |= 1 << register;
+            }
+        }
+        (self.places_of(instruction), locked)
+    }
+
+    fn places_of(&mut self, instruction: &Instruction) -> SmallVec<[Place; 3]> {
+        let places = instruction.operands.iter().map(|&operand| match operand {
+            Operand::Register(value) | Operand::Anywhere(value) => self.place(value),
+            Operand::Memory(Address { base, index, scale, displacement }) => {
+                let [base, index] =
+                    [base, index].map(|part| part.map(|value| self.registers.of(value).unwrap_or(NIL)));
+                Place::Memory(Address { base, index, scale, displacement })
+            }
+        });
+        places.collect()
+    }
+
+    /// The register of an operand that the result may overwrite.
+    fn reusable(&self, instruction: &Instruction, aftermath: &Aftermath) -> Option<u8> {
+        let (node, inputs) =
+            (&self.graph[instruction.value], instruction.inputs().collect::<SmallVec<[Value; 4]>>());
+        let candidates = match node.op {
+            Op::Load(..) | Op::Truncate | Op::ClassIndex | Op::SquareRoot => &inputs[..],
+            _ if instruction.form == Form::Lea => &inputs[..],
+            // An exit can undo a sum, and so find the operand again.
+            Op::Checked(Binary::Add | Binary::Subtract) if !inputs[1..].contains(&inputs[0]) => &inputs[..1],
+            Op::Binary(_) | Op::Float(_) | Op::Follow => &inputs[..1],
+            _ => return None,
+        };
+        let is_spent = |input: &&Value| {
+            (aftermath.dying.contains(input) || self.graph[**input].op.is_constant())
+                && self.class_of(**input) == self.class_of(instruction.value)
+        };
+        candidates.iter().filter(is_spent).find_map(|&input| self.registers.of(input))
+    }
+
+    fn allocate(&mut self, instruction: &Instruction, aftermath: &Aftermath) {
+        let (value, node) = (instruction.value, &self.graph[instruction.value]);
+        let (mut operands, locked) = self.load_operands(instruction);
+        let mut result = RAX;
+        if node.op.effect() == Effect::Calls {
+            for (register, _) in
+                self.registers.held().filter(|(_, held)| aftermath.live.binary_search(held).is_ok())
+            {
+                self.save(register);
+            }
+            self.registers = Registers::default();
+        } else if node.representation != Representation::Nothing {
+            result =
+                self.reusable(instruction, aftermath).unwrap_or_else(|| self.take_register(value, locked));
+            // Making room may have sent one of many fields to the frame.
+            if operands.len() > 3 {
+                operands = self.places_of(instruction);
+            }
+        }
+        let safepoint =
+            node.state.map(|state| self.record_safepoint(node.op, &self.graph[state], &aftermath.live));
+        self.steps.push(Step::Do { value, form: instruction.form, result, operands, safepoint });
+        for (register, held) in self.registers.held() {
+            if self.graph[held].op.is_constant() || aftermath.dying.contains(&held) {
+                self.registers.set(register, None, false);
+            }
+        }
+        if aftermath.is_result_used {
+            self.registers.set(result, Some(value), true);
+            if let Some(phi) = self.destination[value] {
+                self.preferred[phi].get_or_insert(result);
+            }
+        }
+    }
+}

@@ -1,0 +1,374 @@
+//! Encoding instructions whose operands are known only at run time.
+//!
+//! `dynasm!` would give every one of them the longest displacement and immediate, so operands are
+//! encoded here, and `dynasmrt` keeps the buffer, the labels and the jumps.
+
+use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
+use simoun_image::shared::FALSE_OFFSET;
+use simoun_image::{Oop, shared_offset};
+
+use super::allocate::Place;
+use super::convention::Assembler;
+use super::select::Address;
+use crate::ir::Op;
+
+pub const RAX: u8 = 0;
+pub const RCX: u8 = 1;
+pub const RDX: u8 = 2;
+pub const RSP: u8 = 4;
+pub const RBP: u8 = 5;
+pub const SCRATCH_2: u8 = 10;
+/// Any move may use this one.
+pub const SCRATCH: u8 = 11;
+pub const NIL: u8 = 15;
+pub const FIRST_FLOAT: u8 = 16;
+pub const FLOAT_SCRATCH: u8 = 31;
+
+/// A register or memory operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rm {
+    Register(u8),
+    Memory(Address<u8>),
+    Literal(u16),
+    /// An index into the constants that follow the instructions.
+    Pooled(usize),
+}
+
+pub const fn at(base: u8, displacement: i32) -> Rm {
+    Rm::Memory(Address { base: Some(base), index: None, scale: 0, displacement })
+}
+
+pub const fn indexed(base: Option<u8>, index: u8, scale: u8, displacement: i32) -> Rm {
+    Rm::Memory(Address { base, index: Some(index), scale, displacement })
+}
+
+/// The operations that share one encoding, by their number in it.
+#[derive(Clone, Copy)]
+pub enum Alu {
+    Add = 0,
+    Or = 1,
+    And = 4,
+    Sub = 5,
+    Xor = 6,
+    Cmp = 7,
+}
+
+#[derive(Clone, Copy)]
+pub enum Shift {
+    RotateLeft = 0,
+    RotateRight = 1,
+    Left = 4,
+    Right = 5,
+    RightSigned = 7,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Size {
+    Byte,
+    Short,
+    Half,
+    Word,
+}
+
+/// Each is next to its opposite.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[rustfmt::skip]
+pub enum Condition {
+    Overflow, NoOverflow, Below, AboveOrEqual, Equal, NotEqual, BelowOrEqual, Above,
+    Sign, NoSign, Parity, NoParity, Less, GreaterOrEqual, LessOrEqual, Greater,
+}
+
+impl Condition {
+    #[rustfmt::skip]
+    const ALL: [Condition; 16] = {
+        use Condition::*;
+        [
+            Overflow, NoOverflow, Below, AboveOrEqual, Equal, NotEqual, BelowOrEqual, Above,
+            Sign, NoSign, Parity, NoParity, Less, GreaterOrEqual, LessOrEqual, Greater,
+        ]
+    };
+
+    pub fn negated_if(self, negates: bool) -> Condition {
+        Self::ALL[self as usize ^ usize::from(negates)]
+    }
+}
+
+pub struct Encoder {
+    pub asm: Assembler,
+    /// The frame is not built, and `rsp` is at the return address.
+    pub is_frameless: bool,
+    pool: Vec<u64>,
+    /// Where a displacement from `rip` has to be filled in, where its instruction ends, and to what.
+    references: Vec<(usize, usize, Rm)>,
+}
+
+impl Encoder {
+    pub fn new(is_frameless: bool) -> Encoder {
+        Encoder { asm: Assembler::new(0), is_frameless, pool: Vec::new(), references: Vec::new() }
+    }
+
+    pub fn offset(&self) -> usize {
+        self.asm.offset().0
+    }
+
+    /// Adds the pooled constants, after which the literals will come.
+    pub fn finish(mut self) -> Option<Vec<u8>> {
+        self.asm.align(8, 0xCC);
+        let (pool, literals) = (self.offset(), self.offset() + 8 * self.pool.len());
+        self.pool.iter().for_each(|&constant| self.asm.push_u64(constant));
+        let mut bytes = self.asm.finalize().ok()?;
+        for (position, end, target) in self.references {
+            let address = if let Rm::Literal(index) = target {
+                literals + 8 * index as usize
+            } else if let Rm::Pooled(index) = target {
+                pool + 8 * index
+            } else {
+                end
+            };
+            bytes[position..position + 4].copy_from_slice(&((address - end) as i32).to_le_bytes());
+        }
+        Some(bytes)
+    }
+
+    pub fn pooled(&mut self, constant: u64) -> Rm {
+        Rm::Pooled(self.pool.iter().position(|&each| each == constant).unwrap_or_else(|| {
+            self.pool.push(constant);
+            self.pool.len() - 1
+        }))
+    }
+
+    /// `prefix` is zero for none. `register` may instead extend the opcode.
+    pub fn encode(&mut self, prefix: u8, size: Size, opcode: &[u8], register: u8, rm: Rm, immediate: &[u8]) {
+        let (register, high) =
+            (register & 15, |part: Option<u8>| part.map_or(0, |register| register >> 3 & 1));
+        let (base, index) = match rm {
+            Rm::Register(other) => (Some(other), None),
+            Rm::Memory(address) => (address.base, address.index),
+            Rm::Literal(_) | Rm::Pooled(_) => (None, None),
+        };
+        let rex = u8::from(size == Size::Word) << 3 | (register >> 3) << 2 | high(index) << 1 | high(base);
+        self.asm.extend(
+            [prefix, if size == Size::Short { 0x66 } else { 0 }].into_iter().filter(|&byte| byte != 0),
+        );
+        // Without a prefix, byte registers 4 to 7 are the high halves of the first four.
+        if rex != 0 || size == Size::Byte && (register >= 4 || matches!(rm, Rm::Register(4..))) {
+            self.asm.push(0x40 | rex);
+        }
+        self.asm.extend(opcode);
+        let field = (register & 7) << 3;
+        match rm {
+            Rm::Register(other) => self.asm.push(0xC0 | field | other & 7),
+            Rm::Memory(address) => self.address(field, address),
+            Rm::Literal(_) | Rm::Pooled(_) => {
+                self.asm.push(field | 5);
+                self.references.push((self.offset(), self.offset() + 4 + immediate.len(), rm));
+                self.asm.push_i32(0);
+            }
+        }
+        self.asm.extend(immediate);
+    }
+
+    fn address(&mut self, field: u8, Address { base, index, scale, displacement }: Address<u8>) {
+        const SIB_FOLLOWS: u8 = 4;
+        const NO_BASE: u8 = 5;
+        let low_base = base.map_or(NO_BASE, |base| base & 7);
+        let (mode, bytes) = match displacement {
+            _ if base.is_none() => (0, 4),
+            0 if low_base != NO_BASE => (0, 0),
+            -128..128 => (0x40, 1),
+            _ => (0x80, 4),
+        };
+        if index.is_some() || low_base == SIB_FOLLOWS || base.is_none() {
+            self.asm.extend([
+                mode | field | SIB_FOLLOWS,
+                scale << 6 | index.map_or(SIB_FOLLOWS, |index| index & 7) << 3 | low_base,
+            ]);
+        } else {
+            self.asm.push(mode | field | low_base);
+        }
+        self.asm.extend(&displacement.to_le_bytes()[..bytes]);
+    }
+
+    pub fn op(&mut self, size: Size, opcode: &[u8], register: u8, rm: Rm) {
+        self.encode(0, size, opcode, register, rm, &[]);
+    }
+
+    pub fn sse(&mut self, prefix: u8, opcode: u8, register: u8, rm: Rm) {
+        self.encode(prefix, Size::Half, &[0x0F, opcode], register, rm, &[]);
+    }
+
+    pub fn lea(&mut self, to: u8, address: Rm) {
+        self.op(Size::Word, &[0x8D], to, address);
+    }
+
+    pub fn alu(&mut self, alu: Alu, to: u8, from: Rm) {
+        self.op(Size::Word, &[(alu as u8) << 3 | 3], to, from);
+    }
+
+    pub fn alu_immediate(&mut self, alu: Alu, size: Size, to: Rm, value: i32) {
+        match i8::try_from(value) {
+            Ok(small) => self.encode(
+                0,
+                size,
+                &[if size == Size::Byte { 0x80 } else { 0x83 }],
+                alu as u8,
+                to,
+                &[small as u8],
+            ),
+            Err(_) => self.encode(0, size, &[0x81], alu as u8, to, &value.to_le_bytes()),
+        }
+    }
+
+    pub fn shift(&mut self, shift: Shift, register: u8, count: u32) {
+        self.encode(0, Size::Word, &[0xC1], shift as u8, Rm::Register(register), &[count as u8]);
+    }
+
+    pub fn test_byte(&mut self, rm: Rm, bits: u64) {
+        self.encode(0, Size::Byte, &[0xF6], 0, rm, &[bits as u8]);
+    }
+
+    pub fn test_half(&mut self, rm: Rm, bits: u64) {
+        self.encode(0, Size::Half, &[0xF7], 0, rm, &(bits as u32).to_le_bytes());
+    }
+
+    pub fn store_immediate(&mut self, size: Size, to: Rm, value: i32) {
+        let bytes = match size {
+            Size::Byte => 1,
+            Size::Short => 2,
+            Size::Half | Size::Word => 4,
+        };
+        self.encode(
+            0,
+            size,
+            &[if size == Size::Byte { 0xC6 } else { 0xC7 }],
+            0,
+            to,
+            &value.to_le_bytes()[..bytes],
+        );
+    }
+
+    pub fn immediate_of(place: Place) -> Option<i32> {
+        if let Place::Constant(Op::Word(word)) = place { word.try_into().ok() } else { None }
+    }
+
+    /// Only `FrameSender` takes an instruction, and the scratch register.
+    pub fn rm(&mut self, place: Place) -> Rm {
+        match place {
+            Place::Register(register) => Rm::Register(register),
+            Place::Frame(slot) if self.is_frameless => at(RSP, 8 * (i32::from(slot) - 1)),
+            Place::Frame(slot) => at(RBP, 8 * i32::from(slot)),
+            Place::Memory(address) => Rm::Memory(address),
+            Place::Constant(Op::Literal(index)) => Rm::Literal(index),
+            Place::Constant(Op::Special(FALSE_OFFSET)) => at(NIL, shared_offset!(false_object)),
+            Place::Constant(Op::Special(_)) => at(NIL, shared_offset!(true_object)),
+            Place::Constant(Op::Word(word)) => self.pooled(word as u64),
+            Place::Constant(Op::Double(bits)) => self.pooled(bits),
+            Place::Constant(_) => {
+                self.lea(SCRATCH, at(RBP, Oop::INTEGER_TAG as i32));
+                Rm::Register(SCRATCH)
+            }
+        }
+    }
+
+    pub fn load_word(&mut self, to: u8, word: i64) {
+        if let Ok(small) = i32::try_from(word).map(|small| (small < 0).then_some(small))
+            && let Some(negative) = small
+        {
+            return self.store_immediate(Size::Word, Rm::Register(to), negative);
+        }
+        let is_wide = u32::try_from(word).is_err();
+        self.asm.extend(Some(0x40 | u8::from(is_wide) << 3 | to >> 3).filter(|&rex| rex != 0x40));
+        self.asm.push(0xB8 | to & 7);
+        self.asm.extend(&word.to_le_bytes()[..if is_wide { 8 } else { 4 }]);
+    }
+
+    pub fn load_rm(&mut self, to: u8, from: Rm) {
+        match (to >= FIRST_FLOAT, from) {
+            (_, Rm::Register(same)) if same == to => {}
+            (false, Rm::Register(float @ FIRST_FLOAT..)) => {
+                self.encode(0x66, Size::Word, &[0x0F, 0x7E], float, Rm::Register(to), &[])
+            }
+            (false, _) => self.op(Size::Word, &[0x8B], to, from),
+            (true, Rm::Register(FIRST_FLOAT..)) => self.sse(0, 0x28, to, from),
+            (true, Rm::Register(_)) => self.encode(0x66, Size::Word, &[0x0F, 0x6E], to, from, &[]),
+            (true, _) => self.sse(0xF2, 0x10, to, from),
+        }
+    }
+
+    pub fn copy(&mut self, to: u8, from: u8) {
+        self.load_rm(to, Rm::Register(from));
+    }
+
+    /// No move changes the flags.
+    pub fn load(&mut self, to: u8, from: Place) {
+        match from {
+            Place::Constant(Op::Word(word)) => self.load_word(to, word),
+            Place::Constant(Op::Double(0)) if to >= FIRST_FLOAT => self.sse(0, 0x57, to, Rm::Register(to)),
+            Place::Constant(Op::Special(offset)) => self.lea(to, at(NIL, offset)),
+            _ => {
+                let from = self.rm(from);
+                self.load_rm(to, from);
+            }
+        }
+    }
+
+    pub fn store_register(&mut self, to: Rm, from: u8) {
+        if from >= FIRST_FLOAT {
+            self.sse(0xF2, 0x11, from, to)
+        } else {
+            self.op(Size::Word, &[0x89], from, to)
+        }
+    }
+
+    pub fn store(&mut self, to: Rm, from: Place) {
+        match (to, from, Self::immediate_of(from)) {
+            (Rm::Register(register), ..) => self.load(register, from),
+            (_, Place::Register(register), _) => self.store_register(to, register),
+            (.., Some(value)) => self.store_immediate(Size::Word, to, value),
+            _ => {
+                self.load(SCRATCH, from);
+                self.store_register(to, SCRATCH);
+            }
+        }
+    }
+
+    pub fn push(&mut self, from: Place) {
+        match (from, Self::immediate_of(from)) {
+            (Place::Register(register), _) => {
+                self.asm.extend((register >= 8).then_some(0x41).into_iter().chain([0x50 | register & 7]))
+            }
+            (_, Some(small @ -128..128)) => self.asm.extend([0x6A, small as u8]),
+            (_, Some(value)) => dynasm!(self.asm; .arch x64; push DWORD value),
+            _ => {
+                let from = self.rm(from);
+                self.op(Size::Half, &[0xFF], 6, from);
+            }
+        }
+    }
+
+    pub fn call(&mut self, through: Rm) {
+        self.op(Size::Half, &[0xFF], 2, through);
+    }
+
+    pub fn label(&mut self) -> DynamicLabel {
+        self.asm.new_dynamic_label()
+    }
+
+    pub fn bind(&mut self, label: DynamicLabel) {
+        self.asm.dynamic_label(label);
+    }
+
+    pub fn jump(&mut self, label: DynamicLabel) {
+        dynasm!(self.asm; .arch x64; jmp =>label);
+    }
+
+    pub fn jump_if(&mut self, condition: Condition, label: DynamicLabel) {
+        macro_rules! jumps {
+            ($($condition:ident $jump:ident)*) => {
+                match condition { $(Condition::$condition => dynasm!(self.asm; .arch x64; $jump =>label),)* }
+            };
+        }
+        jumps!(Overflow jo NoOverflow jno Below jb AboveOrEqual jae Equal je NotEqual jne BelowOrEqual jbe Above ja
+            Sign js NoSign jns Parity jp NoParity jnp Less jl GreaterOrEqual jge LessOrEqual jle Greater jg);
+    }
+}

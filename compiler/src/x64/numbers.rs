@@ -1,0 +1,208 @@
+//! Arithmetic on words and floats, and putting floats in and out of oops.
+
+use simoun_image::header::slot_offset;
+use simoun_image::{ClassIndex, Format, Oop};
+
+use super::allocate::Place;
+use super::emit::{Emitter, register};
+use super::encode::*;
+use crate::ir::{Binary, FloatBinary, Op, Shape};
+
+const DOUBLE: u8 = 0xF2;
+
+impl Emitter<'_> {
+    pub fn number(&mut self, op: Op, result: u8, operands: &[Place]) {
+        match (op, operands) {
+            (Op::Binary(binary @ (Binary::ShiftLeft | Binary::ShiftRight)), &[a, b]) => {
+                self.shift(binary, result, a, b)
+            }
+            (Op::Binary(binary @ (Binary::Quotient | Binary::MultiplyHigh)), &[a, b]) => {
+                self.through_rax(binary, result, a, b)
+            }
+            (Op::Binary(binary), &[a, b]) => self.arithmetic(binary, result, a, b),
+            (Op::Float(binary), &[a, b]) => {
+                let opcode = match binary {
+                    FloatBinary::Add => 0x58,
+                    FloatBinary::Multiply => 0x59,
+                    FloatBinary::Subtract => 0x5C,
+                    FloatBinary::Divide => 0x5E,
+                };
+                let b = self.code.rm(b);
+                self.code.load(result, a);
+                self.code.sse(DOUBLE, opcode, result, b);
+            }
+            (Op::SquareRoot, &[a]) => {
+                self.code.load(result, a);
+                self.code.sse(DOUBLE, 0x51, result, Rm::Register(result));
+            }
+            (Op::IntegerToFloat, &[a]) => {
+                // Clearing it first breaks the dependence on what the register held.
+                self.code.load(result, Place::Constant(Op::Double(0)));
+                self.code.encode(DOUBLE, Size::Word, &[0x0F, 0x2A], result, Rm::Register(register(a)), &[]);
+            }
+            (Op::Truncate, &[a]) => {
+                self.code.encode(DOUBLE, Size::Word, &[0x0F, 0x2C], result, Rm::Register(register(a)), &[])
+            }
+            (Op::Box, &[a]) => self.box_float(result, register(a)),
+            (Op::Unbox, &[a]) => self.unbox_float(result, register(a)),
+            (Op::Unbox, &[oop, float]) => {
+                self.code.load(result, float);
+                self.compare_with_marker(oop);
+                self.detour(Condition::NotEqual, move |this| this.unbox_float(result, register(oop)));
+            }
+            (Op::Either, &[oop, float]) => {
+                let done = self.code.label();
+                self.code.load(result, oop);
+                self.compare_with_marker(oop);
+                self.code.jump_if(Condition::NotEqual, done);
+                self.box_float(result, register(float));
+                self.code.bind(done);
+            }
+            _ => unreachable!("{op:?} is no arithmetic"),
+        }
+    }
+
+    fn compare_with_marker(&mut self, oop: Place) {
+        self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(register(oop)), Oop::FLOAT_TAG as i32);
+    }
+
+    /// Sets the overflow flag.
+    pub fn arithmetic(&mut self, binary: Binary, result: u8, a: Place, b: Place) {
+        let alu = match binary {
+            Binary::Add => Some(Alu::Add),
+            Binary::Subtract => Some(Alu::Sub),
+            Binary::And => Some(Alu::And),
+            Binary::Or => Some(Alu::Or),
+            Binary::Xor => Some(Alu::Xor),
+            _ => None,
+        };
+        if let (None, Some(factor)) = (alu, Encoder::immediate_of(b)) {
+            let a = self.code.rm(a);
+            return self.code.encode(0, Size::Word, &[0x69], result, a, &factor.to_le_bytes());
+        }
+        self.code.load(result, a);
+        match (alu, Encoder::immediate_of(b)) {
+            (Some(alu), Some(value)) => self.code.alu_immediate(alu, Size::Word, Rm::Register(result), value),
+            _ => {
+                let b = self.code.rm(b);
+                self.code.op(
+                    Size::Word,
+                    &alu.map_or(vec![0x0F, 0xAF], |alu| vec![(alu as u8) << 3 | 3]),
+                    result,
+                    b,
+                );
+            }
+        }
+    }
+
+    pub fn checked(&mut self, binary: Binary, result: u8, operands: &[Place], safepoint: Option<usize>) {
+        let (a, b) = (operands[0], operands[1]);
+        self.arithmetic(binary, result, a, b);
+        let exit = self.later(move |this| {
+            if a == Place::Register(result) {
+                this.arithmetic(
+                    if binary == Binary::Add { Binary::Subtract } else { Binary::Add },
+                    result,
+                    a,
+                    b,
+                );
+            }
+            this.stop(safepoint);
+        });
+        self.code.jump_if(Condition::Overflow, exit);
+    }
+
+    fn shift(&mut self, binary: Binary, result: u8, a: Place, count: Place) {
+        let shift = if binary == Binary::ShiftLeft { Shift::Left } else { Shift::RightSigned };
+        if let Some(count) = Encoder::immediate_of(count) {
+            self.code.load(result, a);
+            return self.code.shift(shift, result, count as u32 & 63);
+        }
+        self.code.load(SCRATCH, a);
+        self.code.copy(SCRATCH_2, RCX);
+        self.code.load(RCX, count);
+        self.code.op(Size::Word, &[0xD3], shift as u8, Rm::Register(SCRATCH));
+        self.code.copy(RCX, SCRATCH_2);
+        self.code.copy(result, SCRATCH);
+    }
+
+    /// These two insist on `rax` and `rdx`, which are put aside meanwhile.
+    fn through_rax(&mut self, binary: Binary, result: u8, a: Place, b: Place) {
+        self.code.load(SCRATCH, b);
+        self.code.copy(SCRATCH_2, RAX);
+        self.code.copy(FLOAT_SCRATCH, RDX);
+        self.code.load(RAX, a);
+        if binary == Binary::Quotient {
+            self.code.copy(RDX, RAX);
+            self.code.shift(Shift::RightSigned, RDX, 63);
+        }
+        self.code.op(
+            Size::Word,
+            &[0xF7],
+            if binary == Binary::Quotient { 7 } else { 4 },
+            Rm::Register(SCRATCH),
+        );
+        self.code.copy(SCRATCH, if binary == Binary::Quotient { RAX } else { RDX });
+        self.code.copy(RAX, SCRATCH_2);
+        self.code.copy(RDX, FLOAT_SCRATCH);
+        self.code.copy(result, SCRATCH);
+    }
+
+    fn allocate_float(&mut self, result: u8, float: u8) {
+        self.allocate(
+            result,
+            Shape { class: ClassIndex::BOXED_FLOAT, format: Format::WORDS, slots: 1 },
+            &[Place::Register(float)],
+        );
+    }
+
+    /// The same encoding as `Oop::small_float`.
+    fn box_float(&mut self, result: u8, float: u8) {
+        if !self.graph.dialect.immediate_floats {
+            return self.allocate_float(result, float);
+        }
+        // Taking two more off lets one comparison catch zero too, and the `lea` puts them back.
+        let (offset, count) =
+            (self.code.pooled(Oop::FLOAT_EXPONENT_OFFSET + 2), self.code.pooled((1 << 61) - 2));
+        self.code.copy(result, float);
+        self.code.shift(Shift::RotateLeft, result, 1);
+        self.code.alu(Alu::Sub, result, offset);
+        self.code.alu(Alu::Cmp, result, count);
+        let done = self.rarely(Condition::AboveOrEqual, move |this| {
+            let (boxed, made) = (this.code.label(), this.code.label());
+            this.code.alu(Alu::Add, result, offset);
+            this.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(result), 1);
+            this.code.jump_if(Condition::Above, boxed);
+            this.code.lea(result, indexed(None, result, 3, Oop::FLOAT_TAG as i32));
+            this.code.jump(made);
+            this.code.bind(boxed);
+            this.allocate_float(result, float);
+            this.code.bind(made);
+        });
+        self.code.lea(result, indexed(None, result, 3, 2 * 8 + Oop::FLOAT_TAG as i32));
+        self.code.bind(done);
+    }
+
+    fn unbox_float(&mut self, result: u8, oop: u8) {
+        if !self.graph.dialect.immediate_floats {
+            let marker = self.code.label();
+            self.code.load(result, Place::Constant(Op::Double(0)));
+            self.jump_if_immediate(oop, marker);
+            self.code.load_rm(result, at(oop, slot_offset(0)));
+            return self.code.bind(marker);
+        }
+        let (offset, rotate) = (self.code.pooled(Oop::FLOAT_EXPONENT_OFFSET), self.code.label());
+        self.code.test_byte(Rm::Register(oop), Oop::FLOAT_TAG);
+        let done =
+            self.rarely(Condition::Equal, move |this| this.code.load_rm(result, at(oop, slot_offset(0))));
+        self.code.copy(SCRATCH, oop);
+        self.code.shift(Shift::Right, SCRATCH, Oop::TAG_BITS);
+        self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(SCRATCH), 1);
+        self.code.jump_if(Condition::BelowOrEqual, rotate);
+        self.code.alu(Alu::Add, SCRATCH, offset);
+        self.code.bind(rotate);
+        self.code.shift(Shift::RotateRight, SCRATCH, 1);
+        self.code.copy(result, SCRATCH);
+        self.code.bind(done);
+    }
+}

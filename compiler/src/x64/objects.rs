@@ -1,0 +1,175 @@
+//! Reading, writing and making objects.
+
+use simoun_image::header::{footprint, slot_offset};
+use simoun_image::shared::Shared;
+use simoun_image::{CARD_SHIFT, Header, Oop, frame, shared_offset};
+
+use super::allocate::Place;
+use super::emit::{Emitter, register};
+use super::encode::*;
+use crate::ir::{Op, Shape, Width};
+
+const EDEN_TOP: Rm = at(NIL, shared_offset!(eden_top));
+const SINGLE: u8 = 0xF3;
+
+impl Emitter<'_> {
+    pub fn object(&mut self, op: Op, result: u8, operands: &[Place]) {
+        match (op, operands) {
+            (Op::Load(width, _), &[address]) => self.load(width, result, address),
+            (Op::Store(width, _), &[address, value]) => self.store(width, address, value),
+            (Op::Barrier { marks_card }, &[object, offset, value]) => {
+                self.barrier(register(object), marks_card.then_some(offset), register(value))
+            }
+            (Op::Allocate(shape), _) => self.allocate(result, shape, operands),
+            (Op::AllocateFilled, &[header, slots, filler]) => {
+                self.allocate_filled(result, header, register(slots), register(filler))
+            }
+            (Op::FrameContext(shape), _) => {
+                let (slot, married) = (at(RBP, 8 * frame::CONTEXT as i32), self.code.label());
+                self.code.load_rm(result, slot);
+                self.code.op(Size::Word, &[0x85], result, Rm::Register(result));
+                self.code.jump_if(Condition::NotEqual, married);
+                self.allocate(result, shape, operands);
+                self.code.store_register(slot, result);
+                self.code.bind(married);
+            }
+            (Op::ElementCount(shift), &[object]) => {
+                self.element_count(result, register(object), shift.into())
+            }
+            (Op::Follow, &[oop]) => {
+                self.code.load(result, oop);
+                self.follow(result);
+            }
+            (Op::ClassIndex, &[oop]) => {
+                let done = self.code.label();
+                self.code.copy(SCRATCH, register(oop));
+                self.code.copy(result, SCRATCH);
+                self.code.alu_immediate(Alu::And, Size::Half, Rm::Register(result), Oop::TAG_MASK as i32);
+                self.code.jump_if(Condition::NotEqual, done);
+                self.load_class_index(result, SCRATCH);
+                self.code.bind(done);
+            }
+            _ => unreachable!("{op:?} has no instructions"),
+        }
+    }
+
+    fn load(&mut self, width: Width, result: u8, address: Place) {
+        let address = self.code.rm(address);
+        match width {
+            Width::Oop | Width::Word64 | Width::Float64 => self.code.load_rm(result, address),
+            Width::Byte => self.code.op(Size::Half, &[0x0F, 0xB6], result, address),
+            Width::Short => self.code.op(Size::Half, &[0x0F, 0xB7], result, address),
+            Width::Word32 => self.code.op(Size::Half, &[0x8B], result, address),
+            Width::Signed32 => self.code.op(Size::Word, &[0x63], result, address),
+            Width::Float32 => {
+                self.code.sse(SINGLE, 0x10, result, address);
+                self.code.sse(SINGLE, 0x5A, result, Rm::Register(result));
+            }
+        }
+    }
+
+    fn store(&mut self, width: Width, address: Place, value: Place) {
+        let address = self.code.rm(address);
+        let size = match width {
+            Width::Oop | Width::Word64 | Width::Float64 => return self.code.store(address, value),
+            Width::Float32 => {
+                self.code.load(FLOAT_SCRATCH, value);
+                self.code.sse(0xF2, 0x5A, FLOAT_SCRATCH, Rm::Register(FLOAT_SCRATCH));
+                return self.code.sse(SINGLE, 0x11, FLOAT_SCRATCH, address);
+            }
+            Width::Byte => Size::Byte,
+            Width::Short => Size::Short,
+            Width::Word32 | Width::Signed32 => Size::Half,
+        };
+        match Encoder::immediate_of(value) {
+            Some(value) => self.code.store_immediate(size, address, value),
+            None => {
+                self.code.op(size, &[if size == Size::Byte { 0x88 } else { 0x89 }], register(value), address)
+            }
+        }
+    }
+
+    /// Everything young lies below nil. Does what `Heap::note_store` does.
+    fn barrier(&mut self, object: u8, carded_offset: Option<Place>, value: u8) {
+        const FLAGS: i32 = 3;
+        let done = self.code.label();
+        self.code.alu(Alu::Cmp, object, Rm::Register(NIL));
+        self.code.jump_if(Condition::Below, done);
+        self.jump_if_immediate(value, done);
+        self.code.alu(Alu::Cmp, value, Rm::Register(NIL));
+        let remember = self.later(move |this| {
+            if let Some(offset) = carded_offset {
+                this.code.load(SCRATCH, offset);
+                this.code.alu(Alu::Add, SCRATCH, Rm::Register(object));
+                this.code.shift(Shift::Right, SCRATCH, CARD_SHIFT);
+                this.code.alu(Alu::Add, SCRATCH, at(NIL, shared_offset!(card_bias)));
+                this.code.store_immediate(Size::Byte, at(SCRATCH, 0), 1);
+            }
+            let (top, bit) = (at(NIL, shared_offset!(remembered_top)), Header::REMEMBERED >> (8 * FLAGS));
+            this.code.test_byte(at(object, FLAGS), bit);
+            this.code.jump_if(Condition::NotEqual, done);
+            this.code.alu_immediate(Alu::Or, Size::Byte, at(object, FLAGS), bit as i32);
+            this.code.load_rm(SCRATCH, top);
+            this.code.store_register(at(SCRATCH, 0), object);
+            this.code.alu_immediate(Alu::Add, Size::Word, top, 8);
+            this.code.jump(done);
+        });
+        self.code.jump_if(Condition::Below, remember);
+        self.code.bind(done);
+    }
+
+    /// The new top of eden is in the scratch register. Eden has slack, so going past its limit only
+    /// asks for a scavenge at the next check.
+    fn move_eden_top(&mut self) {
+        self.code.store_register(EDEN_TOP, SCRATCH);
+        self.code.alu(Alu::Cmp, SCRATCH, at(NIL, shared_offset!(eden_limit)));
+        self.detour(Condition::AboveOrEqual, |this| {
+            this.code.store_immediate(
+                Size::Word,
+                at(NIL, shared_offset!(stack_limit)),
+                Shared::TRIPPED as i32,
+            )
+        });
+    }
+
+    pub fn allocate(&mut self, result: u8, shape: Shape, fields: &[Place]) {
+        self.code.load_rm(result, EDEN_TOP);
+        self.code.lea(SCRATCH, at(result, footprint(shape.slots.into()) as i32));
+        self.move_eden_top();
+        let header = Header::new(shape.class, shape.format, shape.slots.into());
+        self.code.store(at(result, 0), Place::Constant(Op::Word(header.0 as i64)));
+        fields
+            .iter()
+            .enumerate()
+            .for_each(|(index, &field)| self.code.store(at(result, slot_offset(index)), field));
+    }
+
+    fn allocate_filled(&mut self, result: u8, header: Place, slots: u8, filler: u8) {
+        let again = self.code.label();
+        self.code.load_rm(result, EDEN_TOP);
+        self.code.lea(SCRATCH, indexed(Some(result), slots, 3, slot_offset(0)));
+        self.move_eden_top();
+        self.code.store(at(result, 0), header);
+        self.code.copy(SCRATCH, slots);
+        self.code.bind(again);
+        self.code.store_register(indexed(Some(result), SCRATCH, 3, 0), filler);
+        self.code.alu_immediate(Alu::Sub, Size::Half, Rm::Register(SCRATCH), 1);
+        self.code.jump_if(Condition::NotEqual, again);
+    }
+
+    fn element_count(&mut self, result: u8, object: u8, element_shift: u32) {
+        self.code.op(Size::Half, &[0x0F, 0xB6], result, at(object, Header::SLOTS_SHIFT as i32 / 8));
+        self.code.alu_immediate(Alu::Cmp, Size::Half, Rm::Register(result), Header::OVERFLOW_SLOTS as i32);
+        self.detour(Condition::Equal, move |this| {
+            this.code.load_rm(result, at(object, -8));
+            this.code.shift(Shift::Left, result, 8);
+            this.code.shift(Shift::Right, result, 8);
+        });
+        if let per_word_shift @ 1.. = 3 - element_shift {
+            self.code.shift(Shift::Left, result, per_word_shift);
+            self.code.op(Size::Half, &[0x0F, 0xB6], SCRATCH, at(object, Header::FORMAT_SHIFT as i32 / 8));
+            self.code.alu_immediate(Alu::And, Size::Half, Rm::Register(SCRATCH), (1 << per_word_shift) - 1);
+            self.code.alu(Alu::Sub, result, Rm::Register(SCRATCH));
+        }
+    }
+}
