@@ -148,6 +148,8 @@ pub enum Refusal {
     FrameTooLarge,
     #[error("it jumps into the middle of a loop")]
     IrregularLoop,
+    #[error("it shares temporaries with a BlockContext")]
+    BlockContexts,
     #[error("its primitive has no fast path for this class")]
     NoFastPath,
     #[error("the compiler failed: {0}")]

@@ -2,7 +2,7 @@
 
 use simoun_image::layout::{closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId};
-use simoun_image::{ClassIndex, Format, MethodHeader, Oop};
+use simoun_image::{ClassIndex, Format, Header, MethodHeader, Oop};
 
 use super::sends::Send;
 use super::{Builder, Path};
@@ -117,6 +117,24 @@ impl Builder<'_> {
         let copied =
             (0..count).map(|index| self.load_slot(Area::Immutable, block, first_copied + index)).collect();
         KnownBlock { routine, receiver, copied, home: None }
+    }
+
+    /// A closure outlives its method's checks, and its receiver may have become something smaller.
+    pub(super) fn require_fields(&mut self) -> Path {
+        const NOT_POINTERS: i64 = 0b11000;
+        let (receiver, count) =
+            (self.receiver(), self.current().body.field_count.min(Header::OVERFLOW_SLOTS));
+        self.state_before = None;
+        if count > 0 {
+            let [tags, not_pointers, count] =
+                [Oop::TAG_MASK as i64, NOT_POINTERS, count as i64].map(|word| self.graph.word(word));
+            self.guard(Test::AnyBits, &[receiver, tags], false, ExitReason::Interpreted)?;
+            let [format, slots] = [Header::FORMAT_SHIFT, Header::SLOTS_SHIFT]
+                .map(|shift| self.load(Width::Byte, Area::Immutable, receiver, (shift / 8).into()));
+            self.guard(Test::AnyBits, &[format, not_pointers], false, ExitReason::Interpreted)?;
+            self.guard(Test::Compare(Relation::LessOrEqual), &[count, slots], true, ExitReason::Interpreted)?;
+        }
+        Ok(())
     }
 
     /// `value` and its kin, sent to a closure of `class`.

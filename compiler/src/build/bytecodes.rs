@@ -40,7 +40,9 @@ impl Builder<'_> {
                 let context = self.own_context();
                 self.answer(0, context)
             }
-            Instruction::PushProcess => Err(self.exit(ExitReason::Interpreted)),
+            Instruction::PushProcess | Instruction::PushHome | Instruction::BlockCopy { .. } => {
+                Err(self.exit(ExitReason::Interpreted))
+            }
             Instruction::NewArray { size, pop } => {
                 let fields = if pop { self.top_values(size) } else { Arguments::from_elem(self.nil(), size) };
                 let array = self.allocate(ClassIndex::ARRAY, Format::INDEXABLE, &fields);

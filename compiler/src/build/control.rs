@@ -171,8 +171,17 @@ impl Builder<'_> {
 
     fn jump_back(&mut self, target: usize) -> Path {
         let (pc, routine) = (self.current().pc, self.current().routine);
-        if !self.current().body.loops.contains(&(target, pc)) {
-            return Err(self.refuse(Refusal::IrregularLoop));
+        // Loops that start together are built as one, whose last backward jump serves them all.
+        let last = self
+            .current()
+            .body
+            .loops
+            .iter()
+            .find(|&&(header, _)| header == target)
+            .map_or(pc, |&(_, last)| last);
+        if last != pc {
+            let is_plain = matches!(self.decode(last), Some((Instruction::Jump(_), _)));
+            return if is_plain { self.go_to(last) } else { Err(self.refuse(Refusal::IrregularLoop)) };
         }
         self.stop_at(target, Op::Poll);
         if !self.is_optimising {

@@ -54,6 +54,7 @@ impl Builder<'_> {
             (Format::WORDS, Element::Plain | Element::Character) => Some(Width::Word32),
             (Format::WORDS, Element::Signed) => Some(Width::Signed32),
             (Format::WORDS, Element::Float) => Some(Width::Float32),
+            (Format::DOUBLE_WORDS, Element::Float) => Some(Width::Float64),
             (Format::DOUBLE_WORDS, Element::Plain) => Some(Width::Word64),
             _ => None,
         });

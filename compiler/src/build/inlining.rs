@@ -61,7 +61,10 @@ impl Builder<'_> {
         let lacks_fields =
             matches!(receiver, Type::Class(class) if self.named_count(class) < body.field_count);
         Some(match () {
-            _ if !self.program.may_inline(callee) || self.entry(callee).primitive_number.get() != 0 => {
+            _ if !self.program.may_inline(callee)
+                || self.uses_block_contexts(callee)
+                || self.entry(callee).primitive_number.get() != 0 =>
+            {
                 "it has to have a frame of its own"
             }
             _ if body.uses_context || send.lessons.needs_own_frame => "it is asked for its context",
@@ -112,6 +115,9 @@ impl Builder<'_> {
             self.here.values[ActivationMap::CONTEXT] = self.new_context(Op::Allocate);
         }
         _ = self.with_exits(|builder| {
+            if block.is_some() && !is_own_block {
+                builder.require_fields()?;
+            }
             builder.run_activation();
             Ok(())
         });

@@ -130,6 +130,7 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
     let is_block = builder.entry(request.routine).has(Entry::IS_BLOCK);
     builder.push_activation(request.routine, (!is_block).then_some(0));
     match request.start {
+        _ if builder.uses_block_contexts(request.routine) => _ = builder.refuse(Refusal::BlockContexts),
         Start::Activation => builder.build_activation(),
         Start::Loop(pc) => builder.build_from_loop(pc as usize),
         Start::FastPath(class) => builder.build_fast_path(class),
@@ -149,6 +150,10 @@ impl Builder<'_> {
 
     fn current_mut(&mut self) -> &mut Activation {
         self.activations.last_mut().expect("the root is always there")
+    }
+
+    fn uses_block_contexts(&self, routine: RoutineId) -> bool {
+        self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) || self.entry(routine).shared_temporaries.get() != 0
     }
 
     fn root(&self) -> RoutineId {
@@ -210,7 +215,9 @@ impl Builder<'_> {
             self.add(Op::Count(root.0 + std::mem::offset_of!(Entry, activations) as i32), &[]);
             self.stop_at(self.current().pc, Op::Heat(root));
         }
-        self.run_activation();
+        if block.is_none() || self.require_fields().is_ok() {
+            self.run_activation();
+        }
     }
 
     /// Sets `here` to the values that the routine's first bytecode sees.

@@ -47,7 +47,7 @@ pub enum Relation {
 pub enum Test {
     Compare(Relation),
     CompareFloats(Relation),
-    /// The arguments have a set bit in common.
+    /// A word has any of the bits of a constant byte.
     AnyBits,
     Overflows(Binary),
     /// The same object, seen through forwarders.

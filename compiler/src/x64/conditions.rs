@@ -18,9 +18,8 @@ impl Emitter<'_> {
         let holds = match test {
             Test::Compare(relation) => self.compare(relation, operands[0], operands[1]),
             Test::AnyBits => {
-                let bits = self.code.rm(operands[1]);
-                self.code.load(SCRATCH, operands[0]);
-                self.code.op(Size::Word, &[0x85], SCRATCH, bits);
+                let (word, bits) = (self.code.rm(operands[0]), Encoder::immediate_of(operands[1]));
+                self.code.test_byte(word, bits.expect("the builder tests for constant bits") as u64);
                 Condition::NotEqual
             }
             Test::CompareFloats(relation) => {
