@@ -21,7 +21,7 @@ pub fn load(path: Option<&Path>, max_heap: Option<usize>) -> Result<Heap> {
             .map_err(LoadError::from)
             .and_then(|image| file::read(image, limit))
             .with_context(|| path.display().to_string()),
-        None => file::read(Cursor::new(BUILT_IN), limit).context("the built-in image"),
+        None => file::read(Cursor::new(BUILT_IN), limit).context("cannot load the built-in image"),
     }
 }
 

@@ -207,8 +207,8 @@ run: arguments
 	arguments first
 		caseOf: {
 			['-s'] -> [Script evaluate: (self read: arguments second)].
-			['-f'] -> [self show: (Script evaluate: (self read: arguments second))].
-			['-e'] -> [self show: (Script evaluate: arguments second)]}
+			['-f'] -> [self show: (self read: arguments second)].
+			['-e'] -> [self show: arguments second]}
 		otherwise: [self failWith: self usage]!
 
 usage
@@ -218,8 +218,12 @@ read: path
 	path = '-' ifTrue: [^StdIOReadStream stdin upToEnd].
 	^[FileStream contentsOf: path] on: FileError do: [:error | self failWith: error messageText]!
 
-show: value
-	StdIOWriteStream stdout print: value; newLine!
+show: script
+	"A script that saved the image ends again in a later session, where nobody has asked for its value."
+	| session value |
+	session := Smalltalk session.
+	value := Script evaluate: script.
+	session == Smalltalk session ifTrue: [StdIOWriteStream stdout print: value; newLine]!
 
 failWith: aString
 	self failWith: aString status: 2!

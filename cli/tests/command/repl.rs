@@ -1,7 +1,9 @@
 //! `simoun repl`, with its input on a pipe.
 
+use std::process::Command;
+
 use crate::eval::COUNTER;
-use crate::support::{Running, Scratch};
+use crate::support::{Running, SIMOUN, Scratch};
 
 /// What holds in every image. `start` starts a REPL.
 pub fn behaves(start: &dyn Fn() -> Running) {
@@ -35,6 +37,21 @@ pub fn behaves(start: &dyn Fn() -> Running) {
 fn in_the_built_in_image() {
     let scratch = Scratch::new();
     behaves(&|| scratch.start(&["repl"]));
+}
+
+#[test]
+fn on_a_terminal_it_prompts_and_takes_control_keys() {
+    let scratch = Scratch::new();
+    let mut terminal = Command::new("script");
+    terminal.args(["--quiet", "--return", "--command", "exec \"$SIMOUN\" repl", "/dev/null"]);
+    let mut repl = scratch.spawn(terminal.env("SIMOUN", SIMOUN).env("SHELL", "/bin/sh"));
+    repl.wait_for("st> ");
+    repl.type_in("[Transcript print: 6 * 7; newLine. [true] whileTrue\r");
+    repl.wait_for("  > ");
+    repl.type_in("] value\r");
+    repl.wait_for("42");
+    repl.type_in("\x03");
+    repl.wait_for("UserInterrupt");
 }
 
 #[test]

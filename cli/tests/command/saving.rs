@@ -36,7 +36,7 @@ fn saving_follows_a_link_and_keeps_permissions() {
         .prints("false");
     assert!(scratch.path("enlace ñ.image").is_symlink());
     assert_eq!(scratch.path("my.image").metadata().unwrap().mode() & 0o777, 0o640);
-    assert!(scratch.run(&["--headless", "my.image", "-e", "Kept + 41"]).exits(0).stdout.ends_with("42\n"));
+    scratch.run(&["eval", "--image", "my.image", "Kept + 41"]).prints("42");
 }
 
 /// The save failed and said so, the image ran on, and nothing in the folder has changed.
