@@ -45,6 +45,7 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     fn of<T>(self, table: &[T]) -> &[T] {
         &table[self.start as usize..self.end as usize]
     }
@@ -160,25 +161,31 @@ pub struct Maps {
 }
 
 impl Maps {
-    pub fn safepoint(&self, offset: usize) -> Option<&Safepoint> {
-        let index =
-            self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize).ok()?;
-        Some(&self.safepoints[index])
+    pub fn safepoint_index(&self, offset: usize) -> Option<usize> {
+        self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize).ok()
     }
 
+    pub fn safepoint(&self, offset: usize) -> Option<&Safepoint> {
+        Some(&self.safepoints[self.safepoint_index(offset)?])
+    }
+
+    #[inline]
     pub fn activations(&self, safepoint: &Safepoint) -> &[ActivationMap] {
         safepoint.activations.of(&self.activations)
     }
 
+    #[inline]
     pub fn virtuals(&self, safepoint: &Safepoint) -> &[VirtualObject] {
         safepoint.virtuals.of(&self.virtuals)
     }
 
     /// Each place once. The frame's context word is not among them.
+    #[inline]
     pub fn oops(&self, safepoint: &Safepoint) -> &[Place] {
         safepoint.oops.of(&self.oops)
     }
 
+    #[inline]
     pub fn locations(&self, span: Span) -> &[Location] {
         span.of(&self.locations)
     }

@@ -243,8 +243,9 @@ impl Vm {
         format!("{prefix}{}", self.heap.method_name(entry.method.get()))
     }
 
+    #[inline]
     pub(crate) fn method_header(&self, method: Oop) -> MethodHeader {
-        MethodHeader(self.heap.fetch(method, 0))
+        MethodHeader(self.heap.references(method).first().copied().unwrap_or(Oop::small(0)))
     }
 }
 

@@ -11,10 +11,12 @@ use crate::stack::Top;
 use crate::transfer::Transfer;
 
 impl Vm {
+    #[inline]
     fn scheduler(&self) -> Oop {
         self.heap.fetch(self.heap.special(Special::SchedulerAssociation), association::VALUE)
     }
 
+    #[inline]
     pub fn active_process(&self) -> Oop {
         self.heap.fetch(self.scheduler(), scheduler::ACTIVE_PROCESS)
     }
@@ -36,15 +38,18 @@ impl Vm {
         }
     }
 
+    #[inline]
     fn make_active(&mut self, chosen: Oop) {
         self.set_link(self.scheduler(), scheduler::ACTIVE_PROCESS, chosen);
         self.set_link(chosen, process::LIST, self.heap.nil());
     }
 
+    #[inline]
     pub(crate) fn ready_lists(&self) -> &[Oop] {
         self.heap.references(self.heap.fetch(self.scheduler(), scheduler::READY_LISTS))
     }
 
+    #[inline]
     fn priority_of(&self, of: Oop) -> usize {
         self.heap.fetch(of, process::PRIORITY).as_index().unwrap_or(0)
     }
@@ -54,6 +59,7 @@ impl Vm {
         self.ready_lists().get(self.priority_of(of).checked_sub(1)?).map(|&list| self.heap.follow(list))
     }
 
+    #[inline]
     pub(crate) fn first_in(&self, list: Oop) -> Option<Oop> {
         self.heap.not_nil(self.heap.fetch(list, process_list::FIRST))
     }
@@ -124,6 +130,7 @@ impl Vm {
         let active = self.active_process();
         let preempts = self.priority_of(woken) > self.priority_of(active);
         let waiting = if preempts { active } else { woken };
+        self.highest_ready = self.highest_ready.max(self.priority_of(waiting));
         if let Some(list) = self.ready_list_of(waiting) {
             if preempts && self.heap.settings.has(Settings::PREEMPTION_KEEPS_PLACE) {
                 self.add_first(list, waiting);
@@ -150,12 +157,17 @@ impl Vm {
 
     /// The active process has just been put on some list, or on none. The best ready one goes on.
     pub(crate) fn yield_to_next(&mut self, state: Top) -> Transfer {
-        let (previous, nil) = (self.active_process(), self.heap.nil());
-        let is_waiting = |list: &&Oop| self.heap.fetch(**list, process_list::FIRST) != nil;
-        // No ready process outranks the one that was running, unless the image has changed priorities.
-        let (lower, higher) =
-            self.ready_lists().split_at(self.priority_of(previous).min(self.ready_lists().len()));
-        let list = higher.iter().rev().chain(lower.iter().rev()).find(is_waiting).copied();
+        let (previous, lists) = (self.active_process(), self.ready_lists());
+        // No ready process outranks the one that is running, unless the image has changed priorities.
+        let lower = &lists[..self.priority_of(previous).max(self.highest_ready).min(lists.len())];
+        let is_waiting = |&(_, &list): &(usize, &Oop)| self.first_in(list).is_some();
+        let found = lower
+            .iter()
+            .enumerate()
+            .rfind(is_waiting)
+            .or_else(|| lists.iter().enumerate().skip(lower.len()).rfind(is_waiting));
+        let (rank, list) = found.map(|(rank, &list)| (rank + 1, list)).unzip();
+        self.highest_ready = rank.unwrap_or(0);
         let Some(next) = list.and_then(|list| self.remove_first(list)) else {
             return self.fault("every process is waiting, and none can run");
         };

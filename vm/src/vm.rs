@@ -64,6 +64,8 @@ pub struct Vm {
     /// Free bytes below which the low-space semaphore is signalled; zero once it has been.
     pub(crate) low_space_threshold: usize,
     pub(crate) is_space_low: bool,
+    /// No process that the VM has made ready has a higher priority than this.
+    pub(crate) highest_ready: usize,
     /// The stack pointer of a block activation that must not switch process.
     pub(crate) unswitchable: Word,
     pub(crate) ending: Option<Ending>,
@@ -100,6 +102,7 @@ impl Vm {
             clock: Clock::new(),
             low_space_threshold: 0,
             is_space_low: false,
+            highest_ready: usize::MAX,
             unswitchable: Word(0),
             ending: None,
             os_error: 0,

@@ -234,6 +234,7 @@ pub enum Effect {
 
 impl Op {
     #[rustfmt::skip]
+    #[inline(always)]
     pub fn signature(self) -> (Effect, Representation) {
         use {Effect::*, Representation::*};
         match self {
@@ -267,10 +268,12 @@ impl Op {
         }
     }
 
+    #[inline(always)]
     pub fn effect(self) -> Effect {
         self.signature().0
     }
 
+    #[inline(always)]
     pub fn is_constant(self) -> bool {
         self.effect() == Effect::Constant
     }

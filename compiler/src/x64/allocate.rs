@@ -46,34 +46,52 @@ pub struct Allocated {
 /// What each register holds. A live value that is in none is in its slot.
 #[derive(Clone, Copy, Default)]
 pub struct Registers {
-    pub values: [Option<Value>; 32],
+    values: [Value; 32],
+    used: u32,
     /// Those whose value is not in its slot as well.
-    pub dirty: u32,
+    dirty: u32,
+}
+
+fn members(mut set: u32) -> impl Iterator<Item = u8> {
+    std::iter::from_fn(move || {
+        let lowest = (set != 0).then(|| set.trailing_zeros() as u8);
+        set &= set.wrapping_sub(1);
+        lowest
+    })
 }
 
 impl Registers {
+    #[inline]
     pub fn of(&self, value: Value) -> Option<u8> {
-        self.values.iter().position(|&each| each == Some(value)).map(|register| register as u8)
+        members(self.used).find(|&register| self.values[register as usize % 32] == value)
     }
 
-    pub fn held(&self) -> impl Iterator<Item = (u8, Value)> + use<> {
-        (0..).zip(self.values).filter_map(|(register, value)| Some((register, value?)))
+    #[inline]
+    pub fn held(&self) -> impl Iterator<Item = (u8, Value)> {
+        members(self.used).map(|register| (register, self.values[register as usize % 32]))
     }
 
     pub fn is_dirty(&self, register: u8) -> bool {
         self.dirty >> register & 1 != 0
     }
 
-    pub fn set(&mut self, register: u8, value: Option<Value>, is_dirty: bool) {
+    pub fn set(&mut self, register: u8, value: Value, is_dirty: bool) {
         self.values[register as usize] = value;
+        self.used |= 1 << register;
         self.dirty = self.dirty & !(1 << register) | u32::from(is_dirty) << register;
     }
 
+    #[inline]
+    fn release(&mut self, is_done: impl Fn(Value) -> bool) {
+        let done = self
+            .held()
+            .filter(|&(_, value)| is_done(value))
+            .fold(0, |set, (register, _)| set | 1 << register);
+        (self.used, self.dirty) = (self.used & !done, self.dirty & !done);
+    }
+
     pub fn free(&self, class: u32) -> u32 {
-        self.values
-            .iter()
-            .enumerate()
-            .fold(class, |free, (register, value)| free & !(u32::from(value.is_some()) << register))
+        class & !self.used
     }
 }
 
@@ -187,7 +205,11 @@ impl Allocator<'_> {
     }
 
     pub fn place_in(&mut self, registers: &Registers, value: Value) -> Place {
-        match (registers.of(value), self.graph[value].op) {
+        self.place_given(registers.of(value), value)
+    }
+
+    fn place_given(&mut self, register: Option<u8>, value: Value) -> Place {
+        match (register, self.graph[value].op) {
             (_, Op::Special(0)) => Place::Register(NIL),
             (Some(register), _) => Place::Register(register),
             (None, op) if op.is_constant() => Place::Constant(op),
@@ -196,17 +218,15 @@ impl Allocator<'_> {
     }
 
     pub fn place(&mut self, value: Value) -> Place {
-        let registers = self.registers;
-        self.place_in(&registers, value)
+        self.place_given(self.registers.of(value), value)
     }
 
     fn save(&mut self, register: u8) {
-        if let Some(value) =
-            self.registers.values[register as usize].filter(|_| self.registers.is_dirty(register))
-        {
+        if self.registers.is_dirty(register) {
+            let value = self.registers.values[register as usize];
             let to = Place::Frame(self.slot(value));
             self.steps.push(Step::Move { to, from: Place::Register(register) });
-            self.registers.set(register, Some(value), false);
+            self.registers.set(register, value, false);
         }
     }
 
@@ -222,9 +242,9 @@ impl Allocator<'_> {
         let urgency = |&(register, held): &(u8, Value)| {
             (self.liveness.distance(held, self.position, self.around), !self.registers.is_dirty(register))
         };
-        let (victim, _) = candidates.max_by_key(urgency).expect("no instruction locks every register");
+        let (victim, evicted) = candidates.max_by_key(urgency).expect("no instruction locks every register");
         self.save(victim);
-        self.registers.set(victim, None, false);
+        self.registers.release(|held| held == evicted);
         victim
     }
 
@@ -265,12 +285,7 @@ impl Allocator<'_> {
             aftermaths.push(aftermath);
         }
         // A phi that nothing uses gives its register back at once.
-        for (register, value) in
-            self.registers.held().filter(|&(_, value)| !self.is_live[value]).collect::<SmallVec<[_; 4]>>()
-        {
-            debug_assert_eq!(graph[value].op, Op::Phi);
-            self.registers.set(register, None, false);
-        }
+        self.registers.release(|value| !self.is_live[value]);
         seen.into_iter().for_each(|value| self.is_live[value] = false);
         aftermaths
     }
@@ -301,7 +316,7 @@ impl Allocator<'_> {
             if let from @ (Place::Frame(_) | Place::Constant(_)) = self.place(value) {
                 let register = self.take_register(value, locked);
                 self.steps.push(Step::Move { to: Place::Register(register), from });
-                self.registers.set(register, Some(value), false);
+                self.registers.set(register, value, false);
                 locked |= 1 << register;
             }
         }
@@ -344,11 +359,8 @@ impl Allocator<'_> {
         let (mut operands, locked) = self.load_operands(instruction);
         let mut result = RAX;
         if node.op.effect() == Effect::Calls {
-            for (register, _) in
-                self.registers.held().filter(|(_, held)| aftermath.live.binary_search(held).is_ok())
-            {
-                self.save(register);
-            }
+            self.registers.release(|held| aftermath.live.binary_search(&held).is_err());
+            members(self.registers.dirty).for_each(|register| self.save(register));
             self.registers = Registers::default();
         } else if node.representation != Representation::Nothing {
             result =
@@ -361,13 +373,9 @@ impl Allocator<'_> {
         let safepoint =
             node.state.map(|state| self.record_safepoint(node.op, &self.graph[state], &aftermath.live));
         self.steps.push(Step::Do { value, form: instruction.form, result, operands, safepoint });
-        for (register, held) in self.registers.held() {
-            if self.graph[held].op.is_constant() || aftermath.dying.contains(&held) {
-                self.registers.set(register, None, false);
-            }
-        }
+        self.registers.release(|held| aftermath.dying.contains(&held) || self.graph[held].op.is_constant());
         if aftermath.is_result_used {
-            self.registers.set(result, Some(value), true);
+            self.registers.set(result, value, true);
             if let Some(phi) = self.destination[value] {
                 self.preferred[phi].get_or_insert(result);
             }

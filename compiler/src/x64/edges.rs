@@ -27,7 +27,7 @@ impl Allocator<'_> {
         {
             let is_dirty =
                 known().any(|(_, other)| other.of(value).is_some_and(|register| other.is_dirty(register)));
-            registers.set(register, Some(value), is_dirty);
+            registers.set(register, value, is_dirty);
         }
         let (around, start) = (self.loop_extent(block), self.liveness.extent[block].0);
         let body = self.flow.loop_headed_by(block);
@@ -73,7 +73,7 @@ impl Allocator<'_> {
     ) -> Option<u8> {
         let free = Some(registers.free(self.class_of(value))).filter(|free| free.count_ones() > spare)?;
         let register = hint.filter(|hint| free >> hint & 1 != 0).unwrap_or(free.ilog2() as u8);
-        registers.set(register, Some(value), is_dirty);
+        registers.set(register, value, is_dirty);
         Some(register)
     }
 

@@ -38,22 +38,23 @@ impl Liveness {
                 position += 1;
                 home[instruction.value] = block;
                 liveness.cover(instruction.value, position);
-                let sent = outgoing(graph, block).filter(|_| graph[instruction.value].op == Op::Jump);
-                let real = instruction.inputs().chain(sent.map(|(phi, input)| {
-                    liveness.cover(phi, position);
-                    input
-                }));
-                let uses: SmallVec<[(Value, bool); 16]> = real
-                    .map(|used| (used, true))
-                    .chain(graph.state_uses(instruction.value).map(|used| (used, false)))
-                    .collect();
-                for (used, is_real) in uses.into_iter().filter(|&(used, _)| !graph[used].op.is_constant()) {
-                    liveness.cover(used, position);
-                    if is_real && !graph[block].is_cold && graph[instruction.value].op != Op::Jump {
-                        liveness.uses[used].push(position);
+                let mut note_use = |liveness: &mut Liveness, used: Value, wants_register: bool| {
+                    if !graph[used].op.is_constant() {
+                        liveness.cover(used, position);
+                        if wants_register {
+                            liveness.uses[used].push(position);
+                        }
+                        if home[used] != block && used_in[used].last() != Some(&block) {
+                            used_in[used].push(block);
+                        }
                     }
-                    if home[used] != block && used_in[used].last() != Some(&block) {
-                        used_in[used].push(block);
+                };
+                instruction.inputs().for_each(|used| note_use(&mut liveness, used, !graph[block].is_cold));
+                graph.state_uses(instruction.value).for_each(|used| note_use(&mut liveness, used, false));
+                if graph[instruction.value].op == Op::Jump {
+                    for (phi, input) in outgoing(graph, block) {
+                        liveness.cover(phi, position);
+                        note_use(&mut liveness, input, false);
                     }
                 }
             }

@@ -85,12 +85,10 @@ impl Emitter<'_> {
             (Some(alu), Some(value)) => self.code.alu_immediate(alu, Size::Word, Rm::Register(result), value),
             _ => {
                 let b = self.code.rm(b);
-                self.code.op(
-                    Size::Word,
-                    &alu.map_or(vec![0x0F, 0xAF], |alu| vec![(alu as u8) << 3 | 3]),
-                    result,
-                    b,
-                );
+                match alu {
+                    Some(alu) => self.code.alu(alu, result, b),
+                    None => self.code.op(Size::Word, &[0x0F, 0xAF], result, b),
+                }
             }
         }
     }

@@ -103,6 +103,15 @@ impl Heap {
     /// Slot `index`, counted from zero, or nil. Slot 0 of a method is its header.
     #[inline(always)]
     pub fn fetch(&self, object: Oop, index: usize) -> Oop {
+        if has_pointer_slot(object, index) {
+            object.slot(index).oop().followed()
+        } else {
+            self.fetch_irregular(object, index)
+        }
+    }
+
+    #[inline(never)]
+    fn fetch_irregular(&self, object: Oop, index: usize) -> Oop {
         self.references(object).get(index).map_or(self.nil(), |oop| oop.followed())
     }
 
@@ -114,6 +123,16 @@ impl Heap {
     /// Stores with the write barrier, but heeds neither `READ_ONLY` nor `WATCHED`.
     #[inline(always)]
     pub fn store(&mut self, object: Oop, index: usize, value: Oop) {
+        if has_pointer_slot(object, index) {
+            object.slot(index).set_oop(value);
+            self.note_store(object, index, value);
+        } else {
+            self.store_irregular(object, index, value);
+        }
+    }
+
+    #[inline(never)]
+    fn store_irregular(&mut self, object: Oop, index: usize, value: Oop) {
         let object = object.followed();
         if !object.is_immediate() && index < object.pointer_count() {
             object.slot(index).set_oop(value);
@@ -304,6 +323,18 @@ fn has_plain_slot(object: Oop, index: usize) -> bool {
     !object.is_immediate()
         && object.header().format() == Format::FIXED
         && index < object.header().short_slot_count()
+}
+
+/// The common case, from the header alone. A context's stack is only good up to its stack pointer.
+#[inline(always)]
+fn has_pointer_slot(object: Oop, index: usize) -> bool {
+    !object.is_immediate() && {
+        let header = object.header();
+        let is_named = index < crate::layout::context::FIRST_TEMPORARY;
+        header.format().is_pointers()
+            && index < header.short_slot_count()
+            && (is_named || header.format() != Format::FIXED_AND_INDEXABLE)
+    }
 }
 
 #[inline(always)]

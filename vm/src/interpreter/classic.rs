@@ -7,7 +7,7 @@ use simoun_image::layout::{block_context, context};
 use simoun_image::shared::Entry;
 use simoun_image::{ClassIndex, Oop, frame};
 
-use super::{Interpreter, Step, run_bytecodes, v3};
+use super::{Interpreter, Step, by_bytecode, run_bytecodes, v3};
 use crate::Vm;
 use crate::transfer::Transfer;
 
@@ -20,11 +20,14 @@ pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Tra
 
 #[inline(always)]
 fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
-    match BYTE {
+    by_bytecode! { BYTE;
         0..=2 => it.push_field_checked(BYTE)?,
         16..=31 => push_temporary(it, BYTE & 15),
         104..=111 => store_temporary(it, BYTE & 7, true),
-        128..=130 if it.peek() < 128 => {
+        128..=130 => {
+            if it.peek() >= 128 {
+                return v3::step::<BYTE>(it);
+            }
             let operand = it.next();
             match (BYTE, operand >> 6, operand & 63) {
                 (128, 0, index) => it.push_field_checked(index)?,
@@ -32,7 +35,7 @@ fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
                 (_, 0, index) => it.store_field(index, BYTE == 130)?,
                 (_, _, index) => store_temporary(it, index, BYTE == 130),
             }
-        }
+        },
         200 => block_copy(it)?,
         _ => v3::step::<BYTE>(it)?,
     }

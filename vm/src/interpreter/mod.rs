@@ -47,6 +47,15 @@ macro_rules! run_bytecodes {
 }
 use run_bytecodes;
 
+/// A `match` on a constant that keeps only the arm taken. With a real one, each of the 256 copies
+/// would hand all the arms to the optimiser, which takes minutes.
+macro_rules! by_bytecode {
+    ($byte:ident; $($bytes:pat => $arm:expr,)*) => {
+        $(if const { matches!($byte, $bytes) } { $arm } else)* { unreachable!("the last arm takes the rest") }
+    };
+}
+use by_bytecode;
+
 impl Vm {
     /// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.
     pub(crate) fn interpret(&mut self, answer: Option<Oop>) -> Transfer {

@@ -3,7 +3,7 @@
 use simoun_image::Oop;
 use simoun_image::bytecode::SpecialSelector;
 
-use super::{Interpreter, Step, run_bytecodes};
+use super::{Interpreter, Step, by_bytecode, run_bytecodes};
 use crate::Vm;
 use crate::transfer::Transfer;
 
@@ -15,7 +15,7 @@ pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Tra
 #[inline(always)]
 fn step<const BYTE: usize>(it: &mut Interpreter<true>) -> Step {
     let byte = BYTE;
-    match BYTE {
+    by_bytecode! { BYTE;
         0..=15 => it.push(it.field(byte)),
         16..=31 => it.push_global(byte - 16),
         32..=63 => it.push(it.literal(byte - 32)),
@@ -33,10 +33,10 @@ fn step<const BYTE: usize>(it: &mut Interpreter<true>) -> Step {
         92 => {
             let answer = it.pop();
             it.return_from_method(answer)?;
-        }
+        },
         93 => it.return_from_block(it.vm.heap.nil())?,
         94 => it.return_from_block(it.sp.oop())?,
-        95 => {}
+        95 => {},
         96..=127 => it.send_special(const { SpecialSelector::ALL[BYTE.wrapping_sub(96) % 32] })?,
         128..=143 => it.send(it.literal(byte - 128), 0)?,
         144..=159 => it.send(it.literal(byte - 144), 1)?,

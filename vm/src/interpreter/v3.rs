@@ -3,7 +3,7 @@
 use simoun_image::Oop;
 use simoun_image::bytecode::SpecialSelector;
 
-use super::{Interpreter, Step, run_bytecodes};
+use super::{Interpreter, Step, by_bytecode, run_bytecodes};
 use crate::Vm;
 use crate::transfer::Transfer;
 
@@ -15,7 +15,7 @@ pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Tra
 #[inline(always)]
 pub fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
     let byte = BYTE;
-    match BYTE {
+    by_bytecode! { BYTE;
         0..=15 => it.push(it.field(byte)),
         16..=31 => it.push(it.temporary(byte - 16).oop()),
         32..=63 => it.push(it.literal(byte - 32)),
@@ -33,19 +33,19 @@ pub fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
         124 => {
             let answer = it.pop();
             it.return_from_method(answer)?;
-        }
+        },
         125 => it.return_from_block(it.sp.oop())?,
         128 => extended_push(it),
         129 | 130 => extended_store(it, byte == 130)?,
         131 | 134 => {
             let (operand, bits) = (it.next(), if byte == 131 { 5 } else { 6 });
             it.send(it.literal(operand & ((1 << bits) - 1)), operand >> bits)?;
-        }
+        },
         132 => double_extended(it)?,
         133 => {
             let operand = it.next();
             it.send_super(it.literal(operand & 31), operand >> 5, None)?;
-        }
+        },
         135 => _ = it.pop(),
         136 => it.push(it.sp.oop()),
         137 => it.push_context(),
@@ -56,17 +56,17 @@ pub fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
         143 => {
             let (counts, size) = (it.next(), it.next() << 8 | it.next());
             it.push_closure(counts & 15, counts >> 4, size);
-        }
+        },
         144..=151 => it.skip(byte as isize - 143),
         152..=159 => it.jump_if(false, (byte as isize & 7) + 1)?,
         160..=167 => {
             let distance = (byte as isize - 164) * 256 + it.next() as isize;
             it.jump(distance)?;
-        }
+        },
         168..=175 => {
             let distance = (byte & 3) << 8 | it.next();
             it.jump_if(byte < 172, distance as isize)?;
-        }
+        },
         176..=207 => it.send_special(const { SpecialSelector::ALL[BYTE.wrapping_sub(176) % 32] })?,
         208..=223 => it.send(it.literal(byte - 208), 0)?,
         224..=239 => it.send(it.literal(byte - 224), 1)?,

@@ -5,10 +5,10 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use simoun_compiler::maps::SafepointKind;
 use simoun_compiler::x64::convention;
-use simoun_compiler::{Assumptions, Request, Start, Tier};
+use simoun_compiler::{AssumedLookup, Request, Start, Tier};
 use simoun_image::shared::Entry;
 use simoun_image::{Header, Oop};
 
@@ -49,6 +49,31 @@ impl Jit {
         {
             self.zone.literals(code).iter().for_each(|&literal| keep(literal));
         }
+    }
+}
+
+/// The lookups that installed code has built in, by the identity hash of their selector.
+#[derive(Default)]
+pub struct Dependents(FxHashMap<u32, Vec<(Rc<Code>, AssumedLookup)>>);
+
+impl Dependents {
+    pub fn add(&mut self, hash: u32, code: &Rc<Code>, lookup: AssumedLookup) {
+        self.0.entry(hash).or_default().push((code.clone(), lookup));
+    }
+
+    /// Those of one selector, or all.
+    fn of(&self, hash: Option<u32>) -> Vec<(Rc<Code>, AssumedLookup)> {
+        hash.map_or_else(
+            || self.0.values().flatten().cloned().collect(),
+            |hash| self.0.get(&hash).cloned().unwrap_or_default(),
+        )
+    }
+
+    fn forget_invalid(&mut self) {
+        self.0.retain(|_, dependents| {
+            dependents.retain(|(code, _)| code.is_valid.get());
+            !dependents.is_empty()
+        });
     }
 }
 
@@ -129,21 +154,11 @@ impl Vm {
         }
     }
 
-    /// Whether the assumed lookups, of one selector or of all, still find the same methods.
-    pub(super) fn lookups_hold(
-        &mut self,
-        assumptions: &Assumptions,
-        literals: &[Oop],
-        hash: Option<u32>,
-    ) -> bool {
-        assumptions.lookups.iter().all(|lookup| {
-            let selector = self.heap.follow(literals[lookup.selector as usize]);
-            let arguments = self.entry(lookup.routine).argument_count();
-            hash.is_some_and(|hash| self.known_selector_hash(selector) != Some(hash))
-                || lookup.above.is_none_or(|class| {
-                    self.above(self.heap.follow(literals[class as usize])) == lookup.class
-                }) && self.lookup_only(lookup.class, selector, arguments) == Found::Routine(lookup.routine)
-        })
+    /// Whether a lookup still finds the same method. `selector` and `above` are its literals.
+    pub(super) fn lookup_holds(&mut self, lookup: AssumedLookup, selector: Oop, above: Option<Oop>) -> bool {
+        let (selector, arguments) = (self.heap.follow(selector), self.entry(lookup.routine).argument_count());
+        above.is_none_or(|class| self.above(self.heap.follow(class)) == lookup.class)
+            && self.lookup_only(lookup.class, selector, arguments) == Found::Routine(lookup.routine)
     }
 
     /// Most flushes change nothing that code assumes, so the lookups are made again rather than
@@ -154,20 +169,12 @@ impl Vm {
     }
 
     pub(super) fn recheck_lookups_now(&mut self, hash: Option<u32>) {
-        let is_affected = |code: &&Rc<Code>| {
-            code.is_valid.get() && hash.is_none_or(|hash| code.selectors.binary_search(&hash).is_ok())
-        };
-        for code in self
-            .jit
-            .zone
-            .codes()
-            .filter(|code| !code.selectors.is_empty())
-            .filter(is_affected)
-            .cloned()
-            .collect::<Vec<_>>()
-        {
-            let literals = self.jit.zone.literals(&code).to_vec();
-            if !self.lookups_hold(&code.assumptions, &literals, hash) {
+        for (code, lookup) in self.jit.dependents.of(hash) {
+            let (selector, above) = (
+                self.jit.zone.literal(&code, lookup.selector.into()),
+                lookup.above.map(|class| self.jit.zone.literal(&code, class.into())),
+            );
+            if code.is_valid.get() && !self.lookup_holds(lookup, selector, above) {
                 self.invalidate(&code, "a method that it had built in was replaced");
             }
         }
@@ -188,5 +195,6 @@ impl Vm {
             self.invalidate_where("the code zone is full", |_, _| true);
             self.jit.zone.sweep(|code| running.contains(&code.start));
         }
+        self.jit.dependents.forget_invalid();
     }
 }

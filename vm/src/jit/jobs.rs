@@ -2,6 +2,7 @@
 //! code assumes is checked again when it is installed.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -40,7 +41,15 @@ impl Jobs {
     pub fn new(signaller: Signaller) -> std::io::Result<Jobs> {
         let ((graphs, queue), (results, finished)) = (channel::<(u64, Graph, bool)>(), channel());
         std::thread::Builder::new().name("compiler".into()).stack_size(64 << 20).spawn(move || {
-            for (number, graph, wants_listing) in queue {
+            let mut waiting = VecDeque::new();
+            // Quick code goes first: it is soon made, and gains the most.
+            let mut next = || {
+                waiting.extend(if waiting.is_empty() { Some(queue.recv().ok()?) } else { None });
+                waiting.extend(queue.try_iter());
+                let quick = waiting.iter().position(|(_, graph, _)| graph.request.tier == Tier::Quick);
+                waiting.remove(quick.unwrap_or(0))
+            };
+            while let Some((number, graph, wants_listing)) = next() {
                 let start = Instant::now();
                 let compiled = contained(|| simoun_compiler::compile(graph, wants_listing));
                 if results.send((number, compiled, start.elapsed())).is_ok() {
@@ -154,18 +163,18 @@ impl Vm {
             Ok(compiled) => compiled,
             Err(refusal) => return self.refuse(request, &refusal),
         };
-        let still_holds = self.lookups_hold(&job.assumptions, &job.literals, None);
+        let literal = |index: u16| job.literals[index as usize];
+        let still_holds =
+            job.assumptions.lookups.iter().all(|&lookup| {
+                self.lookup_holds(lookup, literal(lookup.selector), lookup.above.map(literal))
+            });
         let room = still_holds
             .then(|| self.jit.zone.allocate(compiled.bytes.len() + 8 * job.literals.len()))
             .flatten();
         let Some(start) = room else { return self.vacate(request) };
         self.jit.zone.write(start, &compiled.bytes);
         self.jit.zone.write(start + compiled.bytes.len(), bytemuck::cast_slice(&job.literals));
-        let selectors = job.assumptions.lookups.iter().map(|lookup| job.literals[lookup.selector as usize]);
-        let mut selectors: Vec<u32> = selectors.map(|selector| self.selector_hash(selector)).collect();
-        selectors.sort_unstable();
         let code = Rc::new(Code {
-            selectors,
             routine: request.routine,
             tier: request.tier,
             entered: request.start,
@@ -175,7 +184,6 @@ impl Vm {
             literal_count: job.literals.len(),
             parameter_count: compiled.parameter_count,
             maps: compiled.maps,
-            assumptions: job.assumptions,
             decisions: job.decisions,
             is_valid: Cell::new(true),
             conversions: Cell::new(0),
@@ -184,6 +192,10 @@ impl Vm {
             self.jit.zone.young.push(code.clone());
         }
         self.jit.zone.register(code.clone());
+        for &lookup in &job.assumptions.lookups {
+            let hash = self.selector_hash(literal(lookup.selector));
+            self.jit.dependents.add(hash, &code, lookup);
+        }
         self.profile_code(&code);
         log::debug!(target: "compiler", "compiled {}: {} bytes", self.describe_request(request), code.instruction_bytes);
         for decision in &code.decisions {

@@ -24,11 +24,16 @@ use crate::events::Signaller;
 use crate::sends::Caches;
 use crate::{JitMode, Options};
 
+const SAFEPOINT_HINTS: usize = 2048;
+
 pub struct Jit {
     pub stubs: x64::Stubs,
     pub zone: zone::Zone,
     jobs: jobs::Jobs,
+    dependents: invalidation::Dependents,
     rate: SamplingRate,
+    /// By return address, where its safepoint was last found. Handler searches ask for the same few.
+    safepoint_hints: Box<[std::cell::Cell<u16>]>,
     /// The identity hashes of bindings that have changed while code assumed they would not.
     variable_bindings: FxHashSet<u32>,
     /// A flush has come since the last sample.
@@ -48,16 +53,36 @@ impl Jit {
             signaller.set_sample_interval(Some(rate.interval()));
         }
         let jobs = jobs::Jobs::new(signaller.clone())?;
-        Ok(Jit { stubs, zone, jobs, rate, variable_bindings: FxHashSet::default(), wants_recheck: false })
+        Ok(Jit {
+            dependents: Default::default(),
+            safepoint_hints: vec![0.into(); SAFEPOINT_HINTS].into(),
+            stubs,
+            zone,
+            jobs,
+            rate,
+            variable_bindings: FxHashSet::default(),
+            wants_recheck: false,
+        })
     }
 
     /// `None` unless a compiled frame goes on at this address.
     #[inline]
     pub fn safepoint_at(&self, address: usize) -> Option<(&Rc<Code>, &Safepoint)> {
         let code = self.zone.code_at(address)?;
+        let (offset, hint) = (address - code.start, &self.safepoint_hints[address / 4 % SAFEPOINT_HINTS]);
+        let hinted = code
+            .maps
+            .safepoints
+            .get(hint.get() as usize)
+            .filter(|safepoint| safepoint.offset as usize == offset);
         Some((
             code,
-            code.maps.safepoint(address - code.start).expect("compiled frames stop only at safepoints"),
+            hinted.unwrap_or_else(|| {
+                let index =
+                    code.maps.safepoint_index(offset).expect("compiled frames stop only at safepoints");
+                hint.set(index as u16);
+                &code.maps.safepoints[index]
+            }),
         ))
     }
 }

@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use memmap2::{Mmap, MmapMut};
 use simoun_compiler::maps::Maps;
-use simoun_compiler::{Assumptions, Decision, Start, Tier};
+use simoun_compiler::{Decision, Start, Tier};
 use simoun_image::Oop;
 use simoun_image::shared::RoutineId;
 
@@ -30,9 +30,6 @@ pub struct Code {
     pub literal_count: usize,
     pub parameter_count: usize,
     pub maps: Maps,
-    pub assumptions: Assumptions,
-    /// The identity hashes of the assumed lookups' selectors, in order.
-    pub selectors: Vec<u32>,
     pub decisions: Vec<Decision>,
     /// Invalid code is never entered again, but stays until its last frame has gone.
     pub is_valid: Cell<bool>,

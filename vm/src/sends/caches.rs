@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 use simoun_image::layout::{behavior, closure, context};
-use simoun_image::shared::{Entry, Link, RoutineId};
+use simoun_image::shared::{Link, RoutineId};
 use simoun_image::{ClassIndex, Header, Oop};
 
 use crate::Vm;
@@ -13,10 +13,16 @@ use crate::side::SideAllocator;
 pub const GLOBAL_CACHE_LINKS: usize = 4096;
 pub const BLOCK_CACHE_LINKS: usize = 2048;
 
+const ALL_LINKS: usize = GLOBAL_CACHE_LINKS + BLOCK_CACHE_LINKS;
+
 pub struct Caches {
     /// Offsets in the side area.
     pub global: i32,
     pub blocks: i32,
+    /// For each link of both caches, its selector's hash and its routine. Scanning these is several
+    /// times faster than scanning the links, and flushing and installing code each do that.
+    hashes: Vec<u32>,
+    routines: Vec<RoutineId>,
     /// Some link's key may be in the nursery.
     has_young_keys: bool,
     /// The offsets of the send sites, by the identity hash of their selector.
@@ -25,9 +31,12 @@ pub struct Caches {
 
 impl Caches {
     pub fn new(side: &mut SideAllocator) -> Caches {
+        let global = side.allocate::<[Link; ALL_LINKS]>();
         Caches {
-            global: side.allocate::<[Link; GLOBAL_CACHE_LINKS]>(),
-            blocks: side.allocate::<[Link; BLOCK_CACHE_LINKS]>(),
+            global,
+            blocks: global + (GLOBAL_CACHE_LINKS * size_of::<Link>()) as i32,
+            hashes: vec![0; GLOBAL_CACHE_LINKS],
+            routines: vec![RoutineId::NONE; ALL_LINKS],
             has_young_keys: false,
             sites: FxHashMap::default(),
         }
@@ -61,16 +70,33 @@ impl Vm {
         self.side.at(self.caches.blocks + (index * size_of::<Link>()) as i32)
     }
 
-    fn cache_links(&self) -> impl Iterator<Item = &Link> {
-        let global: &[Link; GLOBAL_CACHE_LINKS] = self.side.at(self.caches.global);
-        let blocks: &[Link; BLOCK_CACHE_LINKS] = self.side.at(self.caches.blocks);
-        global.iter().chain(blocks)
+    fn cache_links(&self) -> &[Link; ALL_LINKS] {
+        self.side.at(self.caches.global)
+    }
+
+    fn position_of(&self, link: &Link) -> usize {
+        (self.side.offset_of(std::ptr::from_ref(link) as usize) - self.caches.global) as usize
+            / size_of::<Link>()
+    }
+
+    /// The links whose entry in `keys` is `wanted`.
+    fn links_with<'vm, K: Copy + Eq>(
+        &'vm self,
+        keys: &'vm [K],
+        wanted: K,
+    ) -> impl Iterator<Item = &'vm Link> {
+        const STRIDE: usize = 64;
+        let chunks = keys.chunks(STRIDE).zip(self.cache_links().chunks(STRIDE));
+        // Folding, unlike `any`, is done with vector instructions.
+        let likely =
+            chunks.filter(move |(keys, _)| keys.iter().fold(false, |found, &key| found | (key == wanted)));
+        likely.flat_map(move |(keys, links)| {
+            keys.iter().zip(links).filter(move |&(&key, _)| key == wanted).map(|(_, link)| link)
+        })
     }
 
     fn evict_links(&self, is_stale: impl Fn(&Link) -> bool) {
-        self.cache_links()
-            .filter(|link| is_stale(link))
-            .for_each(|link| link.selector.set(Oop::from_bits(0)));
+        self.cache_links().iter().filter(|link| is_stale(link)).for_each(evict);
     }
 
     #[inline(always)]
@@ -124,6 +150,8 @@ impl Vm {
         link.routine.set(id);
         link.argument_count.set(arguments as u16);
         link.target.set(self.jit.stubs.global_miss);
+        let position = self.position_of(link);
+        (self.caches.hashes[position], self.caches.routines[position]) = (self.selector_hash(selector), id);
         found
     }
 
@@ -182,6 +210,8 @@ impl Vm {
         link.routine.set(id);
         link.argument_count.set(arguments as u16);
         link.target.set(self.entry(id).link.target.get());
+        let position = self.position_of(link);
+        self.caches.routines[position] = id;
         Some(id)
     }
 
@@ -200,18 +230,13 @@ impl Vm {
 
     /// The way into a routine that has no primitive has changed.
     pub(crate) fn retarget_links(&self, id: RoutineId, target: usize) {
-        let (global, blocks) = (
-            self.side.at::<[Link; GLOBAL_CACHE_LINKS]>(self.caches.global),
-            self.side.at::<[Link; BLOCK_CACHE_LINKS]>(self.caches.blocks),
-        );
-        let links: &[Link] = if self.entry(id).has(Entry::IS_BLOCK) { blocks } else { global };
-        links.iter().filter(|link| link.routine.get() == id).for_each(|link| link.target.set(target));
+        self.links_with(&self.caches.routines, id).for_each(|link| link.target.set(target));
         self.routine(id).selectors.iter().for_each(|&hash| self.retarget_sites(hash, id, target));
     }
 
     /// Makes every link to a routine look up again.
     pub(crate) fn forget_routine(&mut self, id: RoutineId) {
-        self.evict_links(|link| link.routine.get() == id);
+        self.links_with(&self.caches.routines, id).for_each(evict);
         for &hash in &self.routine(id).selectors {
             self.unlink_sites(hash, |link| link.routine.get() == id);
         }
@@ -230,13 +255,7 @@ impl Vm {
     }
 
     pub(crate) fn flush_selector_hash(&mut self, hash: u32) {
-        let is_flushed = |selector: Oop| {
-            selector.bits() != 0 && self.heap.header(selector).map_or(0, Header::hash) == hash
-        };
-        let global: &[Link; GLOBAL_CACHE_LINKS] = self.side.at(self.caches.global);
-        for link in global.iter().filter(|link| is_flushed(link.selector.get())) {
-            link.selector.set(Oop::from_bits(0));
-        }
+        self.links_with(&self.caches.hashes, hash).for_each(evict);
         self.unlink_sites(hash, |_| true);
         self.recheck_lookups(Some(hash));
     }
@@ -247,4 +266,8 @@ impl Vm {
         self.caches.sites.keys().for_each(|&hash| self.unlink_sites(hash, |_| true));
         self.recheck_lookups(None);
     }
+}
+
+fn evict(link: &Link) {
+    link.selector.set(Oop::from_bits(0));
 }
