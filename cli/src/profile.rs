@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use simoun_profiler::export::{Destination, Format};
 use simoun_vm::Vm;
-use simoun_vm::profiling::{DEFAULT_RATE, Recording, Settings};
+use simoun_vm::profiling::{Recording, Settings};
 
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Profiler options")]
@@ -16,7 +16,7 @@ pub struct ProfileArgs {
     #[arg(long, value_name = "FILE", value_parser = profile_file())]
     profile: Vec<Destination>,
 
-    /// Samples a second [default: 997]
+    /// Samples a second [default: 499, or 199 for --stats alone]
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..=20_000))]
     profile_rate: Option<u32>,
 
@@ -59,7 +59,7 @@ impl ProfileArgs {
             return Ok(());
         }
         let settings = Settings {
-            rate: self.profile_rate.unwrap_or(DEFAULT_RATE),
+            rate: self.profile_rate,
             stacks: !self.profile.is_empty(),
             rust_frames: self.profile_rust,
             allocations: !self.profile_allocations.is_empty(),

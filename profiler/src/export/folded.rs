@@ -35,7 +35,7 @@ pub fn render(profile: &Profile) -> String {
     lines.concat()
 }
 
-/// The file does not say what its weights stand for, so they are taken for milliseconds.
+/// The file does not say what its weights stand for, so the unit means nothing.
 pub fn read(input: impl BufRead) -> Result<Profile> {
     let mut profile = Profile::new(Unit::Samples(Duration::from_millis(1)));
     let mut total = 0u64;

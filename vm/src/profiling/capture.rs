@@ -22,7 +22,7 @@ use crate::stack::Word;
 pub const MAX_DEPTH: usize = 400;
 const MAX_RUST_DEPTH: usize = 48;
 /// Samples wait to be named only while a primitive or the collector runs.
-const CAPACITY: usize = 1024;
+const CAPACITY: usize = 256;
 
 #[derive(Clone, Copy)]
 pub struct RawFrame {

@@ -38,14 +38,17 @@ use stacks::Level;
 use crate::Vm;
 use crate::jit::Code;
 
-/// Samples a second. A prime, so that it keeps step with none of the image's timers.
-pub const DEFAULT_RATE: u32 = 997;
+/// Samples a second: primes, so that they keep step with none of the image's timers. Under a
+/// hypervisor a signal costs tens of microseconds, and the shares of time alone need fewer.
+const RATE: u32 = 499;
+const RATE_WITHOUT_STACKS: u32 = 199;
 const MAX_EXCERPTS: usize = 64;
 
 /// What to record over a whole run, besides the shares of time.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Settings {
-    pub rate: u32,
+    /// Samples a second.
+    pub rate: Option<u32>,
     pub stacks: bool,
     pub rust_frames: bool,
     pub allocations: bool,
@@ -64,20 +67,6 @@ impl Settings {
 
     fn needs_stacks(&self) -> bool {
         self.stacks || self.needs_counts()
-    }
-}
-
-impl Default for Settings {
-    fn default() -> Settings {
-        Settings {
-            rate: DEFAULT_RATE,
-            stacks: false,
-            rust_frames: false,
-            allocations: false,
-            counts: false,
-            explained: Vec::new(),
-            perf_map: false,
-        }
     }
 }
 
@@ -109,7 +98,8 @@ pub(crate) struct Profiler {
 impl Profiler {
     fn start(vm: &Vm, settings: Option<Settings>) -> io::Result<Box<Profiler>> {
         let wanted = settings.clone().unwrap_or_default();
-        let interval = Duration::from_secs(1) / wanted.rate.max(1);
+        let usual = if settings.is_none() || wanted.needs_stacks() { RATE } else { RATE_WITHOUT_STACKS };
+        let interval = Duration::from_secs(1) / wanted.rate.unwrap_or(usual).max(1);
         let probe = Rc::new(Probe::new(vm, wanted.rust_frames));
         probe.wants_stacks.set(wanted.needs_stacks());
         Ok(Box::new(Profiler {
