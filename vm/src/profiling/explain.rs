@@ -6,6 +6,7 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 use simoun_compiler::maps::{ActivationMap, ExitReason};
+use simoun_compiler::x64::disassemble;
 use simoun_image::shared::{RoutineId, Site};
 
 use super::activity::Activity;
@@ -164,11 +165,6 @@ impl Explanations {
         }
         text
     }
-}
-
-fn disassemble(bytes: &[u8]) -> Vec<(usize, String)> {
-    let decoder = iced_x86::Decoder::new(64, bytes, iced_x86::DecoderOptions::NONE);
-    decoder.into_iter().map(|instruction| (instruction.ip() as usize, instruction.to_string())).collect()
 }
 
 fn routines_in(code: &Code) -> Vec<RoutineId> {
