@@ -17,6 +17,8 @@ pub enum Place {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Location {
     Oop(Place),
+    /// The 64 bits of an integer that is not negative.
+    Unsigned(Place),
     /// An unboxed float.
     Float(Place),
     /// The oop or, if that is the immediate 0.0, the unboxed float.

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+pub const BIT_XOR: u16 = 16;
 pub const AT: u16 = 60;
 pub const AT_PUT: u16 = 61;
 pub const SNAPSHOT: u16 = 97;

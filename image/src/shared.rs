@@ -193,6 +193,8 @@ pub struct Entry {
     pub link: Link,
     /// The compiled bytecodes, or zero.
     pub code: Cell<usize>,
+    /// The function that defines the primitive.
+    pub definition: Cell<usize>,
     pub method: Cell<Oop>,
     /// Counts down on activations, loops and samples; the routine moves up a tier at zero.
     pub heat: Cell<i32>,

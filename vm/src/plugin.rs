@@ -29,7 +29,8 @@ pub struct Plugin {
     pub numbered: &'static [(u16, Primitive)],
 }
 
-pub type Primitive = fn(&mut Vm, Arguments) -> Transfer;
+/// Generated code calls these itself.
+pub type Primitive = extern "C" fn(&mut Vm, Arguments) -> Transfer;
 
 pub type Answer<T = Oop> = Result<T, Failure>;
 
@@ -61,10 +62,15 @@ pub enum Failure {
 /// Wraps a typed function, or a closure that captures nothing, as a `Primitive`.
 #[macro_export]
 macro_rules! primitive {
-    ($definition:expr) => {
-        (|vm, arguments| $crate::plugin::Definition::call($definition, vm, arguments))
-            as $crate::plugin::Primitive
-    };
+    ($definition:expr) => {{
+        extern "C" fn call(
+            vm: &mut $crate::Vm,
+            arguments: $crate::plugin::Arguments,
+        ) -> $crate::plugin::Transfer {
+            $crate::plugin::Definition::call($definition, vm, arguments)
+        }
+        call as $crate::plugin::Primitive
+    }};
 }
 
 /// A type that a receiver or an argument can be asked for as.

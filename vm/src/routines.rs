@@ -184,6 +184,7 @@ impl Vm {
         entry.method.set(method);
         entry.start.set((header.bytecodes_offset() + start) as u32);
         entry.primitive.set(definition);
+        entry.definition.set(self.primitives.definition(definition) as usize);
         entry.primitive_number.set(primitive);
         entry.local_count.set((depth - arguments) as u16 - copied);
         entry.copied_count.set(copied);

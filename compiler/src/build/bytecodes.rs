@@ -124,7 +124,7 @@ impl Builder<'_> {
     }
 
     /// A binding that is still nil is waiting to be initialised, so it is no constant.
-    fn global(&mut self, binding: Oop) -> Value {
+    pub(super) fn global(&mut self, binding: Oop) -> Value {
         let heap = self.program.heap();
         let value = heap
             .not_nil(heap.fetch(binding, association::VALUE))

@@ -18,7 +18,7 @@ use crate::maps::{ActivationMap, ExitReason};
 const TURNS: f32 = 8.0;
 
 impl Builder<'_> {
-    fn decode(&self, pc: usize) -> Option<(Instruction, usize)> {
+    pub(super) fn decode(&self, pc: usize) -> Option<(Instruction, usize)> {
         let method = self.program.heap().method(self.current().method)?;
         method.header.bytecode_set().decode(method.bytecodes, pc)
     }

@@ -1,7 +1,7 @@
 //! The fast paths of `at:`, `at:put:` and `size`, for a receiver whose format is known.
 
 use simoun_image::header::slot_offset;
-use simoun_image::{ClassFormat, ClassIndex, Format, Oop};
+use simoun_image::{ClassFormat, ClassIndex, Format, Header, MethodHeader, Oop};
 
 use super::{Builder, Path};
 use crate::ir::*;
@@ -26,13 +26,94 @@ impl Builder<'_> {
         Some(ClassFormat { named: if shape.kind.is_pointers() { shape.named } else { 0 }, ..shape })
     }
 
+    /// Only where a method's indices are its byte offsets.
+    pub(super) fn is_method(&self, receiver: Type) -> bool {
+        self.graph.dialect.word_size == size_of::<Oop>()
+            && self.shape_of(receiver).is_some_and(|shape| shape.kind.is_method())
+    }
+
+    /// The raw index on top, and how many slots of the method below it hold its header and literals.
+    fn index_into_method(&mut self) -> Path<(Value, Value)> {
+        self.require_integer(self.top(0))?;
+        let header = self.load_slot(Area::Element, self.top(1), 0);
+        let fields = self.untag(header);
+        let literals =
+            self.with_word(Binary::And, fields, MethodHeader(Oop::small(-1)).literal_count() as i64);
+        Ok((self.untag(self.top(0)), self.with_word(Binary::Add, literals, 1)))
+    }
+
+    pub(super) fn object_at(&mut self) -> Path {
+        let (index, slots) = self.index_into_method()?;
+        let from_zero = self.with_word(Binary::Subtract, index, 1);
+        self.require_that(from_zero, Relation::Below, slots)?;
+        let offset = self.with_word(Binary::ShiftLeft, index, 3);
+        let object = self.add(Op::Load(Width::Oop, Area::Element), &[self.top(1), offset]);
+        self.answer(2, object)
+    }
+
+    pub(super) fn bytecode_at(&mut self) -> Path {
+        let ((index, slots), method) = (self.index_into_method()?, self.top(1));
+        let (before, size) =
+            (self.with_word(Binary::ShiftLeft, slots, 3), self.compute(Op::ElementCount(0), &[method]));
+        self.require_that(before, Relation::Less, index)?;
+        self.require_that(index, Relation::LessOrEqual, size)?;
+        let offset = self.with_word(Binary::Add, index, i64::from(slot_offset(0)) - 1);
+        let byte = self.add(Op::Load(Width::Byte, Area::Bits), &[method, offset]);
+        let integer = self.tag(byte);
+        self.answer(2, integer)
+    }
+
+    /// `replaceFrom:to:with:startingAt:` of a few bytes, or of a few slots of a young Array. For
+    /// those the call would cost more than the copy.
+    pub(super) fn replace(&mut self, known: Type) -> Path {
+        const MOST_BYTES: i64 = 512;
+        let shape = self
+            .indexable_shape(known)
+            .filter(|shape| matches!(shape.kind, Format::BYTES | Format::INDEXABLE));
+        let (Some(shape), &[to, first, last, from, start]) = (shape, &self.top_values(5)[..]) else {
+            return Err(self.inapplicable());
+        };
+        let (shift, failed) = (i64::from(shape.kind.element_shift()), ExitReason::PrimitiveFailed);
+        if self.indexable_shape(self.type_of(from)) != Some(shape) {
+            let tags = self.graph.word(Oop::TAG_MASK as i64);
+            self.require(Test::AnyBits, &[from, tags], false, failed)?;
+            let byte = self.load(Width::Byte, Area::Immutable, from, (Header::FORMAT_SHIFT / 8).into());
+            let kind = self.with_word(Binary::And, byte, (Header::FORMAT_MASK & !((8 >> shift) - 1)) as i64);
+            let wanted = self.graph.word(shape.kind.0.into());
+            self.require_that(kind, Relation::Equal, wanted)?;
+        }
+        self.require(Test::Compare(Relation::Equal), &[to, from], false, failed)?;
+        self.require(Test::IsGuarded, &[to], false, failed)?;
+        if shape.kind.is_pointers() {
+            self.require(Test::IsYoung, &[to], true, failed)?;
+        }
+        [first, last, start].into_iter().try_for_each(|index| self.require_integer(index))?;
+        let [first, last, start] = [first, last, start].map(|index| self.untag(index));
+        let span = self.binary(Binary::Subtract, last, first);
+        let count = self.with_word(Binary::Add, span, 1);
+        self.require_within(count, 0, MOST_BYTES >> shift)?;
+        let mut arguments = Arguments::new();
+        for (object, index) in [(to, first), (from, start)] {
+            let (skipped, zero) = (self.with_word(Binary::Subtract, index, 1), self.graph.word(0));
+            let (end, size) = (self.binary(Binary::Add, skipped, count), self.element_count(object, shape));
+            self.require_that(zero, Relation::LessOrEqual, skipped)?;
+            self.require_that(end, Relation::LessOrEqual, size)?;
+            let bytes = self.with_word(Binary::ShiftLeft, skipped, shift);
+            arguments.extend([object, self.with_word(Binary::Add, bytes, slot_offset(0).into())]);
+        }
+        arguments.push(self.with_word(Binary::ShiftLeft, count, shift));
+        self.add(Op::Copy(if shape.kind.is_pointers() { Area::Element } else { Area::Bits }), &arguments);
+        self.answer(5, to)
+    }
+
     fn element_count(&mut self, object: Value, shape: ClassFormat) -> Value {
         let all = self.compute(Op::ElementCount(shape.kind.element_shift() as u8), &[object]);
         self.with_word(Binary::Subtract, all, shape.named as i64)
     }
 
     pub(super) fn size(&mut self, known: Type) -> Path {
-        let Some(shape) = self.indexable_shape(known) else { return Err(self.inapplicable()) };
+        let as_bytes = self.is_method(known).then_some(ClassFormat { kind: Format::BYTES, named: 0 });
+        let Some(shape) = self.indexable_shape(known).or(as_bytes) else { return Err(self.inapplicable()) };
         let count = self.element_count(self.top(0), shape);
         let size = self.tag(count);
         self.answer_integer(1, size, true)

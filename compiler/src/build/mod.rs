@@ -14,6 +14,7 @@ mod emit;
 mod inlining;
 mod primitives;
 mod sends;
+mod unsigned;
 
 use std::collections::BTreeMap;
 use std::rc::Rc;

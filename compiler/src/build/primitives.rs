@@ -31,6 +31,9 @@ enum FastPath {
     At(Element),
     AtPut(Element),
     Size,
+    Replace,
+    ObjectAt,
+    SpecialObjects,
     New,
     NewWithSize,
     ShallowCopy,
@@ -63,11 +66,14 @@ fn fast_path_of(number: u16) -> Option<(FastPath, usize)> {
         62                  => (FastPath::Size, 1),
         63                  => (FastPath::At(Element::Character), 2),
         64                  => (FastPath::AtPut(Element::Character), 3),
+        68                  => (FastPath::ObjectAt, 2),
         70                  => (FastPath::New, 1),
         71                  => (FastPath::NewWithSize, 2),
         75 | 175            => (FastPath::IdentityHash, 1),
+        105                 => (FastPath::Replace, 5),
         110 | 169           => (FastPath::Identical(number == 110), 2),
         111                 => (FastPath::Class, 1),
+        129                 => (FastPath::SpecialObjects, 1),
         148                 => (FastPath::ShallowCopy, 1),
         159                 => (FastPath::HashMultiply, 1),
         165                 => (FastPath::At(Element::Signed), 2),
@@ -112,7 +118,13 @@ impl Builder<'_> {
             Some((FastPath::New, _)) => {
                 self.class_described_by(receiver).is_none_or(|(.., shape)| shape.kind > Format::FIXED)
             }
-            Some((FastPath::IdentityHash, _)) => true,
+            Some((FastPath::IdentityHash | FastPath::Replace, _)) => true,
+            Some((FastPath::At(Element::Plain) | FastPath::Size | FastPath::ObjectAt, _))
+                if self.is_method(receiver) =>
+            {
+                false
+            }
+            Some((FastPath::ObjectAt, _)) => true,
             Some((FastPath::ShallowCopy, _)) => shape.is_none_or(|shape| shape.kind > Format::FIXED),
             Some((FastPath::At(_) | FastPath::AtPut(_) | FastPath::Size, _)) => {
                 self.indexable_shape(receiver).is_none()
@@ -149,6 +161,13 @@ impl Builder<'_> {
                 self.attempt(0.2, |builder| builder.on_numbers(which, [true, true]))?;
                 self.on_numbers(which, [true, false])
             }
+            FastPath::At(Element::Plain) if self.is_method(known) => self.bytecode_at(),
+            FastPath::ObjectAt if self.is_method(known) => self.object_at(),
+            FastPath::Replace => self.replace(known),
+            FastPath::SpecialObjects => {
+                let array = self.literal(self.program.heap().special_objects());
+                self.answer(1, array)
+            }
             FastPath::At(element) => self.at(known, element),
             FastPath::AtPut(element) => self.at_put(known, element),
             FastPath::Size => self.size(known),
@@ -174,7 +193,7 @@ impl Builder<'_> {
                 self.answer(1, integer)
             }
             FastPath::Truncated | FastPath::SquareRoot => self.float_function(path, receiver),
-            FastPath::IdentityHash | FastPath::AsCharacter => Err(self.inapplicable()),
+            FastPath::IdentityHash | FastPath::AsCharacter | FastPath::ObjectAt => Err(self.inapplicable()),
             _ => self.integer_function(path, receiver, last, count),
         }
     }
@@ -323,7 +342,7 @@ impl Builder<'_> {
         );
         self.require_integer(self.top(0))?;
         let size = self.untag(self.top(0));
-        self.require_within(size, i64::from(named == 0), ((LARGEST_OBJECT as i64) << spare_shift) - named)?;
+        self.require_within(size, 0, ((LARGEST_OBJECT as i64) << spare_shift) - named)?;
         let (elements, spare) = (self.with_word(Binary::Add, size, named), (1 << spare_shift) - 1);
         let padded = self.with_word(Binary::Add, elements, spare);
         let slots = self.with_word(Binary::ShiftRight, padded, spare_shift);
@@ -336,7 +355,11 @@ impl Builder<'_> {
             header = self.binary(Binary::Or, header, in_format);
         }
         let filler = if shape.kind.is_pointers() { self.nil() } else { self.graph.word(0) };
-        let object = self.add(Op::AllocateFilled, &[header, slots, filler]);
+        // Even an empty object has one word.
+        let less_one = self.with_word(Binary::Subtract, slots, 1);
+        let if_empty = self.with_word(Binary::ShiftRightUnsigned, less_one, 63);
+        let words = self.binary(Binary::Add, slots, if_empty);
+        let object = self.add(Op::AllocateFilled, &[header, words, filler]);
         self.graph[object].known = if self.is_optimising { Type::Class(class) } else { Type::Unknown };
         Ok(object)
     }

@@ -68,6 +68,13 @@ impl Builder<'_> {
             Lessons::default()
         };
         let mut send = Send { site, selector, arguments, is_super, is_arithmetic, lessons, cases: 1 };
+        if self.is_optimising
+            && !is_super
+            && arguments == 1
+            && let Some(binary) = self.operation_on_bits(&send, arithmetic)
+        {
+            self.try_unsigned(&send, binary)?;
+        }
         match arithmetic {
             Some(which) if self.is_optimising => self.speculate_on_numbers(&mut send, which),
             Some(which) => self.try_integers_then_send(&send, which),
@@ -76,6 +83,29 @@ impl Builder<'_> {
                 self.dispatch(&mut send, seen)
             }
             None => self.send_through_site(&send),
+        }
+    }
+
+    /// `bitXor:` has no bytecode, and is known by the primitive that SmallIntegers have for it.
+    fn operation_on_bits(&mut self, send: &Send, special: Option<SpecialSelector>) -> Option<Binary> {
+        match special {
+            Some(SpecialSelector::Add) => Some(Binary::Add),
+            Some(SpecialSelector::Multiply) => Some(Binary::Multiply),
+            Some(SpecialSelector::BitAnd) => Some(Binary::And),
+            Some(SpecialSelector::BitOr) => Some(Binary::Or),
+            Some(SpecialSelector::BitShift) => Some(Binary::ShiftLeft),
+            Some(_) => None,
+            None => {
+                let has_met_integers = self.seen_types(send)?.iter().any(|&each| {
+                    matches!(
+                        each,
+                        Type::Class(ClassIndex::SMALL_INTEGER | ClassIndex::LARGE_POSITIVE_INTEGER)
+                    )
+                });
+                let routine =
+                    has_met_integers.then(|| self.assume_lookup(send, ClassIndex::SMALL_INTEGER))??;
+                (self.entry(routine).primitive_number.get() == primitive::BIT_XOR).then_some(Binary::Xor)
+            }
         }
     }
 

@@ -24,6 +24,7 @@ impl Binary {
             Binary::Xor => (a ^ b, false),
             Binary::ShiftLeft => (a.wrapping_shl(b as u32), false),
             Binary::ShiftRight => (a.wrapping_shr(b as u32), false),
+            Binary::ShiftRightUnsigned => ((a as u64).wrapping_shr(b as u32) as i64, false),
             Binary::MultiplyHigh => (((u128::from(a as u64) * u128::from(b as u64)) >> 64) as i64, false),
             Binary::Quotient => (a.checked_div(b)?, false),
         })
@@ -59,6 +60,9 @@ impl Graph {
             }),
             (Op::IntegerToFloat, &[a]) => {
                 self.word_of(a).map(|integer| Op::Double((integer as f64).to_bits()))
+            }
+            (Op::UnboxUnsigned, &[a]) if self[a].op == Op::BoxUnsigned => {
+                return Folded::To(self.resolve(self[a].arguments[0]));
             }
             (Op::Unbox, &[a]) if self[a].op == Op::Box => {
                 return Folded::To(self.resolve(self[a].arguments[0]));
@@ -104,7 +108,9 @@ impl Graph {
             _ => return Folded::Not,
         };
         let (binary, a, constant) = match (binary, constant) {
-            (Add | Subtract | Or | Xor | ShiftLeft | ShiftRight, 0) | (Multiply, 1) | (And, -1) => {
+            (Add | Subtract | Or | Xor | ShiftLeft | ShiftRight | ShiftRightUnsigned, 0)
+            | (Multiply, 1)
+            | (And, -1) => {
                 return Folded::To(a);
             }
             (Subtract, _) => (Add, a, constant.wrapping_neg()),
@@ -141,6 +147,9 @@ impl Graph {
             (Test::IsNumber, &[value]) => Some(type_of(value))
                 .filter(|&known| known != Type::Unknown)
                 .map(|known| known.is_float() || known == Type::INTEGER),
+            (Test::IsUnsigned, &[value]) => (self[value].op == Op::BoxUnsigned
+                || type_of(value) == Type::INTEGER && self.range_of(value).low >= 0)
+                .then_some(true),
             (Test::IsFloat, &[value]) => {
                 Some(type_of(value)).filter(|&known| known != Type::Unknown).map(Type::is_float)
             }

@@ -290,7 +290,7 @@ impl Graph {
     pub fn unboxed(&self, value: Value) -> Option<&[Value]> {
         let node = &self[value];
         let is_variable = |&argument: &Value| !self[argument].op.is_constant();
-        (matches!(node.op, Op::Box | Op::Either) && node.arguments.iter().all(is_variable))
+        (matches!(node.op, Op::Box | Op::Either | Op::BoxUnsigned) && node.arguments.iter().all(is_variable))
             .then_some(&node.arguments)
     }
 

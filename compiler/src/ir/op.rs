@@ -19,6 +19,7 @@ pub enum Binary {
     ShiftLeft,
     /// Keeps the sign.
     ShiftRight,
+    ShiftRightUnsigned,
     /// The upper half of an unsigned product.
     MultiplyHigh,
     /// Signed, rounded towards zero.
@@ -59,6 +60,16 @@ pub enum Test {
     IsNumber,
     /// The object is read-only or watched.
     IsGuarded,
+    IsYoung,
+    /// An integer that 64 unsigned bits can hold.
+    IsUnsigned,
+}
+
+impl Test {
+    /// Its answer may change whenever the VM gets control.
+    pub fn is_volatile(self) -> bool {
+        matches!(self, Test::IsGuarded | Test::IsYoung | Test::Identical)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -144,6 +155,9 @@ pub enum Op {
     Unbox,
     /// oop, float: the oop or, if that is the immediate 0.0, the float boxed.
     Either,
+    /// A SmallInteger or a LargePositiveInteger, from and to 64 unsigned bits.
+    BoxUnsigned,
+    UnboxUnsigned,
     ClassIndex,
     /// Of a body of elements with this log2 size.
     ElementCount(u8),
@@ -154,6 +168,8 @@ pub enum Op {
     Load(Width, Area),
     /// base, offset, value
     Store(Width, Area),
+    /// to, its offset, from, its offset, bytes. The objects differ, and need no barrier.
+    Copy(Area),
     /// object, offset, value. Only an element can lie far enough in to need its card marked.
     Barrier {
         marks_card: bool,
@@ -248,6 +264,10 @@ impl Op {
             Op::Checked(_)                                      => (Checks, Word),
             Op::Float(_) | Op::SquareRoot | Op::IntegerToFloat  => (Pure, Float),
             Op::Box | Op::Either | Op::FrameContext(_)          => (Pure, Oop),
+            Op::BoxUnsigned                                     => (Pure, Oop),
+            Op::UnboxUnsigned                                   => (Reads(Area::Bits), Word),
+            // Its value is only a register to count in.
+            Op::Copy(area)                                      => (Writes(area), Word),
             Op::Unbox                                           => (Reads(Area::Immutable), Float),
             Op::ElementCount(_)                                 => (Reads(Area::Immutable), Word),
             Op::ClassIndex                                      => (Reads(Area::Volatile), Word),
@@ -281,6 +301,11 @@ impl Op {
     /// Whether it may go when nothing uses its value.
     pub fn is_removable(self) -> bool {
         matches!(self.effect(), Effect::Constant | Effect::Pure | Effect::Reads(_) | Effect::Allocates)
+    }
+
+    /// Makes an object, but one whose identity does not depend on where that is done.
+    pub fn is_box(self) -> bool {
+        matches!(self, Op::Box | Op::Either | Op::BoxUnsigned | Op::FrameContext(_))
     }
 
     pub fn test(self) -> Option<Test> {

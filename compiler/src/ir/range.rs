@@ -47,6 +47,9 @@ impl Range {
             Binary::Multiply => corners(i64::checked_mul),
             Binary::ShiftLeft => count.and_then(|_| corners(|value, count| value.checked_mul(1 << count))),
             Binary::ShiftRight => count.and_then(|_| corners(|value, count| Some(value >> count))),
+            Binary::ShiftRightUnsigned => {
+                count.filter(|&count| count > 0).map(|count| Range::up_to((u64::MAX >> count) as i64))
+            }
             Binary::And => [self, other]
                 .into_iter()
                 .filter(|range| range.low >= 0)

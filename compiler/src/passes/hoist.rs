@@ -78,18 +78,14 @@ impl Hoisting {
             return false;
         }
         match (node.op, node.op.effect()) {
-            (Op::Guard { test: Test::IsGuarded, .. } | Op::Branch(Test::IsGuarded), _) => false,
-            (Op::Guard { test, reason, .. }, _)
-                if test != Test::Identical && reason.is_wrong_guess() && self.entry_state.is_some() =>
-            {
-                true
-            }
+            (Op::Guard { test, .. } | Op::Branch(test), _) if test.is_volatile() => false,
+            (Op::Guard { reason, .. }, _) if reason.is_wrong_guess() && self.entry_state.is_some() => true,
             (Op::Guard { .. } | Op::Branch(_), _) => {
                 self.tested.extend(node.arguments.iter().flat_map(|&argument| sources(graph, argument)));
                 false
             }
             // These may allocate, which is better left to the paths that need it.
-            (Op::Box | Op::Either | Op::FrameContext(_), _) => false,
+            (op, _) if op.is_box() => false,
             (_, Effect::Pure) => true,
             (_, Effect::Reads(area)) => {
                 let is_tested = |&argument: &Value| {

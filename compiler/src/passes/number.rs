@@ -181,8 +181,7 @@ impl Numbering<'_> {
     }
 
     fn test_key(&self, test: Test, arguments: &[Value]) -> Key {
-        // A call may `become:` one argument into the other.
-        let is_volatile = matches!(test, Test::IsGuarded | Test::Identical);
+        let is_volatile = test.is_volatile();
         Key::Test(test, arguments.into(), if is_volatile { self.memory[Area::Volatile.class()] } else { 0 })
     }
 
@@ -201,8 +200,10 @@ impl Numbering<'_> {
     }
 
     fn answer(&self, test: Test, arguments: &[Value]) -> Option<bool> {
-        if test == Test::IsGuarded && self.is_unchanged_since_birth(arguments[0], Area::Volatile) {
-            return Some(false);
+        if matches!(test, Test::IsGuarded | Test::IsYoung)
+            && self.is_unchanged_since_birth(arguments[0], Area::Volatile)
+        {
+            return Some(test == Test::IsYoung);
         }
         let remembered = || self.holding(self.answers.get(&self.test_key(test, arguments)), self.block);
         self.graph.decide(test, arguments, |value| self.type_of(value)).or_else(remembered)

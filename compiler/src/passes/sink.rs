@@ -21,9 +21,7 @@ pub fn run(graph: &mut Graph) -> bool {
     for &block in flow.order.iter().rev() {
         for position in (0..graph[block].nodes.len()).rev() {
             let (value, mut home) = (graph[block].nodes[position], block);
-            if let (Op::Box | Op::Either | Op::FrameContext(_), Some(needed)) =
-                (graph[value].op, needed_in[value])
-            {
+            if let Some(needed) = needed_in[value].filter(|_| graph[value].op.is_box()) {
                 home = outside_further_loops(&flow, needed, block);
             }
             if home != block {

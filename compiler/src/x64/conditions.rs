@@ -7,6 +7,7 @@ use simoun_image::{ClassIndex, Header, Oop};
 use super::allocate::Place;
 use super::emit::{Emitter, register};
 use super::encode::*;
+use super::numbers::ONE_WORD_INTEGER;
 use crate::ir::{Relation, Test};
 
 impl Emitter<'_> {
@@ -41,6 +42,31 @@ impl Emitter<'_> {
             Test::IsGuarded => {
                 self.code.test_byte(at(register(operands[0]), 2), Header::GUARDED >> 16);
                 Condition::NotEqual
+            }
+            Test::IsYoung => {
+                self.code.alu(Alu::Cmp, register(operands[0]), Rm::Register(NIL));
+                Condition::Below
+            }
+            Test::IsUnsigned => {
+                let (value, large) = (register(operands[0]), ONE_WORD_INTEGER);
+                let small = self.later(move |this| {
+                    this.code.op(Size::Word, &[0x85], value, Rm::Register(value));
+                    this.code.jump_if(Condition::Sign, if_false);
+                    this.code.jump(if_true);
+                });
+                self.code.test_byte(Rm::Register(value), Oop::INTEGER_TAG);
+                self.code.jump_if(Condition::NotEqual, small);
+                self.jump_if_immediate(value, if_false);
+                let shape_bits = Header::CLASS_MASK
+                    | Header::FORMAT_MASK << Header::FORMAT_SHIFT
+                    | 0xFF << Header::SLOTS_SHIFT;
+                let [mask, wanted] =
+                    [shape_bits, Header::new(large.class, large.format, large.slots.into()).0]
+                        .map(|bits| self.code.pooled(bits));
+                self.code.load_rm(SCRATCH, at(value, 0));
+                self.code.alu(Alu::And, SCRATCH, mask);
+                self.code.alu(Alu::Cmp, SCRATCH, wanted);
+                Condition::Equal
             }
             Test::HasClass(class) if class.is_immediate() => {
                 self.code.test_byte(Rm::Register(register(operands[0])), class.0.into());

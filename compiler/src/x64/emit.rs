@@ -218,7 +218,9 @@ impl<'graph> Emitter<'graph> {
             | Op::Truncate
             | Op::Box
             | Op::Unbox
-            | Op::Either) => {
+            | Op::Either
+            | Op::BoxUnsigned
+            | Op::UnboxUnsigned) => {
                 self.number(op, result, operands);
             }
             op => self.object(op, result, operands),

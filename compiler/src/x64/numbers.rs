@@ -9,13 +9,16 @@ use super::encode::*;
 use crate::ir::{Binary, FloatBinary, Op, Shape};
 
 const DOUBLE: u8 = 0xF2;
+pub const ONE_WORD_INTEGER: Shape =
+    Shape { class: ClassIndex::LARGE_POSITIVE_INTEGER, format: Format::BYTES, slots: 1 };
 
 impl Emitter<'_> {
     pub fn number(&mut self, op: Op, result: u8, operands: &[Place]) {
         match (op, operands) {
-            (Op::Binary(binary @ (Binary::ShiftLeft | Binary::ShiftRight)), &[a, b]) => {
-                self.shift(binary, result, a, b)
-            }
+            (
+                Op::Binary(binary @ (Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightUnsigned)),
+                &[a, b],
+            ) => self.shift(binary, result, a, b),
             (Op::Binary(binary @ (Binary::Quotient | Binary::MultiplyHigh)), &[a, b]) => {
                 self.through_rax(binary, result, a, b)
             }
@@ -42,6 +45,16 @@ impl Emitter<'_> {
             }
             (Op::Truncate, &[a]) => {
                 self.code.encode(DOUBLE, Size::Word, &[0x0F, 0x2C], result, Rm::Register(register(a)), &[])
+            }
+            (Op::BoxUnsigned, &[bits]) => self.box_unsigned(result, register(bits)),
+            (Op::UnboxUnsigned, &[oop]) => {
+                self.code.test_byte(Rm::Register(register(oop)), Oop::INTEGER_TAG);
+                let done = self.rarely(Condition::NotEqual, move |this| {
+                    this.code.load(result, oop);
+                    this.code.shift(Shift::Right, result, Oop::TAG_BITS);
+                });
+                self.code.load_rm(result, at(register(oop), slot_offset(0)));
+                self.code.bind(done);
             }
             (Op::Box, &[a]) => self.box_float(result, register(a)),
             (Op::Unbox, &[a]) => self.unbox_float(result, register(a)),
@@ -111,7 +124,11 @@ impl Emitter<'_> {
     }
 
     fn shift(&mut self, binary: Binary, result: u8, a: Place, count: Place) {
-        let shift = if binary == Binary::ShiftLeft { Shift::Left } else { Shift::RightSigned };
+        let shift = match binary {
+            Binary::ShiftLeft => Shift::Left,
+            Binary::ShiftRight => Shift::RightSigned,
+            _ => Shift::Right,
+        };
         if let Some(count) = Encoder::immediate_of(count) {
             self.code.load(result, a);
             return self.code.shift(shift, result, count as u32 & 63);
@@ -144,6 +161,17 @@ impl Emitter<'_> {
         self.code.copy(RAX, SCRATCH_2);
         self.code.copy(RDX, FLOAT_SCRATCH);
         self.code.copy(result, SCRATCH);
+    }
+
+    /// Most values of 64 random bits are large.
+    fn box_unsigned(&mut self, result: u8, bits: u8) {
+        let largest = self.code.pooled(self.graph.dialect.max_small_integer() as u64);
+        self.code.alu(Alu::Cmp, bits, largest);
+        let done = self.rarely(Condition::BelowOrEqual, move |this| {
+            this.code.lea(result, indexed(None, bits, 3, Oop::INTEGER_TAG as i32))
+        });
+        self.allocate(result, ONE_WORD_INTEGER, &[Place::Register(bits)]);
+        self.code.bind(done);
     }
 
     fn allocate_float(&mut self, result: u8, float: u8) {

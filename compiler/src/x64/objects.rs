@@ -7,7 +7,8 @@ use simoun_image::{CARD_SHIFT, Header, Oop, frame, shared_offset};
 use super::allocate::Place;
 use super::emit::{Emitter, register};
 use super::encode::*;
-use crate::ir::{Op, Shape, Width};
+use super::select::Address;
+use crate::ir::{Area, Op, Shape, Width};
 
 const EDEN_TOP: Rm = at(NIL, shared_offset!(eden_top));
 const SINGLE: u8 = 0xF3;
@@ -19,6 +20,13 @@ impl Emitter<'_> {
             (Op::Store(width, _), &[address, value]) => self.store(width, address, value),
             (Op::Barrier { marks_card }, &[object, offset, value]) => {
                 self.barrier(register(object), marks_card.then_some(offset), register(value))
+            }
+            (Op::Copy(area), &[to, to_offset, from, from_offset, bytes]) => {
+                self.copy(
+                    result,
+                    [to, to_offset, from, from_offset, bytes].map(register),
+                    area == Area::Bits,
+                );
             }
             (Op::Allocate(shape), _) => self.allocate(result, shape, operands),
             (Op::AllocateFilled, &[header, slots, filler]) => {
@@ -87,6 +95,36 @@ impl Emitter<'_> {
                 self.code.op(size, &[if size == Size::Byte { 0x88 } else { 0x89 }], register(value), address)
             }
         }
+    }
+
+    /// Counts up to zero from the ends of both ranges: by words, and then by the bytes left.
+    fn copy(&mut self, index: u8, [to, to_offset, from, from_offset, bytes]: [u8; 5], has_odd_bytes: bool) {
+        for (end, object, offset) in [(SCRATCH_2, to, to_offset), (SCRATCH, from, from_offset)] {
+            self.code.lea(end, indexed(Some(object), offset, 0, 0));
+            self.code.alu(Alu::Add, end, Rm::Register(bytes));
+        }
+        self.code.load_word(index, 0);
+        self.code.alu(Alu::Sub, index, Rm::Register(bytes));
+        // The data passes through a register that is put back afterwards.
+        self.code.copy(FLOAT_SCRATCH, to);
+        for (width, step) in
+            [(Width::Word64, 8), (Width::Byte, 1)].into_iter().take(1 + usize::from(has_odd_bytes))
+        {
+            let (again, done) = (self.code.label(), self.code.label());
+            let element = |end| {
+                Place::Memory(Address { base: Some(end), index: Some(index), scale: 0, displacement: 0 })
+            };
+            self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(index), -step);
+            self.code.jump_if(Condition::Greater, done);
+            self.code.bind(again);
+            self.load(width, to, element(SCRATCH));
+            self.store(width, element(SCRATCH_2), Place::Register(to));
+            self.code.alu_immediate(Alu::Add, Size::Word, Rm::Register(index), step);
+            self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(index), -step);
+            self.code.jump_if(Condition::LessOrEqual, again);
+            self.code.bind(done);
+        }
+        self.code.copy(to, FLOAT_SCRATCH);
     }
 
     /// Everything young lies below nil. Does what `Heap::note_store` does.

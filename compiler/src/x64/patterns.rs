@@ -29,7 +29,7 @@ impl Kind {
         match self {
             Kind::Add => op == Op::Binary(Add),
             Kind::ShiftLeft => op == Op::Binary(ShiftLeft),
-            Kind::Shift => matches!(op, Op::Binary(ShiftLeft | ShiftRight)),
+            Kind::Shift => matches!(op, Op::Binary(ShiftLeft | ShiftRight | ShiftRightUnsigned)),
             Kind::Arithmetic => {
                 matches!(op, Op::Checked(_) | Op::Binary(Add | Subtract | Multiply | And | Or | Xor))
                     || matches!(op.test(), Some(Test::Overflows(_)))

@@ -76,6 +76,7 @@ impl Allocator<'_> {
 
     fn location(&mut self, value: Value, state: &State) -> Location {
         match (self.graph[value].op, self.graph.unboxed(value)) {
+            (Op::BoxUnsigned, Some(&[bits])) => Location::Unsigned(self.map_place(bits)),
             (_, Some(&[float])) => Location::Float(self.map_place(float)),
             (_, Some(&[oop, float])) => Location::OopOrFloat(self.map_place(oop), self.map_place(float)),
             (Op::Word(bits), _) => i32::try_from(bits).map_or_else(

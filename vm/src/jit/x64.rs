@@ -8,7 +8,7 @@ use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
 use simoun_compiler::x64::convention::{self, Assembler, CLASS_CHECK_BYTES, PATCH_BYTES};
 use simoun_image::header::slot_offset;
 use simoun_image::layout::{closure, context};
-use simoun_image::shared::{Link, RoutineId, Service, Shared, Site, Stub};
+use simoun_image::shared::{Entry, Link, RoutineId, Service, Shared, Site, Stub};
 use simoun_image::{Oop, shared_offset};
 
 use super::zone::Zone;
@@ -84,7 +84,7 @@ impl Stubs {
             interpret: stub(true, &|asm| call_runtime(asm, interpret)),
             primitive: stub(true, &|asm| {
                 x64!(asm; ->primitive:);
-                call_runtime(asm, primitive);
+                call_primitive(asm);
             }),
             block_value: stub(true, &|asm| block_value(asm, caches, false)),
             full_block_value: stub(true, &|asm| block_value(asm, caches, true)),
@@ -150,8 +150,8 @@ extern "C" fn interpret(vm: &mut Vm, link: usize) -> Transfer {
     vm.activate_from_compiled_code(vm.routine_of_link(link))
 }
 
-extern "C" fn primitive(vm: &mut Vm, link: usize) -> Transfer {
-    let transfer = vm.invoke(vm.routine_of_link(link));
+extern "C" fn after_primitive(vm: &mut Vm, id: RoutineId, transfer: Transfer) -> Transfer {
+    let transfer = vm.after_primitive(id, transfer);
     if transfer.target == Transfer::INTERPRET {
         vm.note_crossing_into_interpreter();
     }
@@ -216,6 +216,37 @@ fn call_runtime(asm: &mut Assembler, function: Runtime) {
         ; mov rdi, [r15 + shared_offset!(vm)]
         ; mov rsi, rcx
         ; mov rax, QWORD function as usize as i64
+        ; call rax
+    );
+    follow_transfer(asm);
+}
+
+/// Calls the definition of the linked routine's primitive, and the runtime only if that does not
+/// simply answer. `Arguments` goes in `rsi` and `rdx`.
+fn call_primitive(asm: &mut Assembler) {
+    park_frame(asm);
+    x64!(asm; movsxd rbx, DWORD [rcx + offset_of!(Link, routine) as i32]
+        ; lea rsi, [rsp + 8]
+        ; movzx edx, WORD [rcx + ARGUMENT_COUNT]
+        ; mov rax, rbx
+        ; shl rax, 32
+        ; or rdx, rax
+        ; mov [r15 + shared_offset!(activity)], ebx
+        ; mov rsp, [r15 + shared_offset!(host_sp)]
+        ; mov rdi, [r15 + shared_offset!(vm)]
+        ; call QWORD [r15 + rbx + offset_of!(Entry, definition) as i32]
+        ; mov DWORD [r15 + shared_offset!(activity)], 0
+        ; test rdx, rdx
+        ; jnz BYTE >unusual
+        ; mov rsp, [r15 + shared_offset!(sp)]
+        ; mov rbp, [r15 + shared_offset!(fp)]
+        ; ret
+        ; unusual:
+        ; mov rdi, [r15 + shared_offset!(vm)]
+        ; mov esi, ebx
+        ; mov rcx, rdx
+        ; mov rdx, rax
+        ; mov rax, QWORD after_primitive as *const () as i64
         ; call rax
     );
     follow_transfer(asm);

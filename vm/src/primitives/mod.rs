@@ -18,7 +18,7 @@ use rustc_hash::FxHashMap;
 use simoun_image::{Heap, Oop, classic, primitive};
 
 use crate::Vm;
-use crate::plugin::{FromOop, Plugin, Primitive};
+use crate::plugin::{Failure, FromOop, Plugin, Primitive};
 
 const BUILT_IN: [Plugin; 14] = [
     integers::PLUGIN,
@@ -84,8 +84,13 @@ impl std::fmt::Display for PrimitiveName {
     }
 }
 
+const MISSING: Primitive = crate::primitive!(|vm: &mut Vm, arguments: crate::plugin::Arguments| {
+    let is_named = vm.entry(arguments.routine).primitive_number.get() == primitive::NAMED;
+    Err::<Oop, _>(if is_named { Failure::NotFound } else { Failure::Generic })
+});
+
 pub struct PrimitiveTable {
-    /// Position 0 stands for no primitive, and is never called.
+    /// Position 0 stands for a primitive that is missing.
     definitions: Vec<Primitive>,
     /// The definitions that a stand-in has replaced, if one has.
     originals: Vec<Primitive>,
@@ -100,7 +105,7 @@ impl PrimitiveTable {
 
     /// A plugin's primitive replaces a built-in one of the same name or number.
     pub fn new(plugins: Vec<Plugin>) -> PrimitiveTable {
-        let definitions = vec![methods::QUICK; 1 + Self::QUICK as usize];
+        let definitions = vec![MISSING, methods::QUICK];
         let mut table = PrimitiveTable {
             definitions,
             originals: Vec::new(),

@@ -104,7 +104,7 @@ fn table(heading: &str, mut rows: Vec<(u64, u64, String)>, interval: Duration) -
 }
 
 /// Stands in for every primitive.
-pub(super) fn counted_primitive(vm: &mut Vm, arguments: Arguments) -> Transfer {
+pub(super) extern "C" fn counted_primitive(vm: &mut Vm, arguments: Arguments) -> Transfer {
     let position = vm.entry(arguments.routine).primitive.get();
     let transfer = vm.primitives.original(position)(vm, arguments);
     if let Some(counts) = &vm.counts {

@@ -102,18 +102,19 @@ impl Vm {
     #[inline]
     pub(crate) fn invoke(&mut self, id: RoutineId) -> Transfer {
         let entry = self.entry(id);
-        let transfer = match entry.primitive.get() {
-            0 if entry.primitive_number.get() == simoun_image::primitive::NAMED => {
-                Transfer::failing(Failure::NotFound)
-            }
-            0 => Transfer::failing(Failure::Generic),
-            index => {
-                let arguments = Arguments::below(self.sp(), entry.argument_count(), id);
-                self.busy_with(Activity::primitive_of(id), |vm| {
-                    vm.primitives.definition(index)(vm, arguments)
-                })
-            }
-        };
+        if entry.primitive.get() == 0 && !entry.has(Entry::WANTS_ERROR) {
+            return self.activate(id);
+        }
+        let (definition, arguments) = (
+            self.primitives.definition(entry.primitive.get()),
+            Arguments::below(self.sp(), entry.argument_count(), id),
+        );
+        let transfer = self.busy_with(Activity::primitive_of(id), |vm| definition(vm, arguments));
+        self.after_primitive(id, transfer)
+    }
+
+    #[inline]
+    pub(crate) fn after_primitive(&mut self, id: RoutineId, transfer: Transfer) -> Transfer {
         if transfer.target != Transfer::FAILED {
             return transfer;
         }

@@ -10,7 +10,7 @@ use crate::Vm;
 use crate::routines::RoutineKey;
 use crate::side::SideAllocator;
 
-pub const GLOBAL_CACHE_LINKS: usize = 4096;
+pub const GLOBAL_CACHE_LINKS: usize = 16384;
 pub const BLOCK_CACHE_LINKS: usize = 2048;
 
 const ALL_LINKS: usize = GLOBAL_CACHE_LINKS + BLOCK_CACHE_LINKS;

@@ -101,6 +101,7 @@ impl Vm {
             Location::Float(place) | Location::OopOrFloat(_, place) => {
                 self.heap.float(f64::from_bits(word(place)))
             }
+            Location::Unsigned(place) => self.heap.integer(word(place)),
             Location::Nil => self.heap.nil(),
             Location::Boolean(value) => self.heap.boolean(value),
             Location::Immediate(bits) => Oop::from_bits(i64::from(bits) as u64),

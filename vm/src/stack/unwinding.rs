@@ -82,7 +82,19 @@ impl Vm {
         mark: Option<(u16, u16)>,
     ) -> Search {
         let (mut next, mut cycle) = (start, CycleCheck::new());
-        while let Some(activation) = next {
+        let limit_fp = if let Some(Activation::Framed(frame, _)) = limit { Some(frame.fp) } else { None };
+        while let Some(mut activation) = next {
+            // Most frames are of no interest, and are passed without a look at their maps.
+            if let Activation::Framed(first, _) = activation {
+                let matters = |frame: &Frame| {
+                    Some(frame.fp) == limit_fp
+                        || frame.caller().is_none()
+                        || mark.is_some_and(|(flag, _)| self.entry(self.routine_of_frame(*frame)).has(flag))
+                };
+                if let Some(frame) = first.and_callers().find(matters).filter(|&frame| frame != first) {
+                    activation = self.innermost(frame);
+                }
+            }
             match (activation, limit) {
                 (Activation::Framed(here, depth), Some(Activation::Framed(there, at)))
                     if here.fp == there.fp && at <= depth =>

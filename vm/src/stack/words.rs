@@ -10,6 +10,7 @@ use crate::plugin::{Answer, Failure, FromOop};
 
 /// The address of a word on a Smalltalk stack.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[repr(transparent)]
 pub struct Word(pub usize);
 
 impl Word {
@@ -60,6 +61,7 @@ impl Word {
 
 /// The receiver and the arguments of a send, where the sender pushed them.
 #[derive(Clone, Copy)]
+#[repr(C)]
 pub struct Arguments {
     last: Word,
     count: u32,
