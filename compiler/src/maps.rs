@@ -132,6 +132,13 @@ pub struct Safepoint {
     pub oops: Span,
 }
 
+impl Safepoint {
+    #[inline]
+    pub fn inlining_depth(&self) -> usize {
+        (self.activations.end - self.activations.start - 1) as usize
+    }
+}
+
 /// From `offset` on, the instructions belong to the bytecode at `pc` of `scope`.
 #[derive(Clone, Copy, Debug)]
 pub struct SourcePosition {

@@ -51,7 +51,7 @@ pub struct SendSite {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Lessons {
     pub wrong_guesses: u8,
-    /// What was inlined here kept being asked for its context.
+    /// What was inlined at the send that returns here kept being asked for its context.
     pub needs_own_frame: bool,
 }
 

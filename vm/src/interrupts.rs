@@ -42,8 +42,13 @@ impl Vm {
             return self.proceed();
         }
         let previous = self.active_process();
+        let signals = self.statistics.signals;
         if let Err(stop) = self.serve_requests() {
             return stop;
+        }
+        // An optimised loop may be holding what it once read from a semaphore.
+        if self.statistics.signals != signals {
+            self.convert(self.top());
         }
         self.switch_from(previous, Top::Ready)
     }

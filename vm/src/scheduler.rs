@@ -145,6 +145,7 @@ impl Vm {
 
     /// Does nothing for nil, which is what an image has where it registered no semaphore.
     pub fn signal(&mut self, semaphore: Oop) {
+        self.statistics.signals += 1;
         match self.remove_first(semaphore) {
             Some(waiter) => self.make_runnable(waiter),
             None => {

@@ -8,6 +8,7 @@ use simoun_compiler::maps::ExitReason;
 #[derive(Clone, Debug, Default)]
 pub struct Statistics {
     pub process_switches: u64,
+    pub signals: u64,
     pub interrupt_checks: u64,
     pub stack_overflows: u64,
     pub spilled_segments: u64,

@@ -64,6 +64,7 @@ pub struct Vm {
     /// Free bytes below which the low-space semaphore is signalled; zero once it has been.
     pub(crate) low_space_threshold: usize,
     pub(crate) is_space_low: bool,
+    pub(crate) forwarders_met: usize,
     /// No process that the VM has made ready has a higher priority than this.
     pub(crate) highest_ready: usize,
     /// The stack pointer of a block activation that must not switch process.
@@ -102,6 +103,7 @@ impl Vm {
             clock: Clock::new(),
             low_space_threshold: 0,
             is_space_low: false,
+            forwarders_met: 0,
             highest_ready: usize::MAX,
             unswitchable: Word(0),
             ending: None,

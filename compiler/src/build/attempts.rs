@@ -179,7 +179,7 @@ impl Builder<'_> {
     /// An operation on words that must not overflow.
     pub(super) fn checked(&mut self, binary: Binary, a: Value, b: Value) -> Path<Value> {
         match (self.graph.fold(Op::Checked(binary), &[a, b]), &self.failure) {
-            (Folded::Into(Op::Checked(_), [a, b]), _) => self.checked(binary, a, b),
+            (Folded::Into(Op::Checked(binary), [a, b]), _) => self.checked(binary, a, b),
             (Folded::Not, Failure::Exit) => Ok(self.add_check(Op::Checked(binary), &[a, b])),
             _ => {
                 self.require(Test::Overflows(binary), &[a, b], false, ExitReason::Overflow)?;

@@ -67,7 +67,7 @@ impl Builder<'_> {
             {
                 "it has to have a frame of its own"
             }
-            _ if body.uses_context || send.lessons.needs_own_frame => "it is asked for its context",
+            _ if body.uses_context || self.needs_own_frame() => "it is asked for its context",
             _ if !self.entry(callee).has(Entry::IS_BLOCK)
                 && (lacks_fields || receiver == Type::Class(ClassIndex::CONTEXT)) =>
             {
@@ -88,6 +88,11 @@ impl Builder<'_> {
             _ if body.instruction_count() > limit => "it is too large for how often it runs",
             _ => return None,
         })
+    }
+
+    fn needs_own_frame(&self) -> bool {
+        let (routine, pc) = (self.current().routine, self.current().next_pc as u32);
+        [self.root(), routine].into_iter().any(|root| self.program.lessons(root, routine, pc).needs_own_frame)
     }
 
     /// `home` is the activation that the callee's `^` returns from.

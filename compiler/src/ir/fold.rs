@@ -45,6 +45,11 @@ impl Graph {
             (Op::Checked(binary), &[a, b]) if self.range_of_result(binary, a, b).is_some() => {
                 return Folded::Into(Op::Binary(binary), [a, b]);
             }
+            (Op::Checked(Binary::Subtract), &[a, b])
+                if let Some(negated) = self.word_of(b).and_then(i64::checked_neg) =>
+            {
+                return Folded::Into(Op::Checked(Binary::Add), [a, self.word(negated)]);
+            }
             (Op::Checked(binary), &[a, b])
                 if binary.commutes() && self.word_of(a).is_some() && self.word_of(b).is_none() =>
             {

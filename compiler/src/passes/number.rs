@@ -28,8 +28,8 @@ struct Numbering<'graph> {
     values: FxHashMap<Key, Facts<Value>>,
     answers: FxHashMap<Key, Facts<bool>>,
     types: FxHashMap<Value, Facts<Type>>,
-    /// Words that a word is known not to exceed.
-    bounds: FxHashMap<Value, Facts<Value>>,
+    /// Words that a word is known to be at most, under `true`, or at least.
+    bounds: FxHashMap<(Value, bool), Facts<Value>>,
     memory: Memory,
     last_version: u32,
     /// Memory as it was when each object was made.
@@ -193,7 +193,8 @@ impl Numbering<'_> {
             }
             (Test::Compare(Relation::Less | Relation::LessOrEqual), &[a, b]) => {
                 let (lower, upper) = if answer { (a, b) } else { (b, a) };
-                self.bounds.entry(lower).or_default().push((self.block, upper));
+                self.bounds.entry((lower, true)).or_default().push((self.block, upper));
+                self.bounds.entry((upper, false)).or_default().push((self.block, lower));
             }
             _ => {}
         }
@@ -288,7 +289,7 @@ impl Numbering<'_> {
         let same = loop {
             let (op, arguments) = (self.graph[value].op, self.graph[value].arguments.clone());
             let folded = match op {
-                Op::Checked(Binary::Add) if self.stays_below_bound(&arguments) => {
+                Op::Checked(Binary::Add) if self.stays_within_bound(&arguments) => {
                     Folded::Into(Op::Binary(Binary::Add), [arguments[0], arguments[1]])
                 }
                 Op::Follow if self.type_of(arguments[0]) != Type::Unknown => Folded::To(arguments[0]),
@@ -322,11 +323,12 @@ impl Numbering<'_> {
     }
 
     /// A loop's counter cannot overflow if it has been compared with something that is far from doing so.
-    fn stays_below_bound(&self, arguments: &[Value]) -> bool {
-        let step = self.graph.word_of(arguments[1]).filter(|&step| step >= 0);
-        let bound = self.holding(self.bounds.get(&arguments[0]), self.block);
-        step.zip(bound)
-            .is_some_and(|(step, bound)| self.graph.range_of(bound).high.checked_add(step).is_some())
+    fn stays_within_bound(&self, arguments: &[Value]) -> bool {
+        let Some(step) = self.graph.word_of(arguments[1]) else { return false };
+        let bound = self
+            .holding(self.bounds.get(&(arguments[0], step >= 0)), self.block)
+            .map(|bound| self.graph.range_of(bound));
+        bound.is_some_and(|bound| if step >= 0 { bound.high } else { bound.low }.checked_add(step).is_some())
     }
 
     fn initial_field(&self, arguments: &[Value], area: Area) -> Option<Value> {

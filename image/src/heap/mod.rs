@@ -181,6 +181,11 @@ impl Heap {
         self.shared().eden_top.get() >= self.shared().eden_limit.get()
     }
 
+    pub fn request_full_collection(&mut self) {
+        self.full_collection_at = 0;
+        self.trip();
+    }
+
     pub fn wants_full_collection(&self) -> bool {
         self.old_bytes() >= self.full_collection_at
     }

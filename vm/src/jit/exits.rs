@@ -3,7 +3,7 @@
 use simoun_compiler::Lessons;
 use simoun_compiler::maps::{ActivationMap, ExitReason, Safepoint, SafepointKind};
 use simoun_image::bytecode::Instruction;
-use simoun_image::shared::{RoutineId, Service, Site};
+use simoun_image::shared::{Entry, RoutineId, Service, Site};
 
 use super::Code;
 use crate::Vm;
@@ -41,7 +41,9 @@ impl Vm {
             let exits = self.statistics.exits[&reason];
             self.heap.shared().guards_until_stress.set(1 + exits.wrapping_mul(0x9E37_79B9) % 499);
         }
-        if reason.is_wrong_guess() && code.is_optimised() {
+        if self.top().stack().any(|oop| self.heap.follow(oop) != oop) {
+            self.note_forwarder();
+        } else if reason.is_wrong_guess() && code.is_optimised() {
             self.record_feedback(at);
             if code.is_valid.get() {
                 match reason {
@@ -53,6 +55,17 @@ impl Vm {
             }
         }
         Transfer::interpreting()
+    }
+
+    /// Meeting a forwarder is no wrong guess. But it stays in some slot until a collection, which is
+    /// asked for once such meetings have cost about as much as one would.
+    pub(crate) fn note_forwarder(&mut self) {
+        const BYTES_PER_MEETING: usize = 2048;
+        self.forwarders_met += 1;
+        if self.forwarders_met * BYTES_PER_MEETING > self.heap.old_bytes() {
+            self.forwarders_met = 0;
+            self.heap.request_full_collection();
+        }
     }
 
     fn lessons_for(&mut self, root: RoutineId, routine: RoutineId, pc: u32) -> &mut Lessons {
@@ -90,10 +103,13 @@ impl Vm {
     /// The image's reflection has converted a frame of `code`.
     pub(crate) fn note_conversion(&mut self, code: &Code, safepoint: &Safepoint) {
         self.statistics.conversions += 1;
-        let [.., caller, _] = code.maps.activations(safepoint)[..] else { return };
+        let [.., caller, callee] = code.maps.activations(safepoint)[..] else { return };
         code.conversions.update(|count| count + 1);
         if code.conversions.get() > TOLERATED_CONVERSIONS && code.is_valid.get() {
-            self.lessons_for(code.routine, caller.routine, caller.pc).needs_own_frame = true;
+            // Other code learns from a method, but each has its own blocks to give to a helper.
+            let root =
+                if self.entry(callee.routine).has(Entry::IS_BLOCK) { code.routine } else { caller.routine };
+            self.lessons_for(root, caller.routine, caller.pc).needs_own_frame = true;
             self.invalidate(code, "the image keeps asking for the contexts of its inlined activations");
         }
     }

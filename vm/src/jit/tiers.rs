@@ -136,7 +136,7 @@ impl Vm {
                 found_cold |= depth == 0;
                 self.statistics.picked_by_samples +=
                     u64::from(self.charge(id, sample_cost(depth, true), "samples"));
-            } else {
+            } else if !self.is_interpreted(frame) {
                 self.entry(id).heat.update(|heat| heat.saturating_sub(sample_cost(depth, false)).max(0));
             }
         }

@@ -72,7 +72,10 @@ impl Stubs {
         let stubs = Stubs {
             enter: stub(false, &enter),
             interpreter: stub(false, &return_to_host),
-            base: stub(false, &return_to_host),
+            base: stub(false, &|asm| {
+                x64!(asm; sub rsp, 8; mov rcx, rax);
+                call_runtime(asm, return_from_base);
+            }),
             restore_registers: stub(false, &restore_registers),
             global_miss: stub(false, &|asm| x64!(asm; ->global_miss: ; mov rcx, rsi; jmp ->miss)),
             miss: stub(false, &|asm| {
@@ -165,6 +168,10 @@ extern "C" fn stop_at_safepoint(vm: &mut Vm, _: usize) -> Transfer {
 extern "C" fn return_to_invalid_code(vm: &mut Vm, answer: usize) -> Transfer {
     vm.convert(vm.top());
     Transfer::returning(Oop::from_bits(answer as u64))
+}
+
+extern "C" fn return_from_base(vm: &mut Vm, answer: usize) -> Transfer {
+    vm.return_from_base(Oop::from_bits(answer as u64))
 }
 
 extern "C" fn service(vm: &mut Vm, which: usize) -> Transfer {

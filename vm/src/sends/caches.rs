@@ -141,6 +141,7 @@ impl Vm {
     #[inline(never)]
     fn lookup_and_cache(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Found {
         let found = self.lookup_only(class, selector, arguments);
+        log::trace!(target: "sends", "looked up {} in {}", self.heap.describe(selector), self.heap.describe(self.heap.class_at(class)));
         let Found::Routine(id) = found else { return found };
         self.compile_if_eager(id);
         self.caches.has_young_keys |= self.heap.is_young(selector);

@@ -39,7 +39,9 @@ impl Vm {
     #[inline]
     pub(crate) fn contexts_in(&self, frame: Frame) -> SmallVec<[Option<Oop>; 4]> {
         let mut contexts = smallvec![frame.context()];
-        if let Some((code, safepoint)) = self.safepoint_of(frame) {
+        if let Some((code, safepoint)) =
+            self.safepoint_of(frame).filter(|(_, safepoint)| safepoint.inlining_depth() > 0)
+        {
             contexts.extend(code.maps.activations(safepoint)[1..].iter().map(|inlined| {
                 match code.maps.locations(inlined.values)[ActivationMap::CONTEXT] {
                     Location::Oop(place) => Some(Oop::from_bits(frame.read(place, self.heap.shared()))),

@@ -201,8 +201,6 @@ impl Vm {
     /// How many activations are inlined in the frame, where it is now.
     #[inline]
     pub(crate) fn innermost_depth(&self, frame: Frame) -> usize {
-        self.safepoint_of(frame).map_or(0, |(_, safepoint)| {
-            (safepoint.activations.end - safepoint.activations.start - 1) as usize
-        })
+        self.safepoint_of(frame).map_or(0, |(_, safepoint)| safepoint.inlining_depth())
     }
 }

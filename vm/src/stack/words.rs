@@ -52,10 +52,10 @@ impl Word {
         self.push(oop.bits() as usize);
     }
 
-    /// The ranges lie in different segments.
+    /// Word by word, because the words have just been written and wider reads would have to wait.
     pub fn copy_to(self, destination: Word, bytes: usize) {
-        // SAFETY: the module's invariant, for both ranges.
-        unsafe { std::ptr::copy_nonoverlapping(self.0 as *const u8, destination.0 as *mut u8, bytes) }
+        (0..bytes as isize / 8)
+            .for_each(|index| destination.at(index).set(std::hint::black_box(self.at(index).get())));
     }
 }
 
