@@ -39,6 +39,8 @@ pub(crate) struct Space {
     pub survivors: [Address; 2],
     pub eden: Address,
     pub old: Range<Address>,
+    /// How far `prepare_beyond` has got.
+    prepared: Address,
 }
 
 impl Space {
@@ -61,8 +63,15 @@ impl Space {
             start
         });
         let old = Address(next + SIDE_BYTES)..Address(next + SIDE_BYTES + old_bytes);
-        let space =
-            Space { mapping: Arc::new(mapping), cards, remembered, survivors: [low, high], eden, old };
+        let space = Space {
+            mapping: Arc::new(mapping),
+            cards,
+            remembered,
+            survivors: [low, high],
+            eden,
+            prepared: old.start,
+            old,
+        };
         space.prefer_huge_pages(space.eden..space.eden + EDEN_BYTES);
         space.prefer_huge_pages(space.old.clone());
         let shared = space.shared();
@@ -94,7 +103,8 @@ impl Space {
     }
 
     /// Gives the whole pages of dead memory back to the system.
-    pub fn release(&self, dead: Range<Address>) {
+    pub fn release(&mut self, dead: Range<Address>) {
+        self.prepared = self.prepared.min(dead.start);
         let (start, end) = (Address(dead.start.0.next_multiple_of(PAGE)), Address(dead.end.0 & !(PAGE - 1)));
         if start < end {
             // SAFETY: nothing refers into dead memory, so reading zeroes there later harms nobody.
@@ -105,6 +115,20 @@ impl Space {
                     end - start,
                 )
             };
+        }
+    }
+
+    /// Has another thread fault in the memory after `top`, so that the scavenges which are about to
+    /// tenure into it do not wait for the system to clear it.
+    pub fn prepare_beyond(&mut self, top: Address) {
+        const AHEAD: usize = 32 * MB;
+        let (start, end) = (self.prepared.max(top), self.old.end.min(top + AHEAD));
+        if start + AHEAD / 4 < end {
+            let (mapping, offset) = (self.mapping.clone(), self.offset_of(start) & !(PAGE - 1));
+            self.prepared = end;
+            // Only advice, so neither a thread nor a kernel that refuses matters.
+            _ = std::thread::Builder::new()
+                .spawn(move || mapping.advise_range(Advice::PopulateWrite, offset, end - start));
         }
     }
 

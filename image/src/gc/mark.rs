@@ -10,6 +10,7 @@ pub const REGION_SHIFT: u32 = 16;
 /// What compaction needs to skip a stretch of objects that neither move nor refer to any that do.
 #[derive(Clone, Copy)]
 pub struct Region {
+    /// The first that refers to any.
     pub first_object: Address,
     pub highest_referent: Oop,
 }
@@ -23,8 +24,10 @@ pub struct Marking {
 struct Marker<'heap> {
     heap: &'heap mut Heap,
     marking: Marking,
-    /// Marked objects still to scan, each with the slot to go on from.
-    work: Vec<(Oop, usize)>,
+    /// Marked objects still to scan.
+    work: Vec<Oop>,
+    /// Large ones, each with the slot to go on from.
+    large: Vec<(Oop, usize)>,
     marked_classes: Vec<bool>,
     weaklings: Vec<Oop>,
     ephemerons: Vec<Oop>,
@@ -40,6 +43,7 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
             pinned: Vec::new(),
         },
         work: Vec::new(),
+        large: Vec::new(),
         marked_classes: vec![false; heap.classes.entries.len()],
         weaklings: Vec::new(),
         ephemerons: Vec::new(),
@@ -74,35 +78,42 @@ impl Marker<'_> {
 
     /// Answers the object that `oop` forwards to.
     #[inline(always)]
-    fn mark(&mut self, mut oop: Oop) -> Oop {
-        while !self.is_live(oop) {
-            let header = oop.header();
-            if header.is_forwarder() {
-                oop = oop.slot(0).oop();
-                continue;
-            }
-            self.marking.live.insert(oop.start(), oop.footprint());
-            let region = self.region_of(oop);
-            region.first_object = region.first_object.min(oop.start());
-            if header.has(Header::PINNED) {
-                self.marking.pinned.push(oop);
-            }
-            if !header.format().is_bits() {
-                oop.slot(0).prefetch();
-                self.work.push((oop, 0));
-            }
-            if !std::mem::replace(&mut self.marked_classes[header.class().0 as usize], true) {
-                self.mark_class(header.class());
-            }
-            break;
+    fn mark(&mut self, oop: Oop) -> Oop {
+        if self.is_live(oop) {
+            return oop;
         }
+        let header = oop.header();
+        let is_usual = header.short_slot_count() != Header::OVERFLOW_SLOTS && !header.has(Header::PINNED);
+        // No forwarder's class is ever marked.
+        if !is_usual || !self.marked_classes[header.class().0 as usize] {
+            return self.mark_unusual(oop);
+        }
+        self.note_live(oop, oop.address(), 8 + 8 * header.short_slot_count().max(1));
         oop
     }
 
-    #[cold]
+    #[inline(always)]
+    fn note_live(&mut self, object: Oop, start: Address, bytes: usize) {
+        self.marking.live.insert(start, bytes);
+        if !object.header().format().is_bits() {
+            self.work.push(object);
+        }
+    }
+
     #[inline(never)]
-    fn mark_class(&mut self, index: ClassIndex) {
-        self.mark(self.heap.class_at(index));
+    fn mark_unusual(&mut self, oop: Oop) -> Oop {
+        let object = oop.followed();
+        if !self.is_live(object) {
+            self.note_live(object, object.start(), object.footprint());
+            if object.header().has(Header::PINNED) {
+                self.marking.pinned.push(object);
+            }
+            let class = object.header().class();
+            if !std::mem::replace(&mut self.marked_classes[class.0 as usize], true) {
+                self.mark_unusual(self.heap.class_at(class));
+            }
+        }
+        object
     }
 
     #[inline(always)]
@@ -112,7 +123,7 @@ impl Marker<'_> {
 
     #[inline(always)]
     fn scan_slots(&mut self, object: Oop, slots: std::ops::Range<usize>) {
-        let mut highest = object;
+        let mut highest = self.heap.nil();
         // Backwards, so that the stack gives the referents back in the order they were made in.
         for index in slots.rev() {
             let oop = object.slot(index).oop();
@@ -124,29 +135,48 @@ impl Marker<'_> {
                 highest = highest.max(target);
             }
         }
-        let region = self.region_of(object);
-        region.highest_referent = region.highest_referent.max(highest);
+        if highest != self.heap.nil() {
+            let region = self.region_of(object);
+            *region = Region {
+                first_object: region.first_object.min(object.start()),
+                highest_referent: region.highest_referent.max(highest),
+            };
+        }
     }
 
     fn drain(&mut self) {
-        // A huge array is scanned in pieces, which keeps the work list short and in cache.
+        // A large object is scanned in pieces, which keeps the work list short and in cache.
         const PIECE: usize = 128;
-        while let Some((object, start)) = self.work.pop() {
-            match object.header().format() {
-                Format::WEAK => {
-                    self.scan_slots(object, 0..self.heap.named_count(object));
-                    self.weaklings.push(object);
-                }
-                Format::EPHEMERON if !self.has_live_key(object) => self.ephemerons.push(object),
-                _ => {
-                    let count = object.pointer_count();
-                    if count > start + PIECE {
-                        self.work.push((object, start + PIECE));
-                        self.prefetch_referents(object, start + PIECE..count.min(start + 2 * PIECE));
+        loop {
+            while let Some(object) = self.work.pop() {
+                let header = object.header();
+                match header.format() {
+                    Format::FIXED | Format::INDEXABLE if header.short_slot_count() <= PIECE => {
+                        self.scan_slots(object, 0..header.short_slot_count())
                     }
-                    self.scan_slots(object, start..count.min(start + PIECE));
+                    _ => self.sort_out(object),
                 }
             }
+            let Some((object, start)) = self.large.pop() else { return };
+            let count = object.pointer_count();
+            if count > start + PIECE {
+                self.large.push((object, start + PIECE));
+                self.prefetch_referents(object, start + PIECE..count.min(start + 2 * PIECE));
+            }
+            self.scan_slots(object, start..count.min(start + PIECE));
+        }
+    }
+
+    /// For all but the small, plain objects that most are.
+    #[inline(never)]
+    fn sort_out(&mut self, object: Oop) {
+        match object.header().format() {
+            Format::WEAK => {
+                self.scan_slots(object, 0..self.heap.named_count(object));
+                self.weaklings.push(object);
+            }
+            Format::EPHEMERON if !self.has_live_key(object) => self.ephemerons.push(object),
+            _ => self.large.push((object, 0)),
         }
     }
 
@@ -168,7 +198,7 @@ impl Marker<'_> {
             for &ephemeron in &waiting {
                 if self.has_live_key(ephemeron) {
                     progressed = true;
-                    self.work.push((ephemeron, 0));
+                    self.work.push(ephemeron);
                     self.drain();
                 } else {
                     self.ephemerons.push(ephemeron);
@@ -177,7 +207,7 @@ impl Marker<'_> {
             if !progressed {
                 for ephemeron in std::mem::take(&mut self.ephemerons) {
                     self.heap.fire(ephemeron);
-                    self.work.push((ephemeron, 0));
+                    self.work.push(ephemeron);
                 }
                 self.drain();
             }

@@ -57,6 +57,9 @@ fn heap_after(to_top: Address, future: usize, old_top: Address, allocated: usize
     heap.shared().eden_top.set(heap.space.eden.0);
     let tenured = heap.old_top - old_top;
     heap.tenure_early = tenured + heap.young_bytes() > EDEN_BYTES / 2 + SURVIVOR_BYTES / 2;
+    if heap.tenure_early {
+        heap.space.prepare_beyond(heap.old_top);
+    }
     heap.statistics.tenured_bytes += tenured as u64;
     heap.statistics.allocated_bytes += allocated as u64;
 }

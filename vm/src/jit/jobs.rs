@@ -31,6 +31,9 @@ type Compiled = Result<MachineCode, Refusal>;
 
 pub struct Jobs {
     pub pending: FxHashMap<u64, Job>,
+    /// What optimising has taken from the VM's thread, which with one core is all of it.
+    optimising_time: Duration,
+    has_own_core: bool,
     next_number: u64,
     graphs: Sender<(u64, Graph, bool)>,
     finished: Receiver<(u64, Compiled, Duration)>,
@@ -40,11 +43,12 @@ impl Jobs {
     /// The thread ends when this is dropped.
     pub fn new(signaller: Signaller) -> std::io::Result<Jobs> {
         let ((graphs, queue), (results, finished)) = (channel::<(u64, Graph, bool)>(), channel());
+        let has_own_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
         std::thread::Builder::new().name("compiler".into()).stack_size(64 << 20).spawn(move || {
             let mut waiting = VecDeque::new();
             // Quick code goes first: it is soon made, and gains the most.
             let mut next = || {
-                waiting.extend(if waiting.is_empty() { Some(queue.recv().ok()?) } else { None });
+                waiting.extend(if waiting.is_empty() { Some(next_job(&queue, has_own_core)?) } else { None });
                 waiting.extend(queue.try_iter());
                 let quick = waiting.iter().position(|(_, graph, _)| graph.request.tier == Tier::Quick);
                 waiting.remove(quick.unwrap_or(0))
@@ -57,8 +61,24 @@ impl Jobs {
                 }
             }
         })?;
-        Ok(Jobs { pending: FxHashMap::default(), next_number: 0, graphs, finished })
+        Ok(Jobs {
+            pending: FxHashMap::default(),
+            optimising_time: Duration::ZERO,
+            has_own_core,
+            next_number: 0,
+            graphs,
+            finished,
+        })
     }
+}
+
+/// Jobs come in bursts, and waking this thread for each would cost the VM's more than building it did.
+fn next_job<T>(queue: &Receiver<T>, may_spin: bool) -> Option<T> {
+    const PATIENCE: Duration = Duration::from_micros(300);
+    let start = Instant::now();
+    let mut polls =
+        std::iter::from_fn(|| (may_spin && start.elapsed() < PATIENCE).then(|| queue.try_recv().ok()));
+    polls.find_map(|job| job).or_else(|| queue.recv().ok())
 }
 
 /// A fault in the compiler only leaves that routine where it was.
@@ -84,6 +104,18 @@ impl Vm {
 
     pub(crate) fn describe_code(&self, code: &Code) -> String {
         self.describe_request(Request { routine: code.routine, tier: code.tier, start: code.entered })
+    }
+
+    /// A flat profile has hundreds of routines that are barely hot. Rationing the optimiser keeps them
+    /// from costing more than they gain, and the hottest, which ask most often, are served first.
+    pub(super) fn can_afford_optimising(&self) -> bool {
+        const QUEUED: usize = 2;
+        const SHARE: u32 = 12;
+        let (jobs, busy) =
+            (&self.jit.jobs, self.clock.origin.elapsed().saturating_sub(self.statistics.idle_time));
+        let queued = jobs.pending.values().filter(|job| job.request.tier == Tier::Optimised).count();
+        self.options.jit == JitMode::Eager
+            || queued < QUEUED && jobs.optimising_time < busy / SHARE + Duration::from_millis(2)
     }
 
     /// Does nothing if that code is there already, on its way, or has been refused.
@@ -120,7 +152,9 @@ impl Vm {
             }
         }
         self.turn_to(interrupted);
-        self.statistics.foreground_compile_time += start.elapsed();
+        let spent = start.elapsed();
+        self.statistics.foreground_compile_time += spent;
+        self.jit.jobs.optimising_time += if request.tier == Tier::Optimised { spent } else { Duration::ZERO };
     }
 
     fn submit(&mut self, job: Job, graph: Graph) {
@@ -142,6 +176,9 @@ impl Vm {
         while let Ok((number, compiled, time)) = self.jit.jobs.finished.try_recv() {
             self.statistics.background_compile_time += time;
             if let Some(job) = self.jit.jobs.pending.remove(&number) {
+                if job.request.tier == Tier::Optimised && !self.jit.jobs.has_own_core {
+                    self.jit.jobs.optimising_time += time;
+                }
                 self.install(job, compiled);
             }
         }

@@ -220,12 +220,13 @@ impl Vm {
             return self.proceed();
         }
         let request = |start| Request { routine: id, tier: Tier::Optimised, start };
-        if activations > 0 {
+        let can_afford = self.can_afford_optimising();
+        if activations > 0 && can_afford {
             self.compile(request(Start::Activation), "its quick code is hot");
         }
         // With few activations to its heat, a routine will not soon get to its new code by returning.
         let is_loop = self.routine(id).body.loops.iter().any(|&(header, _)| header == pc as usize);
-        if is_loop && activations <= 1 {
+        if is_loop && activations <= 1 && can_afford {
             self.compile(request(Start::Loop(pc)), "its loop is hot");
         }
         if is_loop && self.routine(id).tiers.code(request(Start::Loop(pc))).is_some() {

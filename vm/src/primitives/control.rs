@@ -42,12 +42,16 @@ type Send = SmallVec<[Oop; 8]>;
 /// More arguments than any method or block can take.
 const MAX_ARGUMENTS: usize = 128;
 
+#[inline(always)]
 fn spread(vm: &Vm, receiver: Oop, array: Oop) -> Answer<Send> {
     let elements = vm.heap.array(array).ok_or(Failure::BadArgument)?;
     if elements.len() > MAX_ARGUMENTS {
         return Err(Failure::BadNumberOfArguments);
     }
-    Ok(std::iter::once(receiver).chain(elements.iter().copied()).map(|oop| vm.heap.follow(oop)).collect())
+    let mut send = Send::new();
+    send.push(receiver);
+    elements.iter().for_each(|&element| send.push(element));
+    Ok(send)
 }
 
 /// The last `N` of the receiver and the arguments, so that a mirror form may have more in front.
@@ -79,12 +83,9 @@ fn value_with_arguments(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
 
 fn perform(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     let selector = arguments.get(&vm.heap, 0)?;
-    let send: Send = arguments
-        .all()
-        .enumerate()
-        .filter(|&(index, _)| index != 1)
-        .map(|(_, oop)| vm.heap.follow(oop))
-        .collect();
+    let mut send = Send::new();
+    send.push(vm.heap.follow(arguments.receiver()));
+    arguments.all().skip(2).for_each(|argument| send.push(argument));
     perform_from(vm, arguments, vm.heap.class_index(send[0]), selector, send)
 }
 
@@ -100,6 +101,7 @@ fn perform_in_class(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     perform_from(vm, arguments, start, selector, spread(vm, receiver, array)?)
 }
 
+#[inline(always)]
 fn perform_from(
     vm: &mut Vm,
     replaced: Arguments,
@@ -108,11 +110,15 @@ fn perform_from(
     send: Send,
 ) -> Answer<Transfer> {
     let count = send.len() - 1;
-    if vm.lookup(class, selector, count) == Found::WrongArgumentCount {
+    let found = vm.lookup(class, selector, count);
+    if found == Found::WrongArgumentCount {
         return Err(Failure::BadNumberOfArguments);
     }
-    vm.push_send(replaced.count() + 1, send);
-    Ok(vm.nested(|vm| vm.send_from(class, selector, count)))
+    vm.push_send(replaced.count() + 1, send.iter().copied());
+    Ok(vm.nested(|vm| match found {
+        Found::Routine(id) => vm.invoke(id),
+        _ => vm.send_from(class, selector, count),
+    }))
 }
 
 fn execute(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
