@@ -5,8 +5,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use anyhow::Result;
-use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use rustyline::history::DefaultHistory;
+use rustyline::{Config, DefaultEditor};
 use simoun_vm::{Ending, Signaller};
 
 use crate::args::{SessionArgs, VmArgs};
@@ -27,11 +28,14 @@ pub fn run(session: SessionArgs, vm: VmArgs) -> Result<ExitCode> {
 }
 
 fn converse(vm: &Signaller, ready: &Receiver<()>) -> rustyline::Result<()> {
-    let mut editor = DefaultEditor::new()?;
-    while ready.recv().is_ok()
-        && let Some(entry) = read_entry(&mut editor)?
-    {
+    let mut history = DefaultHistory::new();
+    while ready.recv().is_ok() {
+        // An editor takes SIGINT for itself as long as it lives, so none may outlast its entry.
+        let mut editor = DefaultEditor::with_history(Config::default(), history)?;
+        let Some(entry) = read_entry(&mut editor)? else { break };
         editor.add_history_entry(entry.trim_end())?;
+        history = std::mem::take(editor.history_mut());
+        drop(editor);
         vm.run_on_vm(|vm| evaluator::submit(vm, entry));
     }
     Ok(())
