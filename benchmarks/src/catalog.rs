@@ -54,6 +54,11 @@ pub const WORKLOADS: &[Workload] = &[
     workload!("life", "kernels/life.st", "LifeBenchmark"),
     workload!("spelling", "kernels/spelling.st", "SpellingBenchmark"),
     workload!("hashing", "kernels/hashing.st", "HashingBenchmark"),
+    workload!("visitors", "kernels/visitors.st", "VisitorsBenchmark"),
+    workload!("state-machine", "kernels/state-machine.st", "StateMachineBenchmark"),
+    workload!("combinators", "kernels/combinators.st", "CombinatorsBenchmark"),
+    workload!("dancing-links", "kernels/dancing-links.st", "DancingLinksBenchmark"),
+    workload!("fractions", "kernels/fractions.st", "FractionsBenchmark"),
 
     workload!("language", "programs/language.st", "LanguageBenchmark"),
     workload!("algebra", "programs/algebra.st", "AlgebraBenchmark"),
