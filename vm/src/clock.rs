@@ -1,5 +1,4 @@
 //! Time as Smalltalk counts it: microseconds since 1901.
-#![allow(unsafe_code)]
 
 use std::time::{Duration, Instant, SystemTime};
 
@@ -30,13 +29,7 @@ impl Clock {
     }
 
     pub fn read_utc_offset() -> i64 {
-        let now = (Self::unix() / 1_000_000) as libc::time_t;
-        // SAFETY: all zeroes is a valid `tm`, and both pointers are to locals.
-        unsafe {
-            let mut local = std::mem::zeroed();
-            libc::localtime_r(&now, &mut local);
-            local.tm_gmtoff
-        }
+        crate::host::utc_offset_at(Self::unix() / 1_000_000)
     }
 
     /// `None` for a moment too far off to be told from never.

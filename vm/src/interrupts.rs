@@ -22,8 +22,8 @@ impl Vm {
         // Requests are read after this, so one that trips the limit meanwhile is not lost.
         self.heap.shared().stack_limit.store(self.segments.limit(), Ordering::SeqCst);
         self.name_samples(self.active_process());
-        if self.is_interpreted(self.top()) && self.sp().0 <= self.segments.limit() {
-            if self.top().depth() > u8::MAX.into() {
+        if self.sp().0 <= self.segments.limit() {
+            if self.is_interpreted(self.top()) && self.top().depth() > u8::MAX.into() {
                 return self
                     .fault("a frame's stack keeps growing: the image returns values that nothing asked for");
             }

@@ -11,6 +11,7 @@ mod clock;
 mod cycles;
 mod evaluation;
 mod events;
+mod host;
 mod interpreter;
 mod interrupts;
 mod jit;

@@ -11,9 +11,9 @@ use crate::stack::Top;
 use crate::transfer::Transfer;
 
 impl Vm {
-    #[inline]
+    #[inline(always)]
     fn scheduler(&self) -> Oop {
-        self.heap.fetch(self.heap.special(Special::SchedulerAssociation), association::VALUE)
+        self.heap.field(self.heap.special(Special::SchedulerAssociation), association::VALUE)
     }
 
     #[inline]

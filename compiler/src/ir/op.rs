@@ -94,13 +94,15 @@ pub enum Area {
     Remote(u16),
     Element,
     Bits,
+    /// The value of a boxed float, which only a primitive can change.
+    Float,
     /// What the VM may change whenever it gets control: flags, hashes, weak slots, its own tables.
     Volatile,
     Immutable,
 }
 
 impl Area {
-    pub const COUNT: usize = 20;
+    pub const COUNT: usize = 21;
 
     /// Areas are hashed into this many classes.
     pub fn class(self) -> usize {
@@ -110,7 +112,8 @@ impl Area {
             Area::Element => 16,
             Area::Bits => 17,
             Area::Volatile => 18,
-            Area::Immutable => 19,
+            Area::Float => 19,
+            Area::Immutable => 20,
         }
     }
 }
@@ -268,7 +271,7 @@ impl Op {
             Op::UnboxUnsigned                                   => (Reads(Area::Bits), Word),
             // Its value is only a register to count in.
             Op::Copy(area)                                      => (Writes(area), Word),
-            Op::Unbox                                           => (Reads(Area::Immutable), Float),
+            Op::Unbox                                           => (Reads(Area::Float), Float),
             Op::ElementCount(_)                                 => (Reads(Area::Immutable), Word),
             Op::ClassIndex                                      => (Reads(Area::Volatile), Word),
             Op::Follow                                          => (Reads(Area::Immutable), Oop),

@@ -102,7 +102,7 @@ impl Heap {
 
     /// A context with room for `capacity` values, of which `stack` are in use. The stack pointer
     /// in `fields` is ignored.
-    #[inline]
+    #[inline(always)]
     pub fn new_context(
         &mut self,
         fields: [Oop; context::FIRST_TEMPORARY],
@@ -114,7 +114,7 @@ impl Heap {
     }
 
     /// As `new_context`, but the fields are those of a context of `class` already.
-    #[inline]
+    #[inline(always)]
     pub fn allocate_context(
         &mut self,
         class: ClassIndex,

@@ -45,6 +45,7 @@ impl Jobs {
         let ((graphs, queue), (results, finished)) = (channel::<(u64, Graph, bool)>(), channel());
         let has_own_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
         std::thread::Builder::new().name("compiler".into()).stack_size(64 << 20).spawn(move || {
+            crate::host::never_preempt_others();
             let mut waiting = VecDeque::new();
             // Quick code goes first: it is soon made, and gains the most.
             let mut next = || {
@@ -74,11 +75,15 @@ impl Jobs {
 
 /// Jobs come in bursts, and waking this thread for each would cost the VM's more than building it did.
 fn next_job<T>(queue: &Receiver<T>, may_spin: bool) -> Option<T> {
-    const PATIENCE: Duration = Duration::from_micros(300);
+    const PATIENCE: Duration = Duration::from_micros(200);
     let start = Instant::now();
-    let mut polls =
-        std::iter::from_fn(|| (may_spin && start.elapsed() < PATIENCE).then(|| queue.try_recv().ok()));
-    polls.find_map(|job| job).or_else(|| queue.recv().ok())
+    while may_spin && start.elapsed() < PATIENCE {
+        match queue.try_recv() {
+            Ok(job) => return Some(job),
+            Err(_) => std::thread::yield_now(),
+        }
+    }
+    queue.recv().ok()
 }
 
 /// A fault in the compiler only leaves that routine where it was.

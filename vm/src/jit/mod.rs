@@ -66,7 +66,7 @@ impl Jit {
     }
 
     /// `None` unless a compiled frame goes on at this address.
-    #[inline]
+    #[inline(always)]
     pub fn safepoint_at(&self, address: usize) -> Option<(&Rc<Code>, &Safepoint)> {
         let code = self.zone.code_at(address)?;
         let (offset, hint) = (address - code.start, &self.safepoint_hints[address / 4 % SAFEPOINT_HINTS]);

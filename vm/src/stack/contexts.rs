@@ -53,6 +53,7 @@ impl Vm {
     }
 
     /// Finds a context's activation, and marks it dead if its frame has returned.
+    #[inline]
     pub(crate) fn locate(&mut self, context: Oop) -> Activation {
         let sender = self.heap.fetch(context, context::SENDER);
         if sender.is_small() {
@@ -65,6 +66,7 @@ impl Vm {
     }
 
     /// The words at `fp` may be anything by now, so the frame has to be found by walking to it.
+    #[inline]
     fn find_frame(&self, context: Oop, fp: Word) -> Option<Activation> {
         let top = self.top_of(self.segments.holding(fp)?)?;
         let frame = top.and_callers().find(|frame| frame.fp >= fp).filter(|frame| frame.fp == fp)?;
@@ -86,6 +88,7 @@ impl Vm {
         self.heap.store_all(context, context::SENDER, &[self.heap.nil(); 2]);
     }
 
+    #[inline]
     pub(crate) fn innermost(&self, frame: Frame) -> Activation {
         Activation::Framed(frame, self.innermost_depth(frame))
     }
@@ -131,9 +134,10 @@ impl Vm {
         let (code, root) = (code.clone(), code.maps.activations(safepoint)[0]);
         let count = self.entry(root.routine).argument_count().min(self.kept_by_context(root.routine));
         let wanted = ActivationMap::CLOSURE..ActivationMap::STACK + count;
-        let values = code.maps.locations(root.values).get(wanted)?.iter();
-        let values: SmallVec<[Oop; 8]> =
-            values.map(|&each| self.read_plain(frame, &code, each)).collect::<Option<_>>()?;
+        let mut values = SmallVec::<[Oop; 8]>::new();
+        for &location in code.maps.locations(root.values).get(wanted)? {
+            values.push(self.read_plain(frame, &code, location)?);
+        }
         Some(self.marry(frame, root.routine, values[0], values[1], values[2..].iter().copied()))
     }
 

@@ -93,6 +93,7 @@ impl Reader<'_> {
 
 impl Vm {
     /// `None` for an object that has not been made.
+    #[inline(always)]
     pub(crate) fn read_plain(&mut self, frame: Frame, code: &Code, location: Location) -> Option<Oop> {
         let word = |place| frame.read(place, self.heap.shared());
         Some(match location {

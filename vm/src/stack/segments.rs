@@ -273,9 +273,16 @@ impl Vm {
 
     /// Makes `frame` the top of its segment by moving its callees to a new one. Any `Frame` that
     /// named one of those is stale afterwards.
+    #[inline]
     pub(crate) fn split_above(&mut self, frame: Frame) {
+        let top = self.top_of(self.segments.of(frame)).expect("the segment holds `frame`");
+        if top.fp != frame.fp {
+            self.move_callees(top, frame);
+        }
+    }
+
+    fn move_callees(&mut self, top: Frame, frame: Frame) {
         let old = self.segments.of(frame);
-        let top = self.top_of(old).expect("the segment holds `frame`");
         let Some(callee) = top.and_callers().take_while(|each| each.fp != frame.fp).last() else { return };
         // An interpreted frame has copied its arguments, but a compiled one uses them in place.
         let parameters = self.jit.zone.code_at(callee.resume.get()).map_or(0, |code| code.parameter_count);

@@ -28,7 +28,9 @@ impl Vm {
         let id = self.segments.active;
         self.segments.unlink_frames(id);
         self.set_top(self.segments[id].top);
-        self.name_samples(self.active_process());
+        if self.profiler.is_some() {
+            self.name_samples(self.active_process());
+        }
         // A deep recursion may allocate all the way back up, and returns have no interrupt check.
         if self.heap.wants_scavenge() {
             self.handles.push(answer);
