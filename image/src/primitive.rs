@@ -5,6 +5,7 @@ use std::ops::RangeInclusive;
 pub const BIT_XOR: u16 = 16;
 pub const AT: u16 = 60;
 pub const AT_PUT: u16 = 61;
+pub const PERFORM: u16 = 83;
 pub const SNAPSHOT: u16 = 97;
 /// An immediate float's primitives are this far above a boxed one's.
 pub const SMALL_FLOAT_OFFSET: u16 = 500;

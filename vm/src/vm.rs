@@ -32,6 +32,8 @@ pub enum Ending {
     Terminated,
 }
 
+type IdleCallback = Box<dyn FnOnce(&mut Vm)>;
+
 pub struct Vm {
     pub heap: Heap,
     /// Absolute. The image may change it before it saves.
@@ -44,7 +46,7 @@ pub struct Vm {
     /// Oops that Rust code holds across a collection.
     pub handles: Vec<Oop>,
     /// Runs once, when the image first has nothing to do. It may make processes runnable.
-    pub when_idle: Option<Box<dyn FnOnce(&mut Vm)>>,
+    pub when_idle: Option<IdleCallback>,
     /// What the image is told that it is running under.
     pub window_system: &'static str,
     /// The special selectors, out of their array so that a bytecode finds one in a single load.

@@ -74,6 +74,10 @@ impl Builder<'_> {
                 "its receiver is unusual"
             }
             _ if self.activations.len() >= MAX_DEPTH => "the calls are too deep",
+            // Cases within cases multiply the code, and the branches that the processor has to learn.
+            _ if send.cases > 2 && self.activations.iter().any(|activation| activation.is_one_of_many) => {
+                "it is a case within a case"
+            }
             // A helper such as `do:` is inside itself whenever its loops nest.
             _ if copies > MAX_RECURSION || copies > 0 && !takes_block && body.instruction_count() > WARM => {
                 "it is recursive"
@@ -115,6 +119,7 @@ impl Builder<'_> {
         let waiting = self.here.values[..self.here.values.len() - sent.len()].into();
         self.current_mut().waiting = waiting;
         self.push_activation(callee, home);
+        self.current_mut().is_one_of_many = send.cases > 2;
         self.start_activation(callee, &sent, block);
         if self.current().body.makes_closures {
             self.here.values[ActivationMap::CONTEXT] = self.new_context(Op::Allocate);

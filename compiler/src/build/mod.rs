@@ -67,6 +67,8 @@ struct Activation {
     home: Option<usize>,
     /// Its quick code has run enough for silence to mean something.
     has_feedback: bool,
+    /// It is one of several methods that its send may run.
+    is_one_of_many: bool,
     pc: usize,
     next_pc: usize,
     pending: BTreeMap<usize, SmallVec<[Edge; 1]>>,
@@ -182,6 +184,7 @@ impl Builder<'_> {
             scope: self.graph.scopes.len() as u16 - 1,
             home,
             has_feedback: routine == self.root() || activations >= TELLING_ACTIVATIONS,
+            is_one_of_many: false,
             pc,
             next_pc: pc,
             pending: BTreeMap::new(),

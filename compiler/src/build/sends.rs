@@ -267,6 +267,8 @@ impl Builder<'_> {
             {
                 self.call_block(send, class)
             }
+            // Its site links to a stub that needs no call to the VM.
+            _ if number == primitive::PERFORM => self.send_through_site(send),
             _ if number == 0 => self.inline_or_call(send, routine, None, Some(self.activations.len())),
             _ => {
                 // Arithmetic gets here only once its own fast path has not applied.

@@ -7,7 +7,7 @@ use simoun_image::primitive::{self, Quick};
 use simoun_image::shared::{FALSE_OFFSET, RoutineId, TRUE_OFFSET};
 use simoun_image::{ClassIndex, Oop};
 
-use crate::Vm;
+use crate::{JitMode, Vm};
 
 impl Vm {
     /// Sets the way into a routine for every caller: `code`, or else the interpreter.
@@ -41,12 +41,28 @@ impl Vm {
                 }
                 _ => (stubs.answer_special, Some(0)),
             },
+            _ if number == primitive::PERFORM && entry.argument_count() > 0 => (stubs.perform, None),
             (_, Some(ClassIndex::BLOCK_CLOSURE)) if is_block_value => (stubs.block_value, None),
             (_, Some(ClassIndex::FULL_BLOCK_CLOSURE)) if is_block_value => (stubs.full_block_value, None),
             (_, Some(class)) if simoun_compiler::has_fast_path(number) => {
                 (self.fast_path(id, class).unwrap_or(general), None)
             }
             _ => (general, None),
+        }
+    }
+
+    /// Lets generated code take the global cache's link for a `perform:`, as it does for a site.
+    pub(crate) fn link_for_perform(&mut self, class: ClassIndex, selector: Oop, id: RoutineId) {
+        if self.options.jit == JitMode::Off
+            || self.global_link(class, selector).target.get() != self.jit.stubs.global_miss
+        {
+            return;
+        }
+        let (target, operand) = self.target_for(id, Some(class));
+        if self.cached_routine(class, selector, self.entry(id).argument_count()) == Some(id) {
+            let link = self.global_link(class, selector);
+            link.target.set(target);
+            link.operand.set(operand.unwrap_or(0));
         }
     }
 

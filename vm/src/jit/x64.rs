@@ -47,6 +47,7 @@ pub struct Stubs {
     // Targets of links.
     pub interpret: usize,
     pub primitive: usize,
+    pub perform: usize,
     pub block_value: usize,
     pub full_block_value: usize,
     pub answer_self: usize,
@@ -76,14 +77,18 @@ impl Stubs {
                 x64!(asm; sub rsp, 8; mov rcx, rax);
                 call_runtime(asm, return_from_base);
             }),
-            restore_registers: stub(false, &restore_registers),
+            restore_registers: stub(false, &|asm| {
+                move_registers(asm, false);
+                x64!(asm; ret);
+            }),
             global_miss: stub(false, &|asm| x64!(asm; ->global_miss: ; mov rcx, rsi; jmp ->miss)),
             miss: stub(false, &|asm| {
                 x64!(asm; ->miss:);
                 call_runtime(asm, send_miss);
             }),
             polymorphic: stub(false, &search_pic),
-            megamorphic: stub(false, &|asm| probe_global_cache(asm, caches)),
+            megamorphic: stub(false, &|asm| megamorphic(asm, caches)),
+            perform: stub(true, &|asm| perform(asm, caches)),
             interpret: stub(true, &|asm| call_runtime(asm, interpret)),
             primitive: stub(true, &|asm| {
                 x64!(asm; ->primitive:);
@@ -97,7 +102,7 @@ impl Stubs {
             answer_field: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; mov rax, [rdx + rax]; ret)),
         };
         let stop = stub(false, &|asm| {
-            save_registers(asm);
+            move_registers(asm, true);
             call_runtime(asm, stop_at_safepoint);
         });
         let invalidated = stub(false, &|asm| {
@@ -266,33 +271,23 @@ fn return_to_host(asm: &mut Assembler) {
     x64!(asm; xor edx, edx; jmp ->leave);
 }
 
-/// Each register that code may keep a value in, with its place in `Shared::registers`.
-fn for_each_register(mut general: impl FnMut(u8, i32), mut float: impl FnMut(u8, i32)) {
+/// Moves each register that code may keep a value in to its place in `Shared::registers`, or back.
+#[allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
+fn move_registers(asm: &mut Assembler, saves: bool) {
     const RESERVED: [u8; 3] = [4, 5, 15];
     for number in 0..16 {
-        let place = shared_offset!(registers) + 8 * i32::from(number);
-        if !RESERVED.contains(&number) {
-            general(number, place);
+        let [general, float] =
+            [0, 16].map(|first| shared_offset!(registers) + 8 * (first + i32::from(number)));
+        match (saves, RESERVED.contains(&number)) {
+            (_, true) => {}
+            (true, _) => x64!(asm; mov [r15 + general], Rq(number)),
+            (false, _) => x64!(asm; mov Rq(number), [r15 + general]),
         }
-        float(number, place + 8 * 16);
+        match saves {
+            true => x64!(asm; movsd [r15 + float], Rx(number)),
+            false => x64!(asm; movsd Rx(number), [r15 + float]),
+        }
     }
-}
-
-fn save_registers(asm: &mut Assembler) {
-    let asm = std::cell::RefCell::new(asm);
-    for_each_register(
-        |register, place| x64!(asm.borrow_mut(); mov [r15 + place], Rq(register)),
-        |register, place| x64!(asm.borrow_mut(); movsd [r15 + place], Rx(register)),
-    );
-}
-
-fn restore_registers(asm: &mut Assembler) {
-    let shared = std::cell::RefCell::new(asm);
-    for_each_register(
-        |register, place| x64!(shared.borrow_mut(); mov Rq(register), [r15 + place]),
-        |register, place| x64!(shared.borrow_mut(); movsd Rx(register), [r15 + place]),
-    );
-    x64!(shared.into_inner(); ret);
 }
 
 fn search_pic(asm: &mut Assembler) {
@@ -309,11 +304,11 @@ fn search_pic(asm: &mut Assembler) {
     x64!(asm; jmp ->global_miss);
 }
 
-/// The hash is that of `Vm::global_link`.
+/// With a selector in `rdi`, leaves the receiver's link of the global cache in `rcx` and what `rcx`
+/// held in `rsi`. Sets the flags to equal if it is the right link. The hash is `Vm::global_link`'s.
 fn probe_global_cache(asm: &mut Assembler, caches: &Caches) {
     convention::load_receiver_class(asm);
     x64!(asm; mov rsi, rcx
-        ; mov rdi, [rcx + SELECTOR]
         ; mov ecx, edi
         ; shr ecx, 3
         ; lea r8d, [rax + rax * 4]
@@ -321,11 +316,34 @@ fn probe_global_cache(asm: &mut Assembler, caches: &Caches) {
         ; and ecx, GLOBAL_CACHE_LINKS as i32 - 1
         ; shl ecx, LINK_SHIFT
         ; lea rcx, [r15 + rcx + caches.global]
-        ; cmp rdi, [rcx + SELECTOR]
-        ; jne ->global_miss
-        ; cmp eax, [rcx]
-        ; jne ->global_miss
+        ; xor rdi, [rcx + SELECTOR]
+        ; xor eax, [rcx]
+        ; or rax, rdi
+    );
+}
+
+fn megamorphic(asm: &mut Assembler, caches: &Caches) {
+    x64!(asm; mov rdi, [rcx + SELECTOR]);
+    probe_global_cache(asm, caches);
+    x64!(asm; jne ->global_miss; jmp QWORD [rcx + TARGET]);
+}
+
+/// `perform:with:` and its kin. Putting the receiver in the selector's place makes it a plain send.
+fn perform(asm: &mut Assembler, caches: &Caches) {
+    x64!(asm; movzx r9d, WORD [rcx + ARGUMENT_COUNT]; mov rdi, [rsp + r9 * 8]);
+    probe_global_cache(asm, caches);
+    x64!(asm; jne BYTE >in_full
+        ; lea eax, [r9 - 1]
+        ; cmp ax, [rcx + ARGUMENT_COUNT]
+        ; jne BYTE >in_full
+        ; lea rax, [->global_miss]
+        ; cmp rax, [rcx + TARGET]
+        ; je BYTE >in_full
+        ; mov [rsp + r9 * 8], rdx
         ; jmp QWORD [rcx + TARGET]
+        ; in_full:
+        ; mov rcx, rsi
+        ; jmp ->primitive
     );
 }
 

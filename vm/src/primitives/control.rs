@@ -114,6 +114,11 @@ fn perform_from(
     if found == Found::WrongArgumentCount {
         return Err(Failure::BadNumberOfArguments);
     }
+    if let Found::Routine(id) = found
+        && !vm.is_interpreted(vm.top())
+    {
+        vm.link_for_perform(class, selector, id);
+    }
     vm.push_send(replaced.count() + 1, send.iter().copied());
     Ok(vm.nested(|vm| match found {
         Found::Routine(id) => vm.invoke(id),

@@ -44,7 +44,9 @@ macro_rules! by_width {
         let width = 1 << $format.element_shift();
         $(if width == size_of::<$type>() {
             type $element = $type;
-            $body
+            #[allow(clippy::useless_conversion, reason = "one body serves every width")]
+            let result = $body;
+            result
         } else)* {
             unreachable!("elements are 1, 2, 4 or 8 bytes wide")
         }
