@@ -1,6 +1,8 @@
 //! Sends. Quick code sends through the site. Optimised code tests for the classes that the site has
 //! seen, unless it knows the class already, and goes straight to each one's method.
 
+use std::cmp::Reverse;
+
 use simoun_image::bytecode::{Lookup, Selector, SpecialSelector};
 use simoun_image::layout::Special;
 use simoun_image::primitive::{self, Quick};
@@ -162,7 +164,7 @@ impl Builder<'_> {
         if known != Type::Unknown {
             return self.invoke(send, known);
         }
-        let Some(seen) = seen.filter(|seen| !seen.is_empty()) else {
+        let Some(mut seen) = seen.filter(|seen| !seen.is_empty()) else {
             self.decide(None, "its site is megamorphic, or has not run");
             return self.send_through_site(send);
         };
@@ -171,6 +173,10 @@ impl Builder<'_> {
             self.decide(None, "none of its many methods is small");
             return self.send_through_site(send);
         }
+        // Sites keep no counts, but how often each method has run is a fair guide.
+        seen.sort_by_cached_key(|&each| {
+            Reverse(self.target(send, each).map(|(routine, _)| self.entry(routine).activations.get()))
+        });
         let keeps_send = send.lessons.wrong_guesses >= GUESSES || !self.current().has_feedback;
         for (index, &each) in seen.iter().enumerate() {
             let rest = (seen.len() - 1 - index) as f32;
