@@ -2,17 +2,11 @@
 
 mod support;
 
-use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
 fn compare(cases: &str, lines: usize) {
-    let corpus = env::var_os("SIMOUN_CORPUS")
-        .map_or_else(|| env::home_dir().unwrap().join(".cache/simoun/corpus"), PathBuf::from);
-    let folder = tempfile::tempdir().unwrap();
-    for file in fs::read_dir(corpus.join("cuis5-tests")).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
-    }
+    let folder = support::copy_from_corpus("cuis5-tests");
     let [image, results] = ["tests.image", "results.txt"].map(|name| folder.path().join(name));
     let script = format!(
         "{} [{cases}] on: Error do: [:error | say value: {{error}}].

@@ -1,4 +1,4 @@
-//! SqueakSSL: TLS 1.2 and 1.3, as a client or a server.
+//! SqueakSSL: TLS clients and servers.
 
 mod session;
 mod verifier;

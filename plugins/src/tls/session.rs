@@ -121,15 +121,12 @@ impl Session {
         Ok(ClientConnection::new(Arc::new(config), name)?.into())
     }
 
+    /// Images take turns as TLS 1.2 does, with the server having the last word, so that is what it speaks.
     fn new_server(&self) -> Result<Connection, Problem> {
         let (chain, key) = self.identity()?;
-        let builder = ServerConfig::builder_with_provider(provider());
-        let mut config = builder
-            .with_safe_default_protocol_versions()?
-            .with_no_client_auth()
-            .with_single_cert(chain, key)?;
-        // No later session shares this configuration, so none could redeem a ticket.
-        config.send_tls13_tickets = 0;
+        let builder = ServerConfig::builder_with_provider(provider())
+            .with_protocol_versions(&[&rustls::version::TLS12])?;
+        let config = builder.with_no_client_auth().with_single_cert(chain, key)?;
         Ok(ServerConnection::new(Arc::new(config))?.into())
     }
 

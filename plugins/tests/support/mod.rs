@@ -1,7 +1,8 @@
 //! Runs a script in a VM that has every plugin.
 
+use std::env;
 use std::fs::{self, File};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use simoun_vm::{Ending, Options, Vm};
 
@@ -25,4 +26,15 @@ pub fn run(image: &Path, script: &str) -> Box<Vm> {
 /// A path as a Smalltalk string.
 pub fn literal(path: &Path) -> String {
     format!("'{}'", path.to_str().unwrap().replace('\'', "''"))
+}
+
+#[allow(dead_code, reason = "some test files need no corpus")]
+pub fn copy_from_corpus(name: &str) -> tempfile::TempDir {
+    let corpus = env::var_os("SIMOUN_CORPUS")
+        .map_or_else(|| env::home_dir().unwrap().join(".cache/simoun/corpus"), PathBuf::from);
+    let folder = tempfile::tempdir().unwrap();
+    for file in fs::read_dir(corpus.join(name)).unwrap().map(Result::unwrap) {
+        fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
+    }
+    folder
 }

@@ -1,0 +1,150 @@
+//! Sockets, name lookup and TLS, on the loopback interface.
+
+mod host;
+
+use std::io::{Read, Write};
+use std::net::{Ipv4Addr, Shutdown, TcpStream};
+use std::thread;
+
+use host::{Folder, PATIENCE, Running};
+
+fn start(folder: &Folder, script: &str) -> Running {
+    let script = format!("{}{script}!", include_str!("host/sockets.st"));
+    Running::start(&mut folder.script(&["--headless"], "SocketPlugin", &script))
+}
+
+fn expect(script: &str, lines: &[&str]) {
+    start(&Folder::new(), script).expect(lines);
+}
+
+const ECHO_SERVER: &str = "| listener | listener := Socket new family: 0 type: 0. listener listen say.
+    [| caller | caller := listener nextCaller. [caller echo] fork] repeat";
+
+fn connect(port: u16) -> TcpStream {
+    let stream = TcpStream::connect((Ipv4Addr::LOCALHOST, port)).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    stream
+}
+
+#[test]
+fn a_server_keeps_many_connections_apart() {
+    let folder = Folder::new();
+    let server = start(&folder, ECHO_SERVER);
+    let port = server.line().parse().unwrap();
+    // The usual limit on descriptors allows this process few more.
+    let clients: Vec<_> = (0..900).map(|_| connect(port)).collect();
+    for round in 0..5u64 {
+        let numbered = || clients.iter().zip(round << 32..);
+        numbered().for_each(|(mut client, number)| client.write_all(&number.to_le_bytes()).unwrap());
+        for (mut client, number) in numbered() {
+            let mut answer = [0; 8];
+            client.read_exact(&mut answer).unwrap();
+            assert_eq!(answer, number.to_le_bytes());
+        }
+    }
+}
+
+#[test]
+fn a_stream_that_overfills_the_buffers_arrives_whole() {
+    let folder = Folder::new();
+    let server = start(&folder, ECHO_SERVER);
+    let client = connect(server.line().parse().unwrap());
+    let (sent, mut received): (Vec<u8>, _) =
+        ((0..6_000_000u32).flat_map(u32::to_le_bytes).collect(), Vec::new());
+    thread::scope(|scope| {
+        scope.spawn(|| (&client).write_all(&sent).and_then(|()| client.shutdown(Shutdown::Write)).unwrap());
+        // The server meanwhile finds that it cannot send.
+        thread::sleep(std::time::Duration::from_millis(300));
+        (&client).read_to_end(&mut received).unwrap();
+    });
+    assert!(received == sent);
+}
+
+#[test]
+fn a_refused_connection_says_why() {
+    let script =
+        "| bound client | bound := Socket new family: 0 type: 0. client := Socket new family: 0 type: 0.
+        nil socketBindToPort: bound handle with: #[127 0 0 1] with: 0.
+        nil socketConnectToPort: client handle with: #[127 0 0 1] with: (nil socketLocalPort: bound handle).
+        client settle say. ((nil socketError: client handle) > 0) say.
+        nil socketDestroy: client handle. client status say";
+    expect(script, &["0", "true", "#failed"]);
+}
+
+#[test]
+fn datagrams_carry_their_sender() {
+    let script = "| from to buffer got | from := Socket new family: 0 type: 1. to := Socket new family: 0 type: 1.
+        from listen. buffer := String new: 3.
+        (nil socketSendUDPDataBufCount: from handle with: 'hello' with: #[127 0 0 1] with: to listen with: 2 with: 4) say.
+        to awaitData. got := nil socketReceiveUDPDataBufCount: to handle with: buffer with: 1 with: 3.
+        buffer say. ((got at: 2) = #[127 0 0 1]) say. ((got at: 3) = (nil socketLocalPort: from handle)) say. got last say.
+        (nil socketReceiveDataBufCount: to handle with: buffer with: 2 with: 3) say";
+    expect(script, &["4", "'ell'", "true", "true", "true", "#failed"]);
+}
+
+#[test]
+fn a_lookup_signals_when_it_is_done() {
+    let script =
+        "| done | done := Semaphore new. nil resolverStatus say. nil initializeNetwork: done register.
+        nil resolverStartNameLookup: 'localhost'. done wait.
+        nil resolverStatus say. (nil resolverNameLookupResult = #[127 0 0 1]) say";
+    expect(script, &["0", "1", "true"]);
+}
+
+fn talk_through_socket_addresses(host: &str) {
+    let script = format!(
+        "| address family listener client name |
+        nil resolverGetAddressInfo: '{host}' with: '0' with: 1 with: 0 with: 1 with: 1.
+        address := ByteArray new: nil resolverGetAddressInfoSize. nil resolverGetAddressInfoResult: address.
+        family := nil resolverGetAddressInfoFamily.
+        listener := Socket new family: family type: 0. client := Socket new family: family type: 0.
+        nil socketBindTo: listener handle with: address; socketListenWithBacklog: listener handle with: 4.
+        address socketAddressSetPort: (nil socketLocalPort: listener handle).
+        nil socketConnectTo: client handle with: address. client settle; write: 'hello'.
+        listener nextCaller read say.
+        nil socketLocalAddressResult: client handle with: address; resolverGetNameInfo: address with: 1.
+        name := String new: nil resolverGetNameInfoHostSize. nil resolverGetNameInfoHostResult: name. name say"
+    );
+    expect(&script, &["'hello'", &format!("'{host}'")]);
+}
+
+#[test]
+fn socket_addresses_hold_ipv4() {
+    talk_through_socket_addresses("127.0.0.1");
+}
+
+#[test]
+#[ignore = "needs IPv6 on the loopback interface"]
+fn socket_addresses_hold_ipv6() {
+    talk_through_socket_addresses("::1");
+}
+
+#[cfg(feature = "tls")]
+#[test]
+#[ignore = "needs openssl"]
+fn a_tls_client_accepts_only_a_good_certificate() {
+    const NEW_KEY: &str = "openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
+    let folder = Folder::new();
+    folder.write("names", "subjectAltName=DNS:localhost");
+    folder.run(&format!("{NEW_KEY} -subj /CN=localhost -keyout key -out request"));
+    for authority in ["trusted", "stranger"] {
+        folder
+            .run(&format!("{NEW_KEY} -x509 -subj /CN={authority} -keyout {authority}.key -out {authority}"));
+    }
+    for (name, authority, days) in
+        [("good", "trusted", 1), ("unknown", "stranger", 1), ("old", "trusted", -1)]
+    {
+        folder.run(&format!(
+            "openssl x509 -req -in request -extfile names -CA {authority} -CAkey {authority}.key -days {days} -out {name}"
+        ));
+        folder
+            .write(name, [name, "key"].map(|part| std::fs::read(folder.path().join(part)).unwrap()).concat());
+    }
+    let mut command = folder.script(&["--headless"], "SqueakSSL", include_str!("host/tls.st"));
+    command.env("SSL_CERT_FILE", "trusted").env_remove("SSL_CERT_DIR");
+    let accepted = "'0 0 localhost ping pong'";
+    let lines = [accepted, accepted, "'-5 16 '", "'-5 2 '", "'-5 4 '"];
+    Running::start(command.env_remove("SIMOUN_TLS_VERIFY")).expect(&lines);
+    let lines = [accepted, accepted, "'0 16  ping pong'", "'0 2  ping pong'", "'0 4  ping pong'"];
+    Running::start(command.env("SIMOUN_TLS_VERIFY", "image")).expect(&lines);
+}
