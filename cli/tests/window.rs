@@ -133,19 +133,13 @@ fn only_what_the_image_shows_changes() {
 fn keys_arrive_with_their_codes_and_modifiers() {
     let desktop = Desktop::start();
     let image = desktop.run("[| key | key := nil awaitKey. {key at: 3. key at: 5. key at: 6} say] repeat");
-    desktop.act("key a shift+b ctrl+c alt+d Return Left mousemove 9 9 click 5");
-    image.expect(&[
-        "#(97 0 97)",
-        "#(66 1 66)",
-        "#(3 2 99)",
-        "#(100 8 100)",
-        "#(13 0 13)",
-        "#(28 0 28)",
-        "#(31 2 31)",
-    ]);
+    desktop.act("key a shift+b ctrl+c alt+d Return Left");
+    image.expect(&["#(97 0 97)", "#(66 1 66)", "#(3 2 99)", "#(100 8 100)", "#(13 0 13)", "#(28 0 28)"]);
     desktop.folder.run(&format!("setxkbmap -display {} de", desktop.display));
     desktop.act("key dead_circumflex e odiaeresis");
     image.expect(&["#(144 0 234)", "#(154 0 246)"]);
+    desktop.act("mousemove 9 9 click 5");
+    image.expect(&["#(31 2 31)"]);
 }
 
 #[test]

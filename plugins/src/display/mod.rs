@@ -13,7 +13,7 @@ use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
 pub use self::cursor::Cursor;
 pub use self::pixels::{from_five_bits, true_color};
 use self::screen::Headless;
-pub use self::screen::{Bounds, Event, Layout, Mouse, Screen};
+pub use self::screen::{Bounds, Event, Layout, Screen};
 use crate::bitblt::Form;
 use crate::objects::{bytes, require, require_writable, store_integer};
 
@@ -32,7 +32,7 @@ pub(crate) const PLUGIN: Plugin = Plugin {
         (101, primitive!(be_cursor)),
         (102, primitive!(be_display)),
         (106, primitive!(screen_size)),
-        (107, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).mouse().buttons))),
+        (107, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).mouse_buttons()))),
         (108, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).keystroke(true)))),
         (109, primitive!(|vm: &mut Vm, _: Oop| Ok(screen(vm).keystroke(false)))),
         (126, primitive!(defer_updates)),
@@ -165,7 +165,7 @@ fn clipboard(vm: &mut Vm, arguments: Arguments) -> Answer {
 }
 
 fn mouse_point(vm: &mut Vm, _: Oop) -> Answer {
-    let Mouse { x, y, .. } = screen(vm).mouse();
+    let (x, y) = screen(vm).mouse_position();
     let (x, y) = (vm.heap.integer(x), vm.heap.integer(y));
     Ok(vm.heap.new_point(x, y))
 }

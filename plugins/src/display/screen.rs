@@ -11,14 +11,6 @@ pub type Bounds = [usize; 4];
 /// The eight integers of an event, as the image's sensor reads them. The first is its type.
 pub type Event = [i64; 8];
 
-#[derive(Clone, Copy, Default)]
-pub struct Mouse {
-    pub x: i32,
-    pub y: i32,
-    /// Three buttons, then the modifier keys.
-    pub buttons: u32,
-}
-
 /// The defaults are those of a screen that nobody looks at or types into.
 pub trait Screen {
     /// `None` while it is the size that the image was saved with.
@@ -62,8 +54,13 @@ pub trait Screen {
         None
     }
 
-    fn mouse(&mut self) -> Mouse {
-        Mouse::default()
+    fn mouse_position(&self) -> (i32, i32) {
+        (0, 0)
+    }
+
+    /// For images that poll: three buttons, then the modifier keys.
+    fn mouse_buttons(&mut self) -> u32 {
+        0
     }
 
     /// For images that poll: the next character, with its modifier keys above the low byte.

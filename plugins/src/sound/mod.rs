@@ -24,6 +24,8 @@ pub(crate) const PLUGIN: Plugin = Plugin {
         ("primitiveSoundStart", primitive!(start_without_semaphore)),
         ("primitiveSoundStartWithSemaphore", primitive!(start)),
         ("primitiveSoundStop", primitive!(stop)),
+        // Nothing records, but Scratch asks for this whenever it stops its scripts.
+        ("primitiveSoundStopRecording", primitive!(|_: &mut Vm, _: Oop| Ok(()))),
     ],
     numbered: &[],
 };

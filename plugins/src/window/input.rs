@@ -7,7 +7,7 @@ use std::time::Instant;
 use simoun_vm::{Request, Signaller};
 
 use super::keys::{self, COMMAND, CONTROL};
-use crate::display::{Event, Mouse};
+use crate::display::Event;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -41,10 +41,10 @@ pub struct Input {
     pub semaphore: Option<usize>,
     pub interrupt_key: u32,
     pub dropped_files: Vec<PathBuf>,
+    pub position: (i32, i32),
     clock_origin: Instant,
     events: VecDeque<Event>,
     keystrokes: VecDeque<u32>,
-    position: (i32, i32),
     buttons: u32,
     /// Pressed since the last poll, so that a quick click is not missed.
     unseen_buttons: u32,
@@ -82,9 +82,8 @@ impl Input {
         self.events.pop_front()
     }
 
-    pub fn poll_mouse(&mut self) -> Mouse {
-        let buttons = self.buttons | std::mem::take(&mut self.unseen_buttons);
-        Mouse { x: self.position.0, y: self.position.1, buttons: buttons | self.modifiers << 3 }
+    pub fn poll_buttons(&mut self) -> u32 {
+        self.buttons | std::mem::take(&mut self.unseen_buttons) | self.modifiers << 3
     }
 
     pub fn poll_keyboard(&mut self, consume: bool) -> Option<u32> {

@@ -19,7 +19,7 @@ use winit::event_loop::EventLoopProxy;
 pub use self::desktop::Desktop;
 use self::frame::Frame;
 use self::input::Input;
-use crate::display::{self, Bounds, Cursor, Event, Layout, Mouse, Screen};
+use crate::display::{self, Bounds, Cursor, Event, Layout, Screen};
 
 /// The window systems take larger sizes badly.
 const LARGEST_SIDE: u16 = 16_384;
@@ -191,8 +191,12 @@ impl Screen for Window {
         lock(&self.shared.input).dropped_files.get(index).cloned()
     }
 
-    fn mouse(&mut self) -> Mouse {
-        lock(&self.shared.input).poll_mouse()
+    fn mouse_position(&self) -> (i32, i32) {
+        lock(&self.shared.input).position
+    }
+
+    fn mouse_buttons(&mut self) -> u32 {
+        lock(&self.shared.input).poll_buttons()
     }
 
     fn keystroke(&mut self, consume: bool) -> Option<u32> {
