@@ -151,6 +151,7 @@ impl Vm {
             .iter()
             .map(|&oop| heap.follow(oop))
             .collect();
+        let answer_slot = stack.len();
         stack.extend(answer);
         if stack.len() < expected {
             stack.resize(expected, heap.nil());
@@ -161,6 +162,10 @@ impl Vm {
         let (closure, kept) = (heap.closure_of_context(context), self.kept_by_context(routine));
         let id = self.new_segment(Caller::Context(heap.fetch(context, context::SENDER)));
         self.heap.set_stack_depth(context, kept.min(stack.len()));
+        // `ContextPart>>jump` pops a value and returns it, even when that is the last temporary.
+        if let Some(answer) = answer.filter(|_| answer_slot < kept) {
+            self.heap.store(context, context::FIRST_TEMPORARY + answer_slot, answer);
+        }
         let state = State { routine, pc, context: Some(context), closure, receiver, stack };
         self.segments[id].top = self.push_state(self.segments[id].top, &state);
         self.segments[id].base_context = context;
