@@ -99,6 +99,27 @@ impl Zone {
         CAPACITY
     }
 
+    /// Moves the zone to shared memory that belongs to no file, at the same addresses. `perf` looks
+    /// in its map only for such code. No generated code may be running.
+    pub fn become_anonymous(&mut self) -> std::io::Result<()> {
+        use libc::*;
+        let used = self.codes().map(|code| code.start + code.size()).max().unwrap_or(self.stubs().end);
+        let contents = self.writable[..used - self.base()].to_vec();
+        let (writable, executable) = (self.writable.as_mut_ptr().cast(), self.base() as *mut c_void);
+        let anonymous = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
+        // SAFETY: each of the zone's own mappings is replaced by one of the same size and access.
+        let succeeded = unsafe {
+            mmap(writable, CAPACITY, PROT_READ | PROT_WRITE, anonymous, -1, 0) != MAP_FAILED
+                && mremap(writable, 0, CAPACITY, MREMAP_MAYMOVE | MREMAP_FIXED, executable) != MAP_FAILED
+                && mprotect(executable, CAPACITY, PROT_READ | PROT_EXEC) == 0
+        };
+        if !succeeded {
+            return Err(std::io::Error::last_os_error());
+        }
+        self.write(self.base(), &contents);
+        Ok(())
+    }
+
     pub fn stubs(&self) -> Range<usize> {
         self.base()..self.base() + self.floor
     }

@@ -40,7 +40,7 @@ use crate::jit::Code;
 
 /// Samples a second: primes, so that they keep step with none of the image's timers. Under a
 /// hypervisor a signal costs tens of microseconds, and the shares of time alone need fewer.
-const RATE: u32 = 499;
+const RATE: u32 = 331;
 const RATE_WITHOUT_STACKS: u32 = 199;
 const MAX_EXCERPTS: usize = 64;
 
@@ -144,6 +144,9 @@ impl Profiler {
 impl Vm {
     /// Must be called on the thread that runs the VM.
     pub fn start_profiling(&mut self, settings: Settings) -> io::Result<()> {
+        if settings.perf_map {
+            self.jit.zone.become_anonymous()?;
+        }
         if settings.needs_counts() {
             self.counts = Some(Rc::new(Counts::new()));
             self.primitives.intercept(counts::counted_primitive);
