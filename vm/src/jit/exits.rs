@@ -14,6 +14,9 @@ use crate::transfer::Transfer;
 /// to it again.
 const TOLERATED_CONVERSIONS: u32 = 30;
 
+/// An exit costs about as much as this many sends that miss their cache.
+const SENDS_PER_EXIT: usize = 16;
+
 impl Vm {
     /// The top frame has stopped at a poll or an exit, and its registers are saved.
     pub(super) fn stop_at_safepoint(&mut self) -> Transfer {
@@ -42,7 +45,7 @@ impl Vm {
             self.heap.shared().guards_until_stress.set(1 + exits.wrapping_mul(0x9E37_79B9) % 499);
         }
         if self.top().stack().any(|oop| self.heap.follow(oop) != oop) {
-            self.note_forwarder();
+            self.note_forwarder(SENDS_PER_EXIT);
         } else if reason.is_wrong_guess() && code.is_optimised() {
             self.record_feedback(at);
             if code.is_valid.get() {
@@ -59,10 +62,10 @@ impl Vm {
 
     /// Meeting a forwarder is no wrong guess. But it stays in some slot until a collection, which is
     /// asked for once such meetings have cost about as much as one would.
-    pub(crate) fn note_forwarder(&mut self) {
-        const BYTES_PER_MEETING: usize = 2048;
-        self.forwarders_met += 1;
-        if self.forwarders_met * BYTES_PER_MEETING > self.heap.old_bytes() {
+    pub(crate) fn note_forwarder(&mut self, cost_in_sends: usize) {
+        const BYTES_PER_SEND: usize = 32;
+        self.forwarders_met += cost_in_sends;
+        if self.forwarders_met * BYTES_PER_SEND > self.heap.old_bytes() {
             self.forwarders_met = 0;
             self.heap.request_full_collection();
         }

@@ -146,7 +146,13 @@ impl Vm {
     }
 
     fn note_crossing(&mut self, interpreted: RoutineId, why: &'static str) {
+        const CROSSINGS_PER_YIELD: u64 = 1024;
         self.statistics.crossings += 1;
+        // Where cores are scarce, the code that would end these crossings is waiting for ours.
+        if self.statistics.crossings.is_multiple_of(CROSSINGS_PER_YIELD) && !self.jit.jobs.pending.is_empty()
+        {
+            std::thread::yield_now();
+        }
         self.statistics.picked_by_crossings += u64::from(self.charge(interpreted, 1, why));
     }
 

@@ -64,6 +64,11 @@ impl Vm {
     /// The site has no link for its receiver. Makes one, and does the send.
     pub(crate) fn send_miss(&mut self, offset: i32) -> Transfer {
         self.statistics.send_misses += 1;
+        let receiver =
+            self.sp().at(1 + self.side.at::<Site>(offset).first.argument_count.get() as isize).oop();
+        if self.heap.follow(receiver) != receiver {
+            self.note_forwarder(1);
+        }
         let side = self.side.clone();
         let site: &Site = side.at(offset);
         let (selector, arguments) = (site.first.selector.get(), site.first.argument_count.get() as usize);
