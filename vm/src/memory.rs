@@ -221,7 +221,7 @@ impl Vm {
         let spilled = self.has_run(method).then(|| self.spill_everything(Top::Holding(answer)));
         self.prepare_store(method)?;
         edit(&mut self.heap);
-        Ok(spilled.map_or(Transfer::returning(answer), |context| self.resume(context, None)))
+        Ok(spilled.map_or(Transfer::returning(answer), |context| self.resume_changed(context, None)))
     }
 
     /// Something about these objects has changed other than their slots. Frames get what they have
@@ -319,7 +319,7 @@ impl Vm {
             self.flush_all();
         }
         let transfer = match spilled {
-            Some(context) => self.resume(self.heap.follow(context), None),
+            Some(context) => self.resume_changed(self.heap.follow(context), None),
             None => Transfer::returning(self.heap.follow(answer)),
         };
         // Comparisons with these skip the check for a forwarder, so none may be left.

@@ -158,6 +158,12 @@ impl Vm {
 
     /// The active process has just been put on some list, or on none. The best ready one goes on.
     pub(crate) fn yield_to_next(&mut self, state: Top) -> Transfer {
+        let previous = self.active_process();
+        self.activate_best_ready().map_or_else(|fault| fault, |()| self.switch_from(previous, state))
+    }
+
+    #[inline]
+    fn activate_best_ready(&mut self) -> Result<(), Transfer> {
         let (previous, lists) = (self.active_process(), self.ready_lists());
         // No ready process outranks the one that is running, unless the image has changed priorities.
         let lower = &lists[..self.priority_of(previous).max(self.highest_ready).min(lists.len())];
@@ -170,10 +176,10 @@ impl Vm {
         let (rank, list) = found.map(|(rank, &list)| (rank + 1, list)).unzip();
         self.highest_ready = rank.unwrap_or(0);
         let Some(next) = list.and_then(|list| self.remove_first(list)) else {
-            return self.fault("every process is waiting, and none can run");
+            return Err(self.fault("every process is waiting, and none can run"));
         };
         self.make_active(next);
-        self.switch_from(previous, state)
+        Ok(())
     }
 
     /// Goes on in the active process. The stack is still that of `previous`, whose top frame is in
@@ -190,10 +196,28 @@ impl Vm {
         let suspended = self.active_context();
         self.set_link(previous, process::SUSPENDED_CONTEXT, suspended);
         self.deactivate_segment(state);
-        let context = self.heap.fetch(next, process::SUSPENDED_CONTEXT);
-        self.set_link(next, process::SUSPENDED_CONTEXT, self.heap.nil());
-        let transfer = self.resume(context, None);
+        let transfer = self.resume_active_process();
         self.name_samples(previous);
         transfer
+    }
+
+    /// One whose context is dead or malformed is dropped, and the next that is ready runs instead.
+    fn resume_active_process(&mut self) -> Transfer {
+        let mut cycle = CycleCheck::new();
+        loop {
+            let active = self.active_process();
+            let context = self.heap.fetch(active, process::SUSPENDED_CONTEXT);
+            self.set_link(active, process::SUSPENDED_CONTEXT, self.heap.nil());
+            if let Some(transfer) = self.try_resume(context, None) {
+                return transfer;
+            }
+            if cycle.has_seen(active) {
+                return self.fault("a list of ready processes is malformed");
+            }
+            log::warn!("dropped a process that cannot go on in {}", self.describe_context(context));
+            if let Err(fault) = self.activate_best_ready() {
+                return fault;
+            }
+        }
     }
 }

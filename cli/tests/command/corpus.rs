@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use crate::running_out::RUNAWAYS;
 use crate::support::Scratch;
-use crate::{eval, repl};
+use crate::{eval, probes, repl};
 
 /// Images write beside their own folder too, so the copy is one level down.
 fn copy_of(name: &str) -> (Scratch, String) {
@@ -64,4 +64,17 @@ fn cuis_5_runs_a_script_and_exits_with_its_status() {
         "StdIOWriteStream stdout nextPutAll: 6 factorial printString; flush. Smalltalk quitPrimitive: 3",
     );
     assert_eq!(scratch.run(&["--headless", &image, "-s", "script.st"]).exits(3).stdout, "720");
+}
+
+#[test]
+#[ignore = "needs cuis5 in $SIMOUN_CORPUS"]
+fn debugging_works_on_hot_frames() {
+    let (scratch, image) = copy_of("cuis5");
+    let image = scratch.path(&image);
+    for mode in ["--jit=off", "--jit=on", "--jit=eager"] {
+        probes::agree(
+            include_str!("../probes/cuis/debugging.probes"),
+            &[mode, "--image", image.to_str().unwrap()],
+        );
+    }
 }

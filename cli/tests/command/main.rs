@@ -3,6 +3,7 @@
 mod corpus;
 mod damaged;
 mod eval;
+mod hostile;
 mod library;
 mod probes;
 mod repl;

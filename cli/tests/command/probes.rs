@@ -15,7 +15,7 @@ fn probes(text: &str) -> impl Iterator<Item = (&str, &str, &str)> {
     })
 }
 
-fn agree(text: &str, options: &[&str]) {
+pub fn agree(text: &str, options: &[&str]) {
     // Only the sampler needs time to find what is hot.
     let milliseconds = if options.contains(&"--jit=on") || options.contains(&"--jit=quick") { 20 } else { 0 };
     let scratch = Scratch::new();
@@ -39,3 +39,4 @@ macro_rules! probe_files {
     )*};
 }
 probe_files!(contexts memory numbers processes sends);
+probe_files!(reflection identity objects ephemerons scheduling misuse);

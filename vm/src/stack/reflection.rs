@@ -118,7 +118,7 @@ impl Vm {
             }
         }
         if was_running && self.segments.active == SegmentId::NONE {
-            return self.resume(object, answer);
+            return self.resume_changed(object, answer);
         }
         answer.map_or_else(|| self.proceed(), Transfer::returning)
     }

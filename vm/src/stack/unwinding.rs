@@ -54,12 +54,21 @@ impl Vm {
 
     /// No segment is active. If `sender` is dead, `returner` is told so.
     fn return_into(&mut self, sender: Oop, answer: Oop, returner: Oop) -> Transfer {
-        self.try_resume(sender, Some(answer)).unwrap_or_else(|| {
-            let returner = self.heap.not_nil(returner).unwrap_or(sender);
-            let id = self.new_segment(Caller::Context(returner));
-            self.activate_segment(id);
-            self.send_special(Special::SelectorCannotReturn, &[returner, answer])
-        })
+        self.try_resume(sender, Some(answer))
+            .unwrap_or_else(|| self.send_cannot_return(self.heap.not_nil(returner).unwrap_or(sender), answer))
+    }
+
+    /// As `resume`, for the running context once the image has changed it or its method. If it can
+    /// no longer run, the image hears of it.
+    pub(crate) fn resume_changed(&mut self, context: Oop, answer: Option<Oop>) -> Transfer {
+        self.try_resume(context, answer)
+            .unwrap_or_else(|| self.send_cannot_return(context, answer.unwrap_or(self.heap.nil())))
+    }
+
+    fn send_cannot_return(&mut self, context: Oop, answer: Oop) -> Transfer {
+        let id = self.new_segment(Caller::Context(context));
+        self.activate_segment(id);
+        self.send_special(Special::SelectorCannotReturn, &[context, answer])
     }
 
     fn is_marked(&self, activation: Activation, flag: u16, primitive: u16) -> bool {
