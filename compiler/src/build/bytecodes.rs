@@ -3,7 +3,7 @@
 use simoun_image::bytecode::{Instruction, Operand, Variable};
 use simoun_image::layout::{association, context};
 use simoun_image::shared::Service;
-use simoun_image::{ClassIndex, Format, Oop};
+use simoun_image::{ClassIndex, Format, Header, Oop};
 
 use super::{Builder, Path};
 use crate::ir::*;
@@ -93,11 +93,30 @@ impl Builder<'_> {
         self.here.values[ActivationMap::STACK + index]
     }
 
+    /// The Array of shared temporaries in a temporary, which has slot `index`. One that was not
+    /// made here may have been forwarded, or replaced by anything. A merge is trusted, because a
+    /// guard on it would keep the Array from being removed.
+    fn vector(&mut self, temporary: usize, index: usize) -> Path<Value> {
+        let vector = self.temporary(temporary);
+        match self.graph[vector].op {
+            Op::Allocate(shape) if shape.class == ClassIndex::ARRAY && index < shape.slots.into() => {}
+            Op::Phi | Op::Alias => {}
+            _ => {
+                self.guard(Test::HasClass(ClassIndex::ARRAY), &[vector], true, ExitReason::Interpreted)?;
+                let slots = self.load(Width::Byte, Area::Immutable, vector, (Header::SLOTS_SHIFT / 8).into());
+                let index = self.graph.word(index as i64);
+                self.guard(Test::Compare(Relation::Below), &[index, slots], true, ExitReason::Interpreted)?;
+            }
+        }
+        Ok(vector)
+    }
+
     fn load_variable(&mut self, variable: Variable) -> Path {
         let value = match variable {
             Variable::Temporary(index) => self.temporary(index),
             Variable::Remote { index, vector } => {
-                self.load_slot(Area::Remote(index as u16), self.temporary(vector), index)
+                let vector = self.vector(vector, index)?;
+                self.load_slot(Area::Remote(index as u16), vector, index)
             }
             Variable::Global(literal) => self.global(self.method_literal(literal)),
             Variable::Field { index, may_be_context } => {
@@ -143,7 +162,8 @@ impl Builder<'_> {
         match variable {
             Variable::Temporary(index) => self.here.values[ActivationMap::STACK + index] = value,
             Variable::Remote { index, vector } => {
-                self.store_slot(Area::Remote(index as u16), self.temporary(vector), index, value)
+                let vector = self.vector(vector, index)?;
+                self.store_slot(Area::Remote(index as u16), vector, index, value)
             }
             Variable::Global(literal) => {
                 let binding = self.literal(self.method_literal(literal));

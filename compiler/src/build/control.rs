@@ -251,10 +251,10 @@ impl Builder<'_> {
         if let Some(home) = self.current().home.filter(|&home| self.activations.get(home).is_some()) {
             return self.return_from(home, answer);
         }
-        // If the image resumes after `cannotReturn:`, it is to try this bytecode again.
+        // The image sees the pc after the return, and the VM checks it before going on there.
         let closure = self.here.values[ActivationMap::CLOSURE];
         self.here.values.truncate(self.here.values.len() - popped);
-        let state = self.state_at(self.current().pc, &self.here.values.clone());
+        let state = self.state_at(self.current().next_pc, &self.here.values.clone());
         let resumed = self.add(Op::Service(Service::NonLocalReturn), &[closure, answer]);
         self.graph[resumed].state = Some(state);
         self.here.values.push(resumed);

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use simoun_image::Oop;
 use simoun_image::bytecode::SpecialSelector::{self, *};
 
-use super::Small;
+use super::{Small, floats};
 use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 macro_rules! arithmetic {
@@ -16,7 +16,8 @@ macro_rules! arithmetic {
 
 macro_rules! comparison {
     ($which:ident) => {
-        primitive!(|_: &mut Vm, left: Small, right: Small| Ok(satisfies($which, Some(left.0.cmp(&right.0)))))
+        primitive!(|vm: &mut Vm, left: Small, right: Oop| compare(vm, left, right)
+            .map(|order| satisfies($which, order)))
     };
 }
 
@@ -83,6 +84,18 @@ pub fn satisfies(which: SpecialSelector, order: Option<Ordering>) -> bool {
         Equal => order.is_eq(),
         _ => order.is_ne(),
     })
+}
+
+/// A float is compared here if the image allows it, because its own code might round the integer.
+#[inline(always)]
+fn compare(vm: &Vm, left: Small, right: Oop) -> Answer<Option<Ordering>> {
+    match right.as_small() {
+        Some(right) => Ok(Some(left.0.cmp(&right))),
+        None if vm.heap.settings.mixes_comparisons() => {
+            floats::compare(&vm.heap, Oop::small(left.0), right).ok_or(Failure::BadArgument)
+        }
+        None => Err(Failure::BadArgument),
+    }
 }
 
 #[inline(always)]
