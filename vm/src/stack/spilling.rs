@@ -91,6 +91,12 @@ impl Vm {
         let frame = self.own_frame(context).expect("finding its sender may move a frame, but no more");
         self.split_above(frame);
         let id = self.segments.of(frame);
+        // The image may be about to make the context one that its callee cannot return to.
+        if let Some(callee) = self.segments[id].callee
+            && let Some(base) = self.top_of(callee).and_then(|top| top.and_callers().last())
+        {
+            self.segments[callee].base_context = self.context_of(Activation::Framed(base, 0));
+        }
         if id == self.segments.active {
             self.deactivate_segment(Top::Awaiting);
         }

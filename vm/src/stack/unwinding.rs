@@ -54,8 +54,15 @@ impl Vm {
 
     /// No segment is active. If `sender` is dead, `returner` is told so.
     fn return_into(&mut self, sender: Oop, answer: Oop, returner: Oop) -> Transfer {
-        self.try_resume(sender, Some(answer))
-            .unwrap_or_else(|| self.send_cannot_return(self.heap.not_nil(returner).unwrap_or(sender), answer))
+        self.try_resume(sender, Some(answer)).unwrap_or_else(|| {
+            if !self.is_context(returner) {
+                return self.send_cannot_return(sender, answer);
+            }
+            // It has not returned after all, so the handlers below it still apply.
+            self.mark_dead(returner);
+            self.set_sender(returner, sender);
+            self.send_cannot_return(returner, answer)
+        })
     }
 
     /// As `resume`, for the running context once the image has changed it or its method. If it can
