@@ -73,6 +73,7 @@ pub trait Program {
         arguments: usize,
         copied: usize,
     ) -> Option<RoutineId>;
+    fn block_context(&mut self, method: Oop, start: usize, arguments: usize) -> Option<RoutineId>;
     /// The offset of the send's `Site`.
     fn site(&mut self, send: SendSite) -> i32;
     /// The offset of the `BranchCounts` of the conditional jump at `pc`.
@@ -148,8 +149,6 @@ pub enum Refusal {
     FrameTooLarge,
     #[error("it jumps into the middle of a loop")]
     IrregularLoop,
-    #[error("it shares temporaries with a BlockContext")]
-    BlockContexts,
     #[error("its primitive has no fast path for this class")]
     NoFastPath,
     #[error("the compiler failed: {0}")]

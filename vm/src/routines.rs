@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use crate::Vm;
 use crate::jit::Tiers;
-use simoun_image::primitive;
+use simoun_image::primitive::{self, Quick};
 
 pub struct Routine {
     pub id: RoutineId,
@@ -160,8 +160,8 @@ impl Vm {
             _ => bytecode::verify(&self.heap, &parts, start, depth),
         };
         let mut primitive = if key == RoutineKey::Method { parts.primitive() } else { 0 };
-        let (is_quick, is_getter) =
-            (primitive::QUICK.contains(&primitive), primitive::QUICK_FIELDS.contains(&primitive));
+        let is_quick = primitive::QUICK.contains(&primitive);
+        let is_getter = matches!(Quick::of(primitive), Some(Quick::Field(..=context::STACK_POINTER)));
         let reaches_contexts = header.is_classic()
             && (is_getter || body.as_ref().is_ok_and(|body| body.field_count > 0))
             && self.is_method_of_contexts(method);

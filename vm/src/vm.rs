@@ -77,11 +77,7 @@ pub struct Vm {
 }
 
 impl Vm {
-    pub fn new(mut heap: Heap, plugins: Vec<Plugin>, mut options: Options) -> std::io::Result<Box<Vm>> {
-        // The compiler does not know BlockContexts.
-        if !heap.dialect.is_spur() {
-            options.jit = crate::JitMode::Off;
-        }
+    pub fn new(mut heap: Heap, plugins: Vec<Plugin>, options: Options) -> std::io::Result<Box<Vm>> {
         if options.stress_gc {
             heap.stress();
         }

@@ -43,7 +43,7 @@ const DIALECTS: &[Dialect] = &[
         reads_chunks: true,
     },
     Dialect {
-        classes: &["Compiler", "UISupervisor", "SyntaxErrorNotification"],
+        classes: &["Compiler", "CodePackage", "SyntaxErrorNotification"],
         source: include_str!("dialects/cuis.st"),
         is_whole_driver: false,
         reads_chunks: false,

@@ -8,7 +8,7 @@ use crate::support::Scratch;
 use crate::{eval, probes, repl};
 
 /// Images write beside their own folder too, so the copy is one level down.
-fn copy_of(name: &str) -> (Scratch, String) {
+pub fn copy_of(name: &str) -> (Scratch, String) {
     let corpus = env::var_os("SIMOUN_CORPUS")
         .map_or_else(|| env::home_dir().unwrap().join(".cache/simoun/corpus"), PathBuf::from);
     let scratch = Scratch::new();

@@ -4,6 +4,7 @@ mod corpus;
 mod damaged;
 mod eval;
 mod hostile;
+mod formats;
 mod library;
 mod probes;
 mod repl;

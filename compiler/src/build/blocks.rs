@@ -1,6 +1,6 @@
 //! Closures and the contexts that they refer to, and calling a block.
 
-use simoun_image::layout::{closure, context};
+use simoun_image::layout::{block_context, closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId};
 use simoun_image::{ClassIndex, Format, Header, MethodHeader, Oop};
 
@@ -19,7 +19,7 @@ pub(super) struct KnownBlock {
     pub receiver: Value,
     pub copied: Arguments,
     /// The index and the scope of the activation that `^` returns from.
-    home: Option<(usize, u16)>,
+    pub home: Option<(usize, u16)>,
 }
 
 impl Builder<'_> {
@@ -35,22 +35,31 @@ impl Builder<'_> {
     /// A context married to this frame, which keeps the arguments as the VM's own do.
     pub(super) fn new_context(&mut self, op: fn(Shape) -> Op) -> Value {
         let (routine, method) = (self.current().routine, self.current().method);
-        let count = self.entry(routine).argument_count().min(self.here.values.len() - ActivationMap::STACK);
-        let mut fields = Arguments::from_slice(&[
-            self.graph.constant(Op::FrameSender),
-            self.nil(),
-            self.integer(count as i64),
-            self.literal(method),
-        ]);
-        fields.extend_from_slice(&self.here.values[ActivationMap::CLOSURE..ActivationMap::STACK + count]);
+        let mut fields = Arguments::from_slice(&[self.graph.constant(Op::FrameSender), self.nil()]);
+        let class = if self.is_in_block_context() {
+            let block = self.here.values[ActivationMap::CLOSURE];
+            let [count, start] = [block_context::ARGUMENT_COUNT, block_context::START]
+                .map(|slot| self.load_slot(Area::Immutable, block, slot));
+            fields.extend([self.integer(0), count, start, self.home_context()]);
+            ClassIndex::BLOCK_CONTEXT
+        } else {
+            let count =
+                self.entry(routine).argument_count().min(self.here.values.len() - ActivationMap::STACK);
+            let locals = if self.current().body.shared == 0 {
+                0
+            } else {
+                self.entry(routine).local_count.get().into()
+            };
+            fields.extend([self.integer((count + locals) as i64), self.literal(method)]);
+            fields.extend_from_slice(&self.here.values[ActivationMap::CLOSURE..ActivationMap::STACK + count]);
+            fields.extend(std::iter::repeat_n(self.nil(), locals));
+            ClassIndex::CONTEXT
+        };
         let slots = (context::FIRST_TEMPORARY + self.program.context_size(routine)) as u16;
-        self.add(
-            op(Shape { class: ClassIndex::CONTEXT, format: Format::FIXED_AND_INDEXABLE, slots }),
-            &fields,
-        )
+        self.add(op(Shape { class, format: Format::FIXED_AND_INDEXABLE, slots }), &fields)
     }
 
-    fn header_of(&self, method: Oop) -> MethodHeader {
+    pub(super) fn header_of(&self, method: Oop) -> MethodHeader {
         MethodHeader(self.program.heap().fetch(method, 0))
     }
 
@@ -100,12 +109,19 @@ impl Builder<'_> {
         made
     }
 
+    fn outer_context(&mut self, block: Value, routine: RoutineId) -> Value {
+        match self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) {
+            true => self.home_of(block),
+            false => self.load_slot(Area::Immutable, block, closure::OUTER_CONTEXT),
+        }
+    }
+
     /// The parts of a closure that is known to be one of `routine`.
     pub(super) fn read_closure(&mut self, block: Value, routine: RoutineId) -> KnownBlock {
         let (receiver, first_copied) = if self.entry(routine).has(Entry::IS_FULL_BLOCK) {
             (self.load_slot(Area::Immutable, block, closure::FULL_RECEIVER), closure::FULL_FIRST_COPIED)
         } else {
-            let outer = self.load_slot(Area::Immutable, block, closure::OUTER_CONTEXT);
+            let outer = self.outer_context(block, routine);
             (self.load_slot(Area::Immutable, outer, context::RECEIVER), closure::FIRST_COPIED)
         };
         let receiver = if self.program.body(routine).field_count > 0 {
@@ -178,14 +194,20 @@ impl Builder<'_> {
             .filter(is_steady)?;
         let usual = Some(RoutineId(link.operand.get()))
             .filter(|&usual| usual != RoutineId::NONE && self.program.may_inline(usual))?;
-        let is_full = self.entry(usual).has(Entry::IS_FULL_BLOCK);
-        (self.entry(usual).has(Entry::IS_BLOCK) && is_full == (class == ClassIndex::FULL_BLOCK_CLOSURE))
-            .then_some(usual)
+        let has_class = self.entry(usual).has(Entry::IS_FULL_BLOCK)
+            == (class == ClassIndex::FULL_BLOCK_CLOSURE)
+            && self.entry(usual).has(Entry::IS_BLOCK_CONTEXT) == (class == ClassIndex::BLOCK_CONTEXT);
+        (self.entry(usual).has(Entry::IS_BLOCK) && has_class).then_some(usual)
     }
 
     fn require_block(&mut self, block: Value, routine: RoutineId) -> Path {
+        let slot = if self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) {
+            block_context::START
+        } else {
+            closure::START
+        };
         let (method, start) =
-            (self.entry(routine).method.get(), self.load_slot(Area::Immutable, block, closure::START));
+            (self.entry(routine).method.get(), self.load_slot(Area::Immutable, block, slot));
         let require_same = |builder: &mut Self, actual: Value, expected: Oop| {
             let expected = builder.literal(expected);
             builder.require(Test::Compare(Relation::Equal), &[actual, expected], true, ExitReason::WrongBlock)
@@ -195,7 +217,7 @@ impl Builder<'_> {
         }
         let start_pc = self.program.heap().initial_pc(self.header_of(method)) + self.first_pc(routine);
         require_same(self, start, Oop::small(start_pc as i64))?;
-        let outer = self.load_slot(Area::Immutable, block, closure::OUTER_CONTEXT);
+        let outer = self.outer_context(block, routine);
         let actual = self.load_slot(Area::Immutable, outer, context::METHOD);
         require_same(self, actual, method)
     }

@@ -40,9 +40,9 @@ impl Builder<'_> {
                 let context = self.own_context();
                 self.answer(0, context)
             }
-            Instruction::PushProcess | Instruction::PushHome | Instruction::BlockCopy { .. } => {
-                Err(self.exit(ExitReason::Interpreted))
-            }
+            Instruction::PushHome => self.push_home(),
+            Instruction::BlockCopy { start, .. } => self.block_copy(start),
+            Instruction::PushProcess => Err(self.exit(ExitReason::Interpreted)),
             Instruction::NewArray { size, pop } => {
                 let fields = if pop { self.top_values(size) } else { Arguments::from_elem(self.nil(), size) };
                 let array = self.allocate(ClassIndex::ARRAY, Format::INDEXABLE, &fields);
@@ -113,14 +113,18 @@ impl Builder<'_> {
 
     fn load_variable(&mut self, variable: Variable) -> Path {
         let value = match variable {
-            Variable::Temporary(index) => self.temporary(index),
+            Variable::Temporary(index) => match self.shared_slot(index) {
+                Some((area, home, slot)) => self.load_slot(area, home, slot),
+                None => self.temporary(index),
+            },
             Variable::Remote { index, vector } => {
                 let vector = self.vector(vector, index)?;
                 self.load_slot(Area::Remote(index as u16), vector, index)
             }
             Variable::Global(literal) => self.global(self.method_literal(literal)),
             Variable::Field { index, may_be_context } => {
-                if may_be_context && index <= context::STACK_POINTER {
+                if (may_be_context || self.current().body.reaches_contexts) && index <= context::STACK_POINTER
+                {
                     self.if_context(|builder, receiver| {
                         let arguments = [receiver, builder.integer(index as i64)];
                         let value = builder.call(Op::Service(Service::ReadField), &arguments, 0);
@@ -134,11 +138,14 @@ impl Builder<'_> {
     }
 
     /// Builds the case of a receiver that is a context, and goes on with the other.
-    fn if_context(&mut self, build: impl FnOnce(&mut Self, Value) -> Path) -> Path {
+    fn if_context(&mut self, build: impl Fn(&mut Self, Value) -> Path) -> Path {
         let receiver = self.receiver();
-        self.attempt(0.5, |builder| {
-            builder.require_class(receiver, ClassIndex::CONTEXT)?;
-            build(builder, receiver)
+        let block_context = (!self.graph.dialect.is_spur()).then_some(ClassIndex::BLOCK_CONTEXT);
+        std::iter::once(ClassIndex::CONTEXT).chain(block_context).try_for_each(|class| {
+            self.attempt(0.5, |builder| {
+                builder.require_class(receiver, class)?;
+                build(builder, receiver)
+            })
         })
     }
 
@@ -160,7 +167,10 @@ impl Builder<'_> {
     fn store_variable(&mut self, variable: Variable, pop: bool) -> Path {
         let value = self.top(0);
         match variable {
-            Variable::Temporary(index) => self.here.values[ActivationMap::STACK + index] = value,
+            Variable::Temporary(index) => match self.shared_slot(index) {
+                Some((area, home, slot)) => self.store_slot(area, home, slot, value),
+                None => self.here.values[ActivationMap::STACK + index] = value,
+            },
             Variable::Remote { index, vector } => {
                 let vector = self.vector(vector, index)?;
                 self.store_slot(Area::Remote(index as u16), vector, index, value)
@@ -170,7 +180,7 @@ impl Builder<'_> {
                 self.store_field(binding, association::VALUE, value)?;
             }
             Variable::Field { index, may_be_context } => {
-                if may_be_context {
+                if may_be_context || self.current().body.reaches_contexts {
                     self.if_context(|builder, receiver| {
                         let arguments = [receiver, builder.integer(index as i64), value];
                         builder.call(Op::Service(Service::WriteField), &arguments, pop.into());

@@ -25,6 +25,9 @@ impl Builder<'_> {
 
     /// Builds the current activation's bytecodes, starting from `here`.
     pub(super) fn run_activation(&mut self) {
+        if self.find_home_context().is_err() {
+            return;
+        }
         let (pc, edge) = (self.current().pc, self.here.clone());
         self.current_mut().pending.insert(pc, smallvec![edge]);
         while let Some((pc, edges)) =

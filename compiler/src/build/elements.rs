@@ -1,6 +1,7 @@
 //! The fast paths of `at:`, `at:put:` and `size`, for a receiver whose format is known.
 
 use simoun_image::header::slot_offset;
+use simoun_image::layout::{Special, character};
 use simoun_image::{ClassFormat, ClassIndex, Format, Header, MethodHeader, Oop};
 
 use super::{Builder, Path};
@@ -106,6 +107,13 @@ impl Builder<'_> {
         self.answer(5, to)
     }
 
+    /// Where an image without immediate characters has one for each byte.
+    fn character_table(&self) -> Option<Oop> {
+        let heap = self.program.heap();
+        let table = heap.special(Special::CharacterTable);
+        (!heap.dialect.immediate_characters && heap.array(table)?.len() > u8::MAX.into()).then_some(table)
+    }
+
     fn element_count(&mut self, object: Value, shape: ClassFormat) -> Value {
         let all = self.compute(Op::ElementCount(shape.kind.element_shift() as u8), &[object]);
         self.with_word(Binary::Subtract, all, shape.named as i64)
@@ -129,7 +137,9 @@ impl Builder<'_> {
         let shape = self.indexable_shape(known);
         let width = shape.and_then(|shape| match (shape.kind, element) {
             (kind, Element::Plain) if kind.is_pointers() => Some(Width::Oop),
-            (_, Element::Character) if !self.graph.dialect.immediate_characters => None,
+            (kind, Element::Character) if !self.graph.dialect.immediate_characters => {
+                (kind == Format::BYTES && self.character_table().is_some()).then_some(Width::Byte)
+            }
             (Format::BYTES, Element::Plain | Element::Character) => Some(Width::Byte),
             (Format::SHORTS, Element::Plain | Element::Character) => Some(Width::Short),
             (Format::WORDS, Element::Plain | Element::Character) => Some(Width::Word32),
@@ -173,6 +183,11 @@ impl Builder<'_> {
         let answer = match (width, element) {
             (Width::Oop, _) => loaded,
             (_, Element::Float) => return self.answer_float(2, loaded),
+            (_, Element::Character) if let Some(table) = self.character_table() => {
+                let (table, scaled) = (self.literal(table), self.with_word(Binary::ShiftLeft, loaded, 3));
+                let offset = self.with_word(Binary::Add, scaled, slot_offset(0).into());
+                self.add(Op::Load(Width::Oop, Area::Element), &[table, offset])
+            }
             (_, Element::Character) => {
                 self.require_within(loaded, 0, Oop::MAX_CHARACTER.into())?;
                 self.tag_as(loaded, ClassIndex::CHARACTER)
@@ -194,6 +209,14 @@ impl Builder<'_> {
             (Width::Oop, _) => {
                 self.store_oop(area, object, offset, value);
                 return self.answer(3, value);
+            }
+            (_, Element::Character) if !self.graph.dialect.immediate_characters => {
+                self.require_class(value, ClassIndex::BOXED_CHARACTER)?;
+                let code = self.load_slot(Area::Field(character::VALUE as u16), value, character::VALUE);
+                self.require_integer(code)?;
+                let raw = self.untag(code);
+                self.require_within(raw, 0, u8::MAX.into())?;
+                raw
             }
             (_, Element::Float) => {
                 self.require(Test::IsFloat, &[value], true, ExitReason::WrongClass)?;

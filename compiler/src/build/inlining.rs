@@ -1,6 +1,5 @@
 //! Whether to inline a method or a block, and doing it.
 
-use simoun_image::ClassIndex;
 use simoun_image::shared::{Entry, RoutineId};
 
 use super::blocks::KnownBlock;
@@ -61,15 +60,12 @@ impl Builder<'_> {
         let lacks_fields =
             matches!(receiver, Type::Class(class) if self.named_count(class) < body.field_count);
         Some(match () {
-            _ if !self.program.may_inline(callee)
-                || self.uses_block_contexts(callee)
-                || self.entry(callee).primitive_number.get() != 0 =>
-            {
+            _ if !self.program.may_inline(callee) || self.entry(callee).primitive_number.get() != 0 => {
                 "it has to have a frame of its own"
             }
             _ if body.uses_context || self.needs_own_frame() => "it is asked for its context",
             _ if !self.entry(callee).has(Entry::IS_BLOCK)
-                && (lacks_fields || receiver == Type::Class(ClassIndex::CONTEXT)) =>
+                && (lacks_fields || matches!(receiver, Type::Class(class) if class.is_context())) =>
             {
                 "its receiver is unusual"
             }
@@ -121,7 +117,7 @@ impl Builder<'_> {
         self.push_activation(callee, home);
         self.current_mut().is_one_of_many = send.cases > 2;
         self.start_activation(callee, &sent, block);
-        if self.current().body.makes_closures {
+        if self.current().body.makes_closures && !self.is_in_block_context() {
             self.here.values[ActivationMap::CONTEXT] = self.new_context(Op::Allocate);
         }
         _ = self.with_exits(|builder| {

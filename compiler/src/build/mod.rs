@@ -6,6 +6,7 @@
 
 mod arithmetic;
 mod attempts;
+mod block_contexts;
 mod blocks;
 mod bytecodes;
 mod control;
@@ -19,7 +20,7 @@ mod unsigned;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use simoun_image::bytecode::Body;
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame, shared_offset};
@@ -65,6 +66,8 @@ struct Activation {
     scope: u16,
     /// Where `^` returns from, as an index into `Builder::activations`, if that is in this code.
     home: Option<usize>,
+    /// The context that has the temporaries which it shares with BlockContexts.
+    home_context: Option<Value>,
     /// Its quick code has run enough for silence to mean something.
     has_feedback: bool,
     /// It is one of several methods that its send may run.
@@ -98,6 +101,8 @@ struct Builder<'program> {
     state_before: Option<StateId>,
     failure: Failure,
     closures: FxHashMap<Value, blocks::KnownBlock>,
+    /// The contexts that have been pushed to be sent `blockCopy:`.
+    homes: FxHashSet<Value>,
     literals: Vec<Oop>,
     literal_indices: FxHashMap<Oop, u16>,
     assumptions: Assumptions,
@@ -124,6 +129,7 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
         state_before: None,
         failure: Failure::Exit,
         closures: FxHashMap::default(),
+        homes: FxHashSet::default(),
         literals: Vec::new(),
         literal_indices: FxHashMap::default(),
         assumptions: Assumptions::default(),
@@ -133,7 +139,6 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
     let is_block = builder.entry(request.routine).has(Entry::IS_BLOCK);
     builder.push_activation(request.routine, (!is_block).then_some(0));
     match request.start {
-        _ if builder.uses_block_contexts(request.routine) => _ = builder.refuse(Refusal::BlockContexts),
         Start::Activation => builder.build_activation(),
         Start::Loop(pc) => builder.build_from_loop(pc as usize),
         Start::FastPath(class) => builder.build_fast_path(class),
@@ -153,10 +158,6 @@ impl Builder<'_> {
 
     fn current_mut(&mut self) -> &mut Activation {
         self.activations.last_mut().expect("the root is always there")
-    }
-
-    fn uses_block_contexts(&self, routine: RoutineId) -> bool {
-        self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) || self.entry(routine).shared_temporaries.get() != 0
     }
 
     fn root(&self) -> RoutineId {
@@ -183,6 +184,7 @@ impl Builder<'_> {
             body: self.program.body(routine),
             scope: self.graph.scopes.len() as u16 - 1,
             home,
+            home_context: None,
             has_feedback: routine == self.root() || activations >= TELLING_ACTIVATIONS,
             is_one_of_many: false,
             pc,

@@ -139,8 +139,7 @@ impl Builder<'_> {
 
     pub(super) fn shape_of(&self, receiver: Type) -> Option<ClassFormat> {
         let (Type::Class(class), heap) = (receiver, self.program.heap()) else { return None };
-        heap.class_format(heap.class_at(class))
-            .filter(|_| !class.is_immediate() && class != ClassIndex::CONTEXT)
+        heap.class_format(heap.class_at(class)).filter(|_| !class.is_immediate() && !class.is_context())
     }
 
     pub(super) fn inapplicable(&mut self) -> super::Ended {
@@ -265,7 +264,11 @@ impl Builder<'_> {
         let half = self.load(Width::Word32, Area::Volatile, object, (Header::HASH_SHIFT / 8).into());
         let (hash, zero) = (self.with_word(Binary::And, half, Header::HASH_MASK as i64), self.graph.word(0));
         self.require_that(zero, Relation::Less, hash)?;
-        let integer = self.tag(hash);
+        let visible = match self.graph.dialect.is_spur() {
+            true => hash,
+            false => self.with_word(Binary::And, hash, self.graph.dialect.hash_mask().into()),
+        };
+        let integer = self.tag(visible);
         self.answer(1, integer)
     }
 
@@ -293,7 +296,7 @@ impl Builder<'_> {
         let index = self
             .program
             .class_index(class)
-            .filter(|&index| index != ClassIndex::CONTEXT && index != ClassIndex::BOXED_FLOAT)?;
+            .filter(|&index| !index.is_context() && index != ClassIndex::BOXED_FLOAT)?;
         (!index.is_immediate()).then_some((class, index, shape))
     }
 

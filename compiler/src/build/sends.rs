@@ -268,11 +268,14 @@ impl Builder<'_> {
                 let answer = self.load_slot(Area::Field(index as u16), receiver, index);
                 self.answer(count, answer)
             }
-            (_, Type::Class(class @ (ClassIndex::BLOCK_CLOSURE | ClassIndex::FULL_BLOCK_CLOSURE)))
-                if is_block_value =>
-            {
-                self.call_block(send, class)
-            }
+            (
+                _,
+                Type::Class(
+                    class @ (ClassIndex::BLOCK_CLOSURE
+                    | ClassIndex::FULL_BLOCK_CLOSURE
+                    | ClassIndex::BLOCK_CONTEXT),
+                ),
+            ) if is_block_value => self.call_block(send, class),
             // Its site links to a stub that needs no call to the VM.
             _ if number == primitive::PERFORM => self.send_through_site(send),
             _ if number == 0 => self.inline_or_call(send, routine, None, Some(self.activations.len())),

@@ -19,6 +19,8 @@ pub struct Settings {
     pub code_kilobytes: u16,
     pub eden_bytes: u32,
     pub external_semaphores: u16,
+    /// Pharo keeps its version here.
+    pub image_version: u16,
 }
 
 impl Default for Settings {
@@ -31,6 +33,7 @@ impl Default for Settings {
             code_kilobytes: 0,
             eden_bytes: 0,
             external_semaphores: 0,
+            image_version: 0,
         }
     }
 }
@@ -152,8 +155,8 @@ impl FileHeader {
             code_kilobytes: bytes.read_u16::<Order>()?,
             eden_bytes: bytes.read_u32::<Order>()?,
             external_semaphores: bytes.read_u16::<Order>()?,
+            image_version: bytes.read_u16::<Order>()?,
         };
-        let _unused = bytes.read_u16::<Order>()?;
         let first_segment_bytes = bytes.read_uint::<Order>(dialect.word_size)?;
         let header = FileHeader {
             dialect,
@@ -198,7 +201,8 @@ impl FileHeader {
         bytes.write_u16::<LittleEndian>(settings.stack_pages)?;
         bytes.write_u16::<LittleEndian>(settings.code_kilobytes)?;
         bytes.write_u32::<LittleEndian>(settings.eden_bytes)?;
-        bytes.write_u32::<LittleEndian>(settings.external_semaphores.into())?;
+        bytes.write_u16::<LittleEndian>(settings.external_semaphores)?;
+        bytes.write_u16::<LittleEndian>(settings.image_version)?;
         bytes.write_uint::<LittleEndian>(self.first_segment_bytes, word_size)?;
         bytes.resize(HEADER_WORDS * word_size, 0);
         out.write_all(&bytes)

@@ -111,6 +111,11 @@ impl Fields {
             .and_then(<[Oop]>::first_chunk::<{ slot::COUNT }>)
             .ok_or(Failure::BadReceiver)?;
         let rule = slots[slot::RULE].as_small().and_then(Rule::numbered).ok_or(Failure::BadReceiver)?;
+        let rule = if matches!(rule, Rule::Multiply) && !heap.dialect.is_spur() {
+            Rule::ClassicMultiply
+        } else {
+            rule
+        };
         let input = |index: usize| heap.not_nil(heap.follow(slots[index])).filter(|_| !rule.ignores_source());
         let dest = Form::of(heap, heap.follow(slots[slot::DEST_FORM]))?;
         let source = input(slot::SOURCE_FORM).map(|form| Form::of(heap, form)).transpose()?;

@@ -22,6 +22,8 @@ pub enum Rule {
     Minimum,
     MinimumOfInverse,
     Multiply,
+    /// What rule 37 was before it rounded to nearest, and what images from before Spur test for.
+    ClassicMultiply,
     Paint,
     Erase,
     ClearEqual,
@@ -127,6 +129,9 @@ pub fn merge(rule: Rule, arguments: &RuleArguments, block: Block) {
             let product = u16::from(s) * u16::from(d) + (1 << (bits - 1));
             ((product + (product >> bits)) >> bits) as u8
         }),
+        Rule::ClassicMultiply => {
+            block.channels(|s, d, bits| (((u32::from(s) + 1) * (u32::from(d) + 1) - 1) >> bits) as u8)
+        }
         Rule::Paint => block.pixels(|s, d| if s == 0 { d } else { s }),
         Rule::Erase => block.pixels(|s, d| if s == 0 { d } else { 0 }),
         Rule::ClearEqual => block.pixels(|s, d| if s == d { 0 } else { d }),

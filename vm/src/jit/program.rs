@@ -50,6 +50,13 @@ impl Program for Vm {
         )
     }
 
+    fn block_context(&mut self, method: Oop, start: usize, arguments: usize) -> Option<RoutineId> {
+        self.routine_for(
+            method,
+            RoutineKey::BlockContext { start: start as u32, arguments: u8::try_from(arguments).ok()?.into() },
+        )
+    }
+
     fn site(&mut self, send: SendSite) -> i32 {
         self.site_for(send)
     }

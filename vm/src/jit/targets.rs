@@ -43,6 +43,7 @@ impl Vm {
             },
             _ if number == primitive::PERFORM && entry.argument_count() > 0 => (stubs.perform, None),
             (_, Some(ClassIndex::BLOCK_CLOSURE)) if is_block_value => (stubs.block_value, None),
+            (_, Some(ClassIndex::BLOCK_CONTEXT)) if is_block_value => (stubs.block_context_value, None),
             (_, Some(ClassIndex::FULL_BLOCK_CLOSURE)) if is_block_value => (stubs.full_block_value, None),
             (_, Some(class)) if simoun_compiler::has_fast_path(number) => {
                 (self.fast_path(id, class).unwrap_or(general), None)

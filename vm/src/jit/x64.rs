@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
 use simoun_compiler::x64::convention::{self, Assembler, CLASS_CHECK_BYTES, PATCH_BYTES};
 use simoun_image::header::slot_offset;
-use simoun_image::layout::{closure, context};
+use simoun_image::layout::{block_context, closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId, Service, Shared, Site, Stub};
 use simoun_image::{Oop, shared_offset};
 
@@ -50,6 +50,7 @@ pub struct Stubs {
     pub perform: usize,
     pub block_value: usize,
     pub full_block_value: usize,
+    pub block_context_value: usize,
     pub answer_self: usize,
     /// The link's operand is the answer's distance from nil.
     pub answer_special: usize,
@@ -94,8 +95,13 @@ impl Stubs {
                 x64!(asm; ->primitive:);
                 call_primitive(asm);
             }),
-            block_value: stub(true, &|asm| block_value(asm, caches, false)),
-            full_block_value: stub(true, &|asm| block_value(asm, caches, true)),
+            block_value: stub(true, &|asm| {
+                block_value(asm, caches, Some([closure::OUTER_CONTEXT, closure::START]))
+            }),
+            block_context_value: stub(true, &|asm| {
+                block_value(asm, caches, Some([block_context::HOME, block_context::START]))
+            }),
+            full_block_value: stub(true, &|asm| block_value(asm, caches, None)),
             answer_self: stub(true, &|asm| x64!(asm; mov rax, rdx; ret)),
             answer_special: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; add rax, r15; ret)),
             answer_immediate: stub(true, &|asm| x64!(asm; movsxd rax, DWORD [rcx + OPERAND]; ret)),
@@ -348,20 +354,21 @@ fn perform(asm: &mut Assembler, caches: &Caches) {
 }
 
 /// Probes the block cache as `Vm::lookup_block` does, and notes in the link which block ran.
-fn block_value(asm: &mut Assembler, caches: &Caches, is_full: bool) {
+/// `embedded` has the slots of its outer context and its start, unless it is a full closure.
+fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]>) {
     const CHANGES: i32 = offset_of!(Link, block_changes) as i32;
     x64!(asm; movzx esi, WORD [rcx + ARGUMENT_COUNT]);
-    if is_full {
-        x64!(asm; mov rax, [rdx + slot_offset(closure::START)]);
-    } else {
-        x64!(asm; mov rax, [rdx + slot_offset(closure::OUTER_CONTEXT)]
+    if let Some([outer, start]) = embedded {
+        x64!(asm; mov rax, [rdx + slot_offset(outer)]
             ; test al, 7
             ; jnz ->primitive
             ; mov rax, [rax + slot_offset(context::METHOD)]
-            ; mov edi, [rdx + slot_offset(closure::START)]
+            ; mov edi, [rdx + slot_offset(start)]
             ; shl edi, 4
             ; xor esi, edi
         );
+    } else {
+        x64!(asm; mov rax, [rdx + slot_offset(closure::START)]);
     }
     x64!(asm; mov edi, esi
         ; shr edi, 4

@@ -9,6 +9,7 @@ mod memory;
 mod methods;
 mod objects;
 mod parameters;
+mod pharo;
 mod processes;
 mod snapshot;
 mod system;
@@ -20,7 +21,7 @@ use simoun_image::{Heap, Oop, classic, primitive};
 use crate::Vm;
 use crate::plugin::{Failure, FromOop, Plugin, Primitive};
 
-const BUILT_IN: [Plugin; 14] = [
+const BUILT_IN: [Plugin; 15] = [
     integers::PLUGIN,
     floats::PLUGIN,
     indexing::PLUGIN,
@@ -34,6 +35,7 @@ const BUILT_IN: [Plugin; 14] = [
     snapshot::PLUGIN,
     system::PLUGIN,
     time::PLUGIN,
+    pharo::PLUGIN,
     crate::profiling::plugin::PLUGIN,
 ];
 

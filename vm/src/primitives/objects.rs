@@ -79,12 +79,12 @@ pub const PLUGIN: Plugin = Plugin {
     ],
 };
 
-fn new(vm: &mut Vm, class: Oop) -> Answer {
+pub(super) fn new(vm: &mut Vm, class: Oop) -> Answer {
     let shape = vm.heap.class_format(class).filter(|shape| !shape.kind.is_indexable());
     shape.and_then(|_| vm.heap.instantiate(class, 0)).ok_or(Failure::BadReceiver)
 }
 
-fn new_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
+pub(super) fn new_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
     let kind = vm.heap.class_format(class).ok_or(Failure::BadReceiver)?.kind;
     let is_float = vm.heap.index_of_class(class) == Some(ClassIndex::BOXED_FLOAT);
     if kind.is_method()
@@ -97,7 +97,7 @@ fn new_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
     vm.heap.instantiate(class, size as usize).ok_or(Failure::NoMemory)
 }
 
-fn new_pinned_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
+pub(super) fn new_pinned_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
     new_with_size(vm, class, size).map(|object| vm.heap.set_pinned(object, true))
 }
 

@@ -9,9 +9,12 @@ use crate::stack::SEGMENT_BYTES;
 
 pub const PLUGIN: Plugin = Plugin { name: "", named: &[], numbered: &[(254, primitive!(parameter))] };
 
-const COUNT: usize = 76;
+const COUNT: usize = 86;
 const HEADER_FLAGS: usize = 48;
 const MIXED_ARITHMETIC: usize = 75;
+/// These two are Pharo's.
+const IMAGE_VERSION: usize = 79;
+const SKIPS_PINNED_SEGMENTS: usize = 86;
 /// The two lowest header flags are not the image's to see.
 const HIDDEN_FLAG_BITS: u32 = 2;
 
@@ -71,6 +74,8 @@ fn get(vm: &mut Vm, number: usize) -> Oop {
         HEADER_FLAGS => heap.settings.flags >> HIDDEN_FLAG_BITS,
         49 => u64::from(heap.settings.external_semaphores).max(256),
         53 => 1,
+        IMAGE_VERSION => heap.settings.image_version.into(),
+        SKIPS_PINNED_SEGMENTS => return heap.boolean(false),
         54 => free_bytes(vm) as u64,
         56 => counts.process_switches,
         57..=59 => counts.interrupt_checks,
@@ -84,7 +89,7 @@ fn get(vm: &mut Vm, number: usize) -> Oop {
         55 => return vm.heap.float(1.0),
         MIXED_ARITHMETIC => return heap.boolean(!heap.settings.has(Settings::NO_MIXED_ARITHMETIC)),
         // Counts of things that never happen here. Images do arithmetic on them.
-        18 | 21 | 22 | 27..=33 | 35..=38 | 52 | 62 | 63 | 68 | 69 | 72..=74 => 0,
+        18 | 21 | 22 | 27..=33 | 35..=38 | 52 | 62 | 63 | 68 | 69 | 72..=74 | 76..=78 | 80..=85 => 0,
         _ => match HINTS.iter().find(|&&(hint, _)| hint == number) {
             Some(&(_, initial)) => initial,
             None => return heap.nil(),
@@ -111,6 +116,9 @@ fn set(vm: &mut Vm, number: usize, value: Oop) -> Answer<()> {
             let hidden = settings.flags & ((1 << HIDDEN_FLAG_BITS) - 1);
             settings.flags = u64::from(narrow::<u16>(value)?) << HIDDEN_FLAG_BITS | hidden;
         }
+        IMAGE_VERSION => settings.image_version = narrow(value)?,
+        // There is one segment.
+        SKIPS_PINNED_SEGMENTS if is_true.is_some() => {}
         49 => settings.external_semaphores = narrow(value)?,
         MIXED_ARITHMETIC => {
             let flag = if is_true.ok_or(Failure::BadArgument)? { 0 } else { Settings::NO_MIXED_ARITHMETIC };

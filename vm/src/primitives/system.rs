@@ -10,6 +10,7 @@ use crate::Ending;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 
 const VERSION: &str = concat!("Simoun ", env!("CARGO_PKG_VERSION"));
+const LONGEST_FILE_NAME: &str = "255";
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
@@ -82,6 +83,7 @@ fn attribute(vm: &mut Vm, _: Oop, number: i64) -> Answer {
         1001 => Some("unix".into()),
         1002 => Some(if cfg!(target_os = "linux") { "linux-gnu" } else { std::env::consts::OS }.into()),
         1003 => Some(std::env::consts::ARCH.into()),
+        1201 => Some(LONGEST_FILE_NAME.into()),
         1005 => Some(vm.window_system.into()),
         1004 | 1006..=1009 => Some(VERSION.into()),
         _ => None,

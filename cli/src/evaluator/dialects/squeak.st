@@ -5,8 +5,8 @@ methods, which replace or join the image's own. None of that is ever saved."
 #(
 	('Array' nil 'askEvaluator
 		<primitive: 117>
-		#(EvaluatorPlugin primitiveRequest 0 0) yourself.
-		self primitiveFailed')
+		#(EvaluatorPlugin primitiveRequest 0 0) size.
+		^nil')
 	('String' nil 'tellEvaluator: text
 		^(Array with: self with: text forEvaluator) askEvaluator')
 	('String' nil 'forEvaluator
