@@ -111,5 +111,10 @@ methods, which replace or join the image's own. None of that is ever saved."
 	(class notNil and: [each first includes: $ ]) ifTrue: [class := class class].
 	(class notNil and: [(each at: 2) = #nil or: [(each at: 2) isNil or: [class includesSelector: (each at: 2)]]]) ifTrue: [
 		node := Compiler new compile: each last in: class notifying: nil ifFail: [nil].
-		class addSelector: node selector withMethod: (node generate: #(0 0 0 0))]].
+		class
+			perform: ((class respondsTo: #addSelectorSilently:withMethod:)
+				ifTrue: [#addSelectorSilently:withMethod:]
+				ifFalse: [#addSelector:withMethod:])
+			with: node selector
+			with: (node generate: #(0 0 0 0))]].
 Compiler perform: 'driveEvaluator' asSymbol
