@@ -78,10 +78,12 @@ fn files_are_sound((_scratch, image): (Scratch, PathBuf)) {
 }
 
 /// Saves an image that, whenever it is resumed, counts the visit in a file, saves itself and quits.
-/// Then the two VMs take turns at it.
+/// Then the two VMs take turns at it. It skips the image's start-up, which may wait for a user.
 fn alternates_with_squeak_vm((scratch, image): (Scratch, PathBuf)) {
-    const VISITS: &str = "| count file | count := 0. [true] whileTrue: [
-        Smalltalk snapshot: true andQuit: true.
+    const VISITS: &str = "| count file | count := 0.
+        Processor activeProcess priority: Processor userInterruptPriority.
+        [true] whileTrue: [
+        Smalltalk snapshotPrimitive ifFalse: [Smalltalk quitPrimitive].
         count := count + 1.
         file := StandardFileStream new open: 'FOLDER/visit', count printString forWrite: true.
         file nextPutAll: (count * 1.5) printString, ' ', 20 factorial printString; close]";

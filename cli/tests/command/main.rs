@@ -3,8 +3,8 @@
 mod corpus;
 mod damaged;
 mod eval;
-mod hostile;
 mod formats;
+mod hostile;
 mod library;
 mod probes;
 mod repl;

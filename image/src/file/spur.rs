@@ -47,9 +47,10 @@ pub fn bridge_span(word: u64, word_size: usize) -> u64 {
 }
 
 /// The index that an instance is saved with. Other VMs expect a class to be found at its hash
-/// alone, which `become:` may have changed.
+/// alone, which `become:` may have changed, unless they know its index.
 pub fn saved_class(heap: &Heap, object: Oop) -> ClassIndex {
-    heap.index_of_class(heap.class_of(object)).unwrap_or(object.header().class())
+    let own = object.header().class();
+    heap.index_of_class(heap.class_of(object)).filter(|_| own >= ClassIndex::FIRST_ASSIGNED).unwrap_or(own)
 }
 
 /// A file that is being loaded.
