@@ -1,0 +1,170 @@
+//! Generated programs must print the same in every mode of the compiler.
+//!
+//! ```sh
+//! SEEDS=0..100000 cargo test --release --test generated -- --ignored --nocapture
+//! ```
+//!
+//! A program that fails is shrunk, and left as a script in `target/tmp`.
+
+mod grammar;
+#[allow(dead_code, unused_imports, unused_macros)]
+#[path = "../command/support.rs"]
+mod support;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::process::Command;
+
+use grammar::Tree;
+use support::{Outcome, SIMOUN, Scratch};
+
+const PRELUDE: &str = include_str!("prelude.st");
+/// These stay interpreted, so that each program gets optimised code of its own.
+const HARNESS: [&str; 4] =
+    ["Generated class>>play", "Generated>>round:", "Generated>>settle", "Generated>>meddle"];
+const PROGRAMS_PER_PROCESS: usize = 100;
+
+const INTERPRETED: &str = "--jit=off";
+const EAGER: &str = "--jit=eager";
+const OTHER_MODES: [&str; 3] =
+    ["--jit=quick", "--jit=eager --optimise-limit=0", "--jit=eager --stress=deopt"];
+/// This is slow, so it gets only the first few programs of each process.
+const COLLECTING: (&str, usize) = ("--jit=eager --stress=gc", 3);
+
+fn script(programs: &[Tree]) -> String {
+    programs.iter().fold(PRELUDE.to_owned(), |script, program| format!("{script}\n{program}")) + "nil"
+}
+
+fn run(programs: &[Tree], mode: &str) -> Outcome {
+    let scratch = Scratch::new();
+    scratch.write("programs.st", script(programs));
+    let mut command = Command::new("env");
+    command.args(["SIMOUN_LOG=compiler=debug", SIMOUN, "eval", "--file=programs.st"]);
+    scratch
+        .spawn(command.args(HARNESS.map(|method| format!("--interpret={method}"))).args(mode.split(' ')))
+        .finish()
+}
+
+/// The index of the first program that went wrong, and how it did.
+fn fault(expected: &Outcome, actual: &Outcome) -> Option<(usize, String)> {
+    let mut lines = actual.stdout.lines();
+    if let Some(index) = expected.stdout.lines().position(|line| lines.next() != Some(line)) {
+        return Some((index, format!("it disagrees with the interpreter ({})", actual.status)));
+    }
+    let refusal = actual.stderr.lines().find(|line| line.contains("] refused "))?;
+    let is_named = |line: &str| seed_in(line) == seed_in(refusal);
+    Some((expected.stdout.lines().position(is_named).unwrap_or(0), refusal.to_owned()))
+}
+
+/// The seed of the first generated class that a line names.
+fn seed_in(line: &str) -> Option<u64> {
+    line.split('P').skip(1).find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
+}
+
+fn fails(programs: &[Tree], mode: &str) -> bool {
+    let expected = run(programs, INTERPRETED);
+    expected.status.success() && fault(&expected, &run(programs, mode)).is_some()
+}
+
+/// Simplifies the subtree at `path`, and then its parts, as far as the program still fails.
+fn shrink(program: &mut Tree, path: &[usize], mode: &str) {
+    for replacement in program.at(path).unwrap().replacements() {
+        let mut smaller = program.clone();
+        *smaller.at(path).unwrap() = replacement;
+        if fails(std::slice::from_ref(&smaller), mode) {
+            *program = smaller;
+            return shrink(program, path, mode);
+        }
+    }
+    for part in (0..).map(|index| [path, &[index]].concat()) {
+        if program.at(&part).is_none() {
+            break;
+        }
+        shrink(program, &part, mode);
+    }
+}
+
+/// Leaves a script that shows how the last of these programs fails, and answers its path.
+fn reproduce(programs: &[Tree], seed: u64, mode: &str) -> String {
+    let mut alone = [programs[programs.len() - 1].clone()];
+    let needs_the_others = !fails(&alone, mode);
+    if !needs_the_others {
+        shrink(&mut alone[0], &[], mode);
+    }
+    let path = format!("{}/generated-{seed}.st", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::write(&path, script(if needs_the_others { programs } else { &alone })).unwrap();
+    path
+}
+
+/// Which programs came how far under `--jit=eager`, without stress.
+#[derive(Default)]
+struct Report {
+    optimised: BTreeSet<u64>,
+    deoptimised: BTreeSet<u64>,
+    failures: Vec<String>,
+}
+
+impl Report {
+    fn read_log(&mut self, log: &str) {
+        for line in log.lines() {
+            let Some((event, _)) = line.split_once(" (optimised") else { continue };
+            if event.contains("] compiled ") {
+                self.optimised.extend(seed_in(event));
+            } else if event.contains("] invalidated ") {
+                self.deoptimised.extend(seed_in(event));
+            }
+        }
+    }
+
+    fn check_batch(&mut self, seeds: Range<u64>) {
+        let programs: Vec<Tree> = seeds.clone().map(Tree::program).collect();
+        let modes = [EAGER].into_iter().chain(OTHER_MODES).map(|mode| (mode, programs.len()));
+        let mut expected = run(&programs, INTERPRETED);
+        let finished = expected.stdout.lines().filter_map(seed_in).eq(seeds.clone());
+        assert!(finished && expected.status.success(), "{expected:#?}");
+        let lines = std::mem::take(&mut expected.stdout);
+        for (mode, count) in modes.chain([COLLECTING]) {
+            let count = count.min(programs.len());
+            expected.stdout =
+                lines.split_inclusive('\n').take(count).filter(|line| line.starts_with('P')).collect();
+            let actual = run(&programs[..count], mode);
+            if mode == EAGER {
+                self.read_log(&actual.stderr);
+            }
+            if let Some((index, how)) = fault(&expected, &actual) {
+                let seed = seeds.start + index as u64;
+                eprintln!("seed {seed} fails with {mode}: {how}");
+                let path = reproduce(&programs[..=index], seed, mode);
+                return self.failures.push(format!("{path} with {mode}: {how}"));
+            }
+        }
+    }
+}
+
+fn check(seeds: Range<u64>) {
+    let mut report = Report::default();
+    for start in seeds.clone().step_by(PROGRAMS_PER_PROCESS) {
+        let end = seeds.end.min(start + PROGRAMS_PER_PROCESS as u64);
+        report.check_batch(start..end);
+        let (optimised, deoptimised) = (report.optimised.len(), report.deoptimised.len());
+        let (count, failed) = (end - seeds.start, report.failures.len());
+        eprintln!("{count} programs: {optimised} optimised, {deoptimised} deoptimised, {failed} failed");
+    }
+    assert!(report.failures.is_empty(), "{:#?}", report.failures);
+    let count = seeds.count();
+    assert!(report.optimised.len() * 10 >= count * 9, "too few programs reach optimised code");
+    assert!(report.deoptimised.len() * 2 >= count, "too few programs deoptimise");
+}
+
+#[test]
+fn a_slice_of_the_programs_agree() {
+    check(0..200);
+}
+
+#[test]
+#[ignore = "takes minutes; SEEDS gives the range"]
+fn a_range_of_programs_agree() {
+    let seeds = std::env::var("SEEDS").unwrap_or("200..5000".into());
+    let (start, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..100000");
+    check(start.parse().unwrap()..end.parse().unwrap());
+}
