@@ -3,6 +3,13 @@
 use crate::ir::{Flow, Graph, Op, Value};
 
 pub fn run(graph: &mut Graph) -> bool {
+    remove(graph, false);
+    false
+}
+
+/// A box that only states mention must stay while values may still fold: they cannot see through
+/// the box of a constant.
+pub fn remove(graph: &mut Graph, keeps_boxes: bool) {
     let flow = Flow::of(graph);
     let placed: Vec<Value> = flow
         .order
@@ -14,7 +21,9 @@ pub fn run(graph: &mut Graph) -> bool {
     pending.retain(|&value| !graph[value].op.is_removable());
     pending.iter().for_each(|&value| is_live[value] = true);
     while let Some(value) = pending.pop() {
-        for used in graph[value].arguments.iter().copied().chain(graph.state_uses(value)) {
+        let state = graph[value].state.filter(|_| keeps_boxes).map_or(&[][..], |state| &graph[state].values);
+        let boxes = state.iter().filter(|&&each| graph.unboxed(each).is_some());
+        for used in graph[value].arguments.iter().chain(boxes).copied().chain(graph.state_uses(value)) {
             if !std::mem::replace(&mut is_live[used], true) {
                 pending.push(used);
             }
@@ -29,5 +38,4 @@ pub fn run(graph: &mut Graph) -> bool {
             .filter(|&value| is_live[value] || matches!(graph[value].op, Op::Parameter(_)))
             .collect();
     }
-    false
 }

@@ -22,7 +22,7 @@ pub fn run(graph: &mut Graph) -> bool {
     {
         return false;
     }
-    dead_code::run(graph);
+    dead_code::remove(graph, true);
     let flow = Flow::of(graph);
     let is_removed = find_removable(graph, &flow);
     if !is_removed.0.contains(&true) {

@@ -194,17 +194,19 @@ impl Emitter<'_> {
         self.code.shift(Shift::RotateLeft, result, 1);
         self.code.alu(Alu::Sub, result, offset);
         self.code.alu(Alu::Cmp, result, count);
-        let done = self.rarely(Condition::AboveOrEqual, move |this| {
-            let (boxed, made) = (this.code.label(), this.code.label());
+        let done = self.code.label();
+        let away = self.later(move |this| {
+            let boxed = this.code.label();
             this.code.alu(Alu::Add, result, offset);
             this.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(result), 1);
             this.code.jump_if(Condition::Above, boxed);
             this.code.lea(result, indexed(None, result, 3, Oop::FLOAT_TAG as i32));
-            this.code.jump(made);
+            this.code.jump(done);
             this.code.bind(boxed);
             this.allocate_float(result, float);
-            this.code.bind(made);
+            this.code.jump(done);
         });
+        self.code.jump_if(Condition::AboveOrEqual, away);
         self.code.lea(result, indexed(None, result, 3, 2 * 8 + Oop::FLOAT_TAG as i32));
         self.code.bind(done);
     }
