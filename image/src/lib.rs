@@ -18,7 +18,7 @@ pub mod shared;
 mod space;
 
 pub use dialect::Dialect;
-pub use gc::{GcStatistics, NoRoots, Roots};
+pub use gc::{GcStatistics, NoRoots, Retained, Roots};
 pub use header::{ClassIndex, Format, Header};
 pub use heap::{Become, BecomeError, ClassFormat, Heap, Others};
 pub use method::{Method, MethodHeader};

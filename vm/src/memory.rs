@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use simoun_compiler::maps::{ActivationMap, Location};
 use simoun_image::shared::{RoutineId, Shared, Site};
-use simoun_image::{Become, Header, Heap, Oop, Roots, SideArea};
+use simoun_image::{Become, Header, Heap, Oop, Retained, Roots, SideArea};
 
 use crate::Vm;
 use crate::jit::{Code, Jit};
@@ -59,8 +59,8 @@ impl Roots for VmRoots<'_> {
             }
             segment.is_clean = !saw_young;
         }
-        self.jit.visit_roots(self.is_scavenge, nil, &mut |oop| visit(oop, &mut saw_young));
         if self.is_scavenge {
+            self.jit.visit_young_literals(nil, &mut |oop| visit(oop, &mut saw_young));
             let mut young = std::mem::take(&mut self.routines.young);
             young.sort_unstable();
             young.dedup();
@@ -91,10 +91,17 @@ impl Roots for VmRoots<'_> {
         self.jit.visit_literals(visit);
     }
 
-    /// Code holds its literals weakly, but a frame that is running it needs them.
-    fn retained(&mut self, keep: &mut dyn FnMut(Oop)) {
-        let frames = self.segments.in_use().flat_map(|id| self.segments[id].frames());
-        self.jit.retain_literals(frames.map(|frame| frame.resume.get()), keep);
+    /// Code holds its literals weakly, but a frame that is running it needs some.
+    fn retained(&mut self, keep: &mut dyn FnMut(Retained)) {
+        for frame in self.segments.in_use().flat_map(|id| self.segments[id].frames()) {
+            self.jit.retain_for_frame(frame.resume.get(), self.side, &mut |oop| keep(Retained::Object(oop)));
+            // An object that was never made has no instance to keep its class.
+            let virtuals = self
+                .jit
+                .safepoint_at(frame.resume.get())
+                .map_or(&[][..], |(code, safepoint)| code.maps.virtuals(safepoint));
+            virtuals.iter().for_each(|object| keep(Retained::Class(object.class)));
+        }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::support::{Scratch, in_every_mode};
 fn run(script: &str, options: &[&str], count: usize) -> Vec<u64> {
     let scratch = Scratch::with_image();
     scratch.write("script.st", [include_str!("../hostile/cases.st"), script].concat());
-    let arguments = ["--max-heap=256M", "my.image", "-s", "script.st", "1", &count.to_string()];
+    let arguments = ["--headless", "--max-heap=256M", "my.image", "-s", "script.st", "1", &count.to_string()];
     let outcome = scratch.run(&[options, &arguments].concat());
     let lines = outcome.exits(0).stdout.lines();
     let results: Vec<u64> = lines.filter_map(|line| line.split_once(' ')?.1.parse().ok()).collect();

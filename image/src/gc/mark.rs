@@ -2,7 +2,7 @@
 
 use super::live_words::LiveWords;
 use crate::address::Address;
-use crate::{ClassIndex, Format, Header, Heap, Oop, Roots};
+use crate::{ClassIndex, Format, Header, Heap, Oop, Retained, Roots};
 
 /// Log2 of the bytes that one `Region` summarises.
 pub const REGION_SHIFT: u32 = 16;
@@ -51,7 +51,10 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
     };
     marker.mark_heap_roots();
     roots.strong(&mut |oop| marker.mark(oop));
-    roots.retained(&mut |oop| _ = marker.mark(oop));
+    roots.retained(&mut |retained| match retained {
+        Retained::Object(oop) => _ = marker.mark(oop),
+        Retained::Class(index) => _ = marker.mark(marker.heap.class_at(index)),
+    });
     marker.drain();
     marker.resolve_ephemerons();
     marker.clear_weak_slots();

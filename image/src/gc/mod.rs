@@ -20,7 +20,12 @@ pub trait Roots {
     fn weak(&mut self, _visit: &mut dyn FnMut(Oop) -> Option<Oop>) {}
 
     /// Objects that must survive a full collection although only `weak` holds them.
-    fn retained(&mut self, _keep: &mut dyn FnMut(Oop)) {}
+    fn retained(&mut self, _keep: &mut dyn FnMut(Retained)) {}
+}
+
+pub enum Retained {
+    Object(Oop),
+    Class(ClassIndex),
 }
 
 pub struct NoRoots;

@@ -6,48 +6,59 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use simoun_compiler::maps::SafepointKind;
+use simoun_compiler::maps::{Location, SafepointKind};
 use simoun_compiler::x64::convention;
 use simoun_compiler::{AssumedLookup, Request, Start, Tier};
 use simoun_image::shared::Entry;
-use simoun_image::{Header, Oop};
+use simoun_image::{Header, Oop, SideArea};
 
 use super::{Code, Jit};
 use crate::Vm;
 use crate::sends::Found;
 
 impl Jit {
-    /// The jobs' literals and, in a scavenge, the young ones of installed code.
-    pub fn visit_roots(&mut self, is_scavenge: bool, nil: Oop, visit: &mut dyn FnMut(Oop) -> Oop) {
+    /// A scavenge keeps the literals of jobs and of code.
+    pub fn visit_young_literals(&mut self, nil: Oop, visit: &mut dyn FnMut(Oop) -> Oop) {
+        self.visit_jobs(visit);
+        for code in std::mem::take(&mut self.zone.young) {
+            self.zone.visit_literals(&code, visit);
+            if self.zone.literals(&code).iter().any(|&literal| !literal.is_immediate() && literal < nil) {
+                self.zone.young.push(code);
+            }
+        }
+    }
+
+    fn visit_jobs(&mut self, visit: &mut dyn FnMut(Oop) -> Oop) {
         self.jobs
             .pending
             .values_mut()
             .flat_map(|job| &mut job.literals)
             .for_each(|literal| *literal = visit(*literal));
-        if is_scavenge {
-            for code in std::mem::take(&mut self.zone.young) {
-                self.zone.visit_literals(&code, visit);
-                if self.zone.literals(&code).iter().any(|&literal| !literal.is_immediate() && literal < nil) {
-                    self.zone.young.push(code);
-                }
-            }
-        }
     }
 
-    /// A dead literal becomes zero, which `sweep_code` looks for.
+    /// A full collection does not. It marks the dead ones for `sweep_code`.
     pub fn visit_literals(&mut self, visit: &mut dyn FnMut(Oop) -> Option<Oop>) {
+        let mut visit = |literal| visit(literal).unwrap_or(DEAD);
+        self.visit_jobs(&mut visit);
         for code in self.zone.codes().cloned().collect::<Vec<_>>() {
-            self.zone.visit_literals(&code, &mut |literal| visit(literal).unwrap_or(DEAD));
+            self.zone.visit_literals(&code, &mut visit);
         }
     }
 
-    pub fn retain_literals(&self, return_addresses: impl Iterator<Item = usize>, keep: &mut dyn FnMut(Oop)) {
-        let mut seen = FxHashSet::default();
-        for code in return_addresses
-            .filter_map(|address| self.zone.code_at(address))
-            .filter(|code| seen.insert(code.start))
-        {
-            self.zone.literals(code).iter().for_each(|&literal| keep(literal));
+    /// What a frame that goes on at `address` needs in order to be converted. If any other literal
+    /// of its code dies, that is what will happen to it.
+    pub fn retain_for_frame(&self, address: usize, side: &SideArea, keep: &mut dyn FnMut(Oop)) {
+        let Some((code, safepoint)) = self.safepoint_at(address) else { return };
+        let activations = code.maps.activations(safepoint);
+        activations.iter().for_each(|activation| keep(side.entry(activation.routine).method.get()));
+        let spans = activations
+            .iter()
+            .map(|each| each.values)
+            .chain(code.maps.virtuals(safepoint).iter().map(|each| each.fields));
+        for &location in spans.flat_map(|span| code.maps.locations(span)) {
+            if let Location::Literal(index) = location {
+                keep(self.zone.literal(code, index.into()));
+            }
         }
     }
 }
@@ -77,7 +88,8 @@ impl Dependents {
     }
 }
 
-const DEAD: Oop = Oop::from_bits(0);
+/// No literal is immediate, and collections pass over those.
+const DEAD: Oop = Oop::small(0);
 
 impl Vm {
     pub(crate) fn invalidate(&mut self, code: &Code, why: &str) {
@@ -182,9 +194,7 @@ impl Vm {
 
     /// After a full collection: frees the code that is dead or invalid and has no frames.
     pub(crate) fn sweep_code(&mut self) {
-        self.invalidate_where("one of its literals died", |vm, code| {
-            vm.jit.zone.literals(code).contains(&DEAD)
-        });
+        self.invalidate_code_that_holds(DEAD, "one of its literals died", |_| true);
         let frames = self.segments.in_use().flat_map(|id| self.segments[id].frames());
         let running: FxHashSet<usize> =
             frames.filter_map(|frame| Some(self.jit.zone.code_at(frame.resume.get())?.start)).collect();
