@@ -92,7 +92,9 @@ impl Vm {
         {
             return self.invoke(id);
         }
-        if link.routine.replace(id) != id || operand.is_some() {
+        link.routine.set(id);
+        // A `value` that is linked again keeps its record of blocks.
+        if link.target.get() != target || operand.is_some() {
             link.operand.set(operand.unwrap_or(0));
             link.block_changes.set(0);
         }
@@ -135,6 +137,7 @@ impl Vm {
         if link.seen_class().is_none() {
             link.class.set(ClassIndex(class.0 | Link::STALE));
             link.routine.set(RoutineId::NONE);
+            link.target.set(0);
             self.statistics.monomorphic_sites += u64::from(links.len() == 1);
         }
         Some(side.offset_of(std::ptr::from_ref(link) as usize))
@@ -163,12 +166,20 @@ impl Vm {
             for link in
                 site.links(&self.side).iter().filter(|link| link.seen_class().is_some() && is_chosen(link))
             {
-                link.class.set(ClassIndex(link.class.get().0 | Link::STALE));
+                self.unlink(site, link, ClassIndex(link.class.get().0 | Link::STALE));
             }
-            // This kind alone calls its target without comparing a class.
             if site.is_super.get() && site.is_megamorphic.get() {
                 site.dispatch.set(self.jit.stubs.miss);
             }
+        }
+    }
+
+    /// A site with one link dispatches into its target's code, which may be freed from now on.
+    fn unlink(&self, site: &Site, link: &Link, class: ClassIndex) {
+        link.class.set(class);
+        link.routine.set(RoutineId::NONE);
+        if site.pic.get() == 0 {
+            site.dispatch.set(self.jit.stubs.miss);
         }
     }
 
@@ -184,10 +195,14 @@ impl Vm {
         });
         for (&hash, sites) in &self.caches.sites {
             self.unlink_sites(hash, |link| dead.contains(&link.routine.get()));
-            for link in sites.iter().flat_map(|&offset| self.side.at::<Site>(offset).links(&self.side)) {
-                if link.seen_class().is_some_and(|class| freed_classes.binary_search(&class).is_ok()) {
-                    link.class.set(ClassIndex::FILLER);
-                }
+            for site in sites.iter().map(|&offset| self.side.at::<Site>(offset)) {
+                let is_freed = |link: &&Link| {
+                    link.seen_class().is_some_and(|class| freed_classes.binary_search(&class).is_ok())
+                };
+                site.links(&self.side)
+                    .iter()
+                    .filter(is_freed)
+                    .for_each(|link| self.unlink(site, link, ClassIndex::FILLER));
             }
         }
     }
