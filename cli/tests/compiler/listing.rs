@@ -76,15 +76,12 @@ impl Listing {
         Listing { title: format!("the loop of {}", self.title), ir, instructions: Vec::new() }
     }
 
-    /// Each direct jump's offset, and the instruction that it lands on. The way back from a rare
-    /// detour is left out: it rejoins its block wherever it left, even just before the closing jump.
+    /// Each direct jump's offset, and the instruction that it lands on.
     pub fn landings(&self) -> impl Iterator<Item = (usize, &str)> {
         self.instructions.iter().filter_map(|(offset, text)| {
             let to = target(text)?;
             let index = self.instructions.binary_search_by_key(&to, |&(at, _)| at).unwrap();
-            let follows_work = !self.instructions[index - 1].1.starts_with("jmp");
-            let is_way_back = text.starts_with("jmp") && to < *offset && follows_work;
-            (!is_way_back).then_some((*offset, &*self.instructions[index].1))
+            Some((*offset, &*self.instructions[index].1))
         })
     }
 }

@@ -100,11 +100,19 @@ pub struct Encoder {
     pool: Vec<u64>,
     /// Where a displacement from `rip` has to be filled in, where its instruction ends, and to what.
     references: Vec<(usize, usize, Rm)>,
+    /// Where each jump to a label ends.
+    jumps: Vec<usize>,
 }
 
 impl Encoder {
     pub fn new(is_frameless: bool) -> Encoder {
-        Encoder { asm: Assembler::new(0), is_frameless, pool: Vec::new(), references: Vec::new() }
+        Encoder {
+            asm: Assembler::new(0),
+            is_frameless,
+            pool: Vec::new(),
+            references: Vec::new(),
+            jumps: Vec::new(),
+        }
     }
 
     pub fn offset(&self) -> usize {
@@ -127,6 +135,7 @@ impl Encoder {
             };
             bytes[position..position + 4].copy_from_slice(&((address - end) as i32).to_le_bytes());
         }
+        thread_jumps(&mut bytes, &self.jumps);
         Some(bytes)
     }
 
@@ -360,6 +369,7 @@ impl Encoder {
 
     pub fn jump(&mut self, label: DynamicLabel) {
         dynasm!(self.asm; .arch x64; jmp =>label);
+        self.jumps.push(self.offset());
     }
 
     pub fn jump_if(&mut self, condition: Condition, label: DynamicLabel) {
@@ -370,5 +380,22 @@ impl Encoder {
         }
         jumps!(Overflow jo NoOverflow jno Below jb AboveOrEqual jae Equal je NotEqual jne BelowOrEqual jbe Above ja
             Sign js NoSign jns Parity jp NoParity jnp Less jl GreaterOrEqual jge LessOrEqual jle Greater jg);
+        self.jumps.push(self.offset());
+    }
+}
+
+/// Sends each jump that would land on a jump to where that one leads. Blocks are threaded before
+/// they are emitted; these are the ways back from what is out of line.
+fn thread_jumps(bytes: &mut [u8], ends: &[usize]) {
+    const JMP: u8 = 0xE9;
+    const JMP_BYTES: usize = 5;
+    for &end in ends {
+        let target_of = |end: usize| {
+            end.wrapping_add_signed(bytemuck::pod_read_unaligned::<i32>(&bytes[end - 4..end]) as isize)
+        };
+        let onward = |&target: &usize| (bytes[target] == JMP).then(|| target_of(target + JMP_BYTES));
+        let target =
+            std::iter::successors(Some(target_of(end)), onward).take(ends.len()).last().unwrap_or(end);
+        bytes[end - 4..end].copy_from_slice(&(target.wrapping_sub(end) as i32).to_le_bytes());
     }
 }
