@@ -8,6 +8,12 @@ Benchmark subclass: #WindowsBenchmark
 isAvailable
 	^self hasClasses: #(Browser BrowserWindow)!
 
+setUp
+	"Morphs choose their colours by the display's depth, and headless VMs offer different ones."
+	| display |
+	display := Smalltalk at: #Display.
+	display setExtent: display extent depth: 32!
+
 picturesDo: aBlock
 	| window |
 	window := (Smalltalk at: #BrowserWindow) new.
