@@ -60,8 +60,6 @@ pub trait Program {
     fn heap(&self) -> &Heap;
     fn side(&self) -> &SideArea;
     fn body(&self, routine: RoutineId) -> Rc<Body>;
-    /// The indexable slots of the routine's contexts.
-    fn context_size(&self, routine: RoutineId) -> usize;
     fn name(&self, routine: RoutineId) -> String;
     /// False for a routine that must stay interpreted, or is no more.
     fn may_inline(&self, routine: RoutineId) -> bool;

@@ -20,7 +20,7 @@ mod space;
 pub use dialect::Dialect;
 pub use gc::{GcStatistics, NoRoots, Retained, Roots};
 pub use header::{ClassIndex, Format, Header};
-pub use heap::{Become, BecomeError, ClassFormat, Heap, Others};
+pub use heap::{Become, BecomeError, ClassFormat, Fields, Heap, Others};
 pub use method::{Method, MethodHeader};
 pub use oop::Oop;
 pub use space::{CARD_SHIFT, SideArea, Tripwire, UNCARDED_SLOTS};

@@ -1,7 +1,7 @@
 //! The state that generated code shares with the VM. All of it is addressed from `nil`.
 
 use std::cell::Cell;
-use std::sync::atomic::{AtomicI32, AtomicUsize};
+use std::sync::atomic::{AtomicI32, AtomicU16, Ordering};
 
 use crate::{ClassIndex, Oop};
 
@@ -48,13 +48,6 @@ pub enum Service {
 
 impl Service {
     pub const ALL: [Service; 3] = [Service::NonLocalReturn, Service::ReadField, Service::WriteField];
-
-    pub const fn argument_count(self) -> usize {
-        match self {
-            Service::NonLocalReturn | Service::ReadField => 2,
-            Service::WriteField => 3,
-        }
-    }
 }
 
 /// Ends at `nil`. The busiest fields come last, where a one-byte displacement reaches them.
@@ -84,12 +77,25 @@ pub struct Shared {
     pub true_object: Cell<Oop>,
     pub eden_limit: Cell<usize>,
     pub eden_top: Cell<usize>,
-    pub stack_limit: AtomicUsize,
+    /// For the low half-word of a stack pointer, which is its offset in its segment. So one limit
+    /// serves every segment, and switching process cannot race with a thread that trips it.
+    pub stack_limit: AtomicU16,
 }
 
 impl Shared {
     /// A stack limit that every stack pointer is below.
-    pub const TRIPPED: usize = usize::MAX;
+    pub const TRIPPED: u16 = u16::MAX;
+    pub const UNTRIPPED: u16 = crate::frame::HEADROOM as u16;
+
+    #[inline(always)]
+    pub fn is_tripped(&self, sp: usize) -> bool {
+        sp as u16 <= self.stack_limit.load(Ordering::Relaxed)
+    }
+
+    #[inline(always)]
+    pub fn nil(&self) -> Oop {
+        Oop::from_bits(self.false_object.get().bits() - FALSE_OFFSET as u64)
+    }
 }
 
 /// A field's offset from `nil`.
@@ -210,6 +216,8 @@ pub struct Entry {
     pub local_count: Cell<u16>,
     pub copied_count: Cell<u16>,
     pub flags: Cell<u16>,
+    /// The indexable slots of its contexts.
+    pub context_size: Cell<u16>,
     /// `Body::shared`, for the interpreter.
     pub shared_temporaries: Cell<u64>,
 }
@@ -250,5 +258,17 @@ impl Entry {
     #[inline(always)]
     pub fn argument_count(&self) -> usize {
         self.link.argument_count.get() as usize
+    }
+
+    /// How many of the first values of its stack a married context holds. Without BlockContexts,
+    /// those are the arguments.
+    #[inline(always)]
+    pub fn kept_by_context(&self) -> usize {
+        match self.shared_temporaries.get() {
+            // It pops its arguments.
+            _ if self.has(Entry::IS_BLOCK_CONTEXT) => 0,
+            0 => self.argument_count(),
+            _ => self.argument_count() + self.local_count.get() as usize,
+        }
     }
 }

@@ -182,6 +182,7 @@ impl SideArea {
     }
 
     /// For those who cannot borrow the heap.
+    #[inline(always)]
     pub fn shared(&self) -> &Shared {
         shared_below(self, self.nil)
     }

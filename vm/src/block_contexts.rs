@@ -26,19 +26,6 @@ impl Vm {
         self.routine_for(method, RoutineKey::BlockContext { start: start.try_into().ok()?, arguments })
     }
 
-    /// How many of the first values of its stack a married context holds. Without BlockContexts,
-    /// those are the arguments.
-    #[inline]
-    pub(crate) fn kept_by_context(&self, routine: RoutineId) -> usize {
-        let entry = self.entry(routine);
-        match entry.shared_temporaries.get() {
-            // It pops its arguments.
-            _ if entry.has(Entry::IS_BLOCK_CONTEXT) => 0,
-            0 => entry.argument_count(),
-            _ => entry.argument_count() + entry.local_count.get() as usize,
-        }
-    }
-
     /// Whether this value of an activation's stack is in its context even while that is married.
     pub(crate) fn is_shared_slot(&self, routine: RoutineId, index: usize) -> bool {
         !self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) && self.routine(routine).body.shares(index)

@@ -45,7 +45,7 @@ impl Vm {
         let forked = self.heap.instantiate(self.heap.class_of(self.active_process()), 0)?;
         self.heap.store(forked, process::SUSPENDED_CONTEXT, context);
         self.heap.store(forked, process::PRIORITY, Oop::small(self.ready_lists().len() as i64 / 2));
-        self.make_runnable(forked);
+        self.make_runnable(self.heap.fields(forked)?);
         Some(())
     }
 

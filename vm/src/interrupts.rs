@@ -3,6 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use simoun_image::layout::Special;
+use simoun_image::shared::Shared;
 
 use crate::events::Request;
 use crate::profiling::Activity;
@@ -20,9 +21,9 @@ impl Vm {
     fn serve_interrupts(&mut self, may_switch: bool) -> Transfer {
         self.statistics.interrupt_checks += 1;
         // Requests are read after this, so one that trips the limit meanwhile is not lost.
-        self.heap.shared().stack_limit.store(self.segments.limit(), Ordering::SeqCst);
-        self.name_samples(self.active_process());
-        if self.sp().0 <= self.segments.limit() {
+        self.heap.shared().stack_limit.store(Shared::UNTRIPPED, Ordering::SeqCst);
+        self.name_samples_of_active_process();
+        if self.sp().0 as u16 <= Shared::UNTRIPPED {
             if self.is_interpreted(self.top()) && self.top().depth() > u8::MAX.into() {
                 return self
                     .fault("a frame's stack keeps growing: the image returns values that nothing asked for");

@@ -20,6 +20,7 @@ mod misfits;
 mod options;
 pub mod plugin;
 mod primitives;
+mod process_lists;
 pub mod profiling;
 mod routines;
 mod scheduler;

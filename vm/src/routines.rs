@@ -18,8 +18,6 @@ pub struct Routine {
     pub id: RoutineId,
     pub key: RoutineKey,
     pub body: Rc<Body>,
-    /// The indexable slots of its contexts.
-    pub context_size: usize,
     /// The identity hashes of the selectors that it has been found under.
     pub selectors: SmallVec<[u32; 2]>,
     /// The side area's offsets of its send sites and branch counts, by pc.
@@ -189,6 +187,7 @@ impl Vm {
         entry.local_count.set((depth - arguments) as u16 - copied);
         entry.copied_count.set(copied);
         entry.flags.set(flags);
+        entry.context_size.set(header.frame_size().max(body.max_depth) as u16);
         entry.shared_temporaries.set(body.shared);
         entry.activations.set(0);
         entry.link.routine.set(id);
@@ -196,7 +195,6 @@ impl Vm {
         let routine = Routine {
             id,
             key,
-            context_size: header.frame_size().max(body.max_depth),
             body: Rc::new(body),
             selectors: SmallVec::new(),
             sites: FxHashMap::default(),

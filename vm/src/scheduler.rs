@@ -1,124 +1,74 @@
-//! Processes and semaphores. Scheduling only changes lists and the active process;
-//! `switch_from` then changes stacks, once, however many processes were woken.
+//! Choosing the process that runs. Scheduling only changes lists and the active process; `switch`
+//! then changes stacks, once, however many processes were woken.
 
-use simoun_image::Oop;
 use simoun_image::file::Settings;
 use simoun_image::layout::{Special, association, process, process_list, scheduler};
+use simoun_image::{Fields, Oop};
 
 use crate::Vm;
 use crate::cycles::CycleCheck;
+use crate::process_lists::{Process, ProcessList};
 use crate::stack::Top;
 use crate::transfer::Transfer;
 
+/// The image's ProcessorScheduler, read once for all the steps of one operation.
+#[derive(Clone, Copy)]
+pub(crate) struct Scheduler {
+    object: Fields<{ scheduler::ACTIVE_PROCESS + 1 }>,
+    pub active: Process,
+}
+
+#[inline(always)]
+fn priority_of(of: Process) -> usize {
+    of.get(process::PRIORITY).as_index().unwrap_or(0)
+}
+
 impl Vm {
+    /// `None` if the image has wrecked it.
     #[inline(always)]
-    fn scheduler(&self) -> Oop {
-        self.heap.field(self.heap.special(Special::SchedulerAssociation), association::VALUE)
+    pub(crate) fn scheduler(&self) -> Option<Scheduler> {
+        let binding = self.heap.special(Special::SchedulerAssociation);
+        let object = self.heap.fields(self.heap.field(binding, association::VALUE))?;
+        Some(Scheduler { object, active: self.heap.fields(object.get(scheduler::ACTIVE_PROCESS))? })
     }
 
-    #[inline]
     pub fn active_process(&self) -> Oop {
-        self.heap.fetch(self.scheduler(), scheduler::ACTIVE_PROCESS)
+        self.scheduler().map_or(self.heap.nil(), |scheduler| scheduler.active.oop())
     }
 
-    /// The image may have put anything on a list, and the first slots of a method or a context are
-    /// not to be written as a process's are.
     #[inline(always)]
-    pub(crate) fn set_link(&mut self, object: Oop, index: usize, value: Oop) {
-        if !self.heap.try_store_field(object, index, value) {
-            self.set_irregular_link(object, index, value);
-        }
+    fn make_active(&mut self, scheduler: Scheduler, chosen: Process) {
+        self.heap.set(scheduler.object, scheduler::ACTIVE_PROCESS, chosen.oop());
+        self.heap.set(chosen, process::LIST, self.heap.nil());
     }
 
-    #[cold]
-    fn set_irregular_link(&mut self, object: Oop, index: usize, value: Oop) {
-        let object = self.heap.follow(object);
-        if self.heap.pointers(object).is_some() && !self.is_context(object) {
-            self.heap.store(object, index, value);
-        }
-    }
-
-    #[inline]
-    fn make_active(&mut self, chosen: Oop) {
-        self.set_link(self.scheduler(), scheduler::ACTIVE_PROCESS, chosen);
-        self.set_link(chosen, process::LIST, self.heap.nil());
-    }
-
-    #[inline]
     pub(crate) fn ready_lists(&self) -> &[Oop] {
-        self.heap.references(self.heap.fetch(self.scheduler(), scheduler::READY_LISTS))
+        self.scheduler().map_or(&[], |it| self.heap.references(it.object.get(scheduler::READY_LISTS)))
     }
 
-    #[inline]
-    fn priority_of(&self, of: Oop) -> usize {
-        self.heap.fetch(of, process::PRIORITY).as_index().unwrap_or(0)
+    /// `None` if that priority has no list.
+    #[inline(always)]
+    fn ready_list(&self, scheduler: Scheduler, priority: usize) -> Option<ProcessList> {
+        self.heap
+            .fields(self.heap.fetch(scheduler.object.get(scheduler::READY_LISTS), priority.checked_sub(1)?))
     }
 
-    /// `None` if its priority has no list.
-    pub(crate) fn ready_list_of(&self, of: Oop) -> Option<Oop> {
-        self.ready_lists().get(self.priority_of(of).checked_sub(1)?).map(|&list| self.heap.follow(list))
+    pub(crate) fn ready_list_of(&self, of: Process) -> Option<ProcessList> {
+        self.ready_list(self.scheduler()?, priority_of(of))
     }
 
-    #[inline]
-    pub(crate) fn first_in(&self, list: Oop) -> Option<Oop> {
-        self.heap.not_nil(self.heap.fetch(list, process_list::FIRST))
-    }
-
-    pub(crate) fn add_last(&mut self, list: Oop, link: Oop) {
-        match self.first_in(list) {
-            Some(_) => self.set_link(self.heap.fetch(list, process_list::LAST), process::NEXT_LINK, link),
-            None => self.set_link(list, process_list::FIRST, link),
-        }
-        self.set_link(list, process_list::LAST, link);
-        self.set_link(link, process::LIST, list);
-    }
-
-    fn add_first(&mut self, list: Oop, link: Oop) {
-        match self.first_in(list) {
-            Some(first) => self.set_link(link, process::NEXT_LINK, first),
-            None => self.set_link(list, process_list::LAST, link),
-        }
-        self.set_link(list, process_list::FIRST, link);
-        self.set_link(link, process::LIST, list);
-    }
-
-    pub(crate) fn remove_first(&mut self, list: Oop) -> Option<Oop> {
-        let first = self.first_in(list)?;
-        self.unlink_after(list, None, first);
-        Some(first)
-    }
-
-    /// Answers whether `link` was there.
-    pub(crate) fn remove(&mut self, list: Oop, link: Oop) -> bool {
-        let (mut previous, mut next) = (None, self.first_in(list));
-        let mut cycle = CycleCheck::new();
-        while let Some(each) = next.filter(|&each| each != link) {
-            if cycle.has_seen(each) {
-                return false;
-            }
-            (previous, next) = (next, self.heap.not_nil(self.heap.fetch(each, process::NEXT_LINK)));
-        }
-        next.inspect(|_| self.unlink_after(list, previous, link)).is_some()
-    }
-
-    fn unlink_after(&mut self, list: Oop, previous: Option<Oop>, link: Oop) {
-        let (nil, is_last) = (self.heap.nil(), self.heap.fetch(list, process_list::LAST) == link);
-        let next = if is_last { nil } else { self.heap.fetch(link, process::NEXT_LINK) };
-        match previous {
-            Some(previous) => self.set_link(previous, process::NEXT_LINK, next),
-            None => self.set_link(list, process_list::FIRST, next),
-        }
-        if is_last {
-            self.set_link(list, process_list::LAST, previous.unwrap_or(nil));
-        }
-        self.set_link(link, process::NEXT_LINK, nil);
+    pub(crate) fn is_any_process_ready(&self) -> bool {
+        self.ready_lists()
+            .iter()
+            .filter_map(|&list| self.heap.fields(list))
+            .any(|it| self.first_in(it).is_some())
     }
 
     /// An image saved by a VM that runs several processes at once may list some that have ended.
     pub(crate) fn drop_ended_processes(&mut self) {
         for list in self.ready_lists().to_vec() {
-            while let Some(first) = self.first_in(list)
-                && self.heap.fetch(first, process::SUSPENDED_CONTEXT) == self.heap.nil()
+            while let Some(list) = self.heap.fields(list)
+                && self.first_in(list).is_some_and(|it| it.get(process::SUSPENDED_CONTEXT) == self.heap.nil())
             {
                 self.remove_first(list);
             }
@@ -126,12 +76,28 @@ impl Vm {
     }
 
     /// Lets a process run: now if it outranks the active one, else in its turn.
-    pub fn make_runnable(&mut self, woken: Oop) {
-        let active = self.active_process();
-        let preempts = self.priority_of(woken) > self.priority_of(active);
-        let waiting = if preempts { active } else { woken };
-        self.highest_ready = self.highest_ready.max(self.priority_of(waiting));
-        if let Some(list) = self.ready_list_of(waiting) {
+    pub(crate) fn make_runnable(&mut self, woken: Process) {
+        if let Some(scheduler) = self.scheduler() {
+            self.schedule(scheduler, woken);
+        }
+    }
+
+    /// As `make_runnable`, then goes on in the active process. The running one will get `answer`.
+    #[inline(always)]
+    pub(crate) fn wake(&mut self, woken: Process, answer: Oop) -> Transfer {
+        match self.scheduler() {
+            Some(it) if self.schedule(it, woken) => self.switch(it.active, woken, Top::Holding(answer)),
+            _ => Transfer::returning(answer),
+        }
+    }
+
+    /// Answers whether `woken` has become the active process.
+    #[inline(always)]
+    fn schedule(&mut self, scheduler: Scheduler, woken: Process) -> bool {
+        let preempts = priority_of(woken) > priority_of(scheduler.active);
+        let waiting = if preempts { scheduler.active } else { woken };
+        self.highest_ready = self.highest_ready.max(priority_of(waiting));
+        if let Some(list) = self.ready_list(scheduler, priority_of(waiting)) {
             if preempts && self.heap.settings.has(Settings::PREEMPTION_KEEPS_PLACE) {
                 self.add_first(list, waiting);
             } else {
@@ -139,85 +105,112 @@ impl Vm {
             }
         }
         if preempts {
-            self.make_active(woken);
+            self.make_active(scheduler, woken);
         }
+        preempts
     }
 
     /// Does nothing for nil, which is what an image has where it registered no semaphore.
     pub fn signal(&mut self, semaphore: Oop) {
         self.statistics.signals += 1;
-        match self.remove_first(semaphore) {
-            Some(waiter) => self.make_runnable(waiter),
-            None => {
-                if let Some(excess) = self.heap.fetch(semaphore, process_list::EXCESS_SIGNALS).as_small() {
-                    self.set_link(semaphore, process_list::EXCESS_SIGNALS, Oop::small(excess + 1));
-                }
-            }
+        if let Some(waiter) = self.heap.fields(semaphore).and_then(|it| self.release_waiter(it)) {
+            self.make_runnable(waiter);
         }
     }
 
-    /// The active process has just been put on some list, or on none. The best ready one goes on.
-    pub(crate) fn yield_to_next(&mut self, state: Top) -> Transfer {
-        let previous = self.active_process();
-        self.activate_best_ready().map_or_else(|fault| fault, |()| self.switch_from(previous, state))
+    /// The process that a signal is for. If none is waiting, the semaphore keeps the signal.
+    #[inline(always)]
+    pub(crate) fn release_waiter(&mut self, semaphore: ProcessList) -> Option<Process> {
+        let waiter = self.remove_first(semaphore);
+        if waiter.is_none()
+            && let Some(excess) = self.heap.field(semaphore.oop(), process_list::EXCESS_SIGNALS).as_small()
+        {
+            self.heap.store(semaphore.oop(), process_list::EXCESS_SIGNALS, Oop::small(excess + 1));
+        }
+        waiter
     }
 
-    #[inline]
-    fn activate_best_ready(&mut self) -> Result<(), Transfer> {
-        let (previous, lists) = (self.active_process(), self.ready_lists());
+    /// The active process has just been put on some list, or on none. It will get `answer`, and
+    /// the best ready one goes on.
+    #[inline(always)]
+    pub(crate) fn yield_to_next(&mut self, scheduler: Scheduler, answer: Oop) -> Transfer {
+        match self.activate_best_ready(scheduler) {
+            Some(next) => self.switch(scheduler.active, next, Top::Holding(answer)),
+            None => self.fault("every process is waiting, and none can run"),
+        }
+    }
+
+    #[inline(always)]
+    fn activate_best_ready(&mut self, scheduler: Scheduler) -> Option<Process> {
         // No ready process outranks the one that is running, unless the image has changed priorities.
-        let lower = &lists[..self.priority_of(previous).max(self.highest_ready).min(lists.len())];
-        let is_waiting = |&(_, &list): &(usize, &Oop)| self.first_in(list).is_some();
-        let found = lower
-            .iter()
-            .enumerate()
-            .rfind(is_waiting)
-            .or_else(|| lists.iter().enumerate().skip(lower.len()).rfind(is_waiting));
-        let (rank, list) = found.map(|(rank, &list)| (rank + 1, list)).unzip();
-        self.highest_ready = rank.unwrap_or(0);
-        let Some(next) = list.and_then(|list| self.remove_first(list)) else {
-            return Err(self.fault("every process is waiting, and none can run"));
-        };
-        self.make_active(next);
-        Ok(())
+        self.highest_ready = self.highest_ready.max(priority_of(scheduler.active));
+        let peer = self.ready_list(scheduler, self.highest_ready).and_then(|list| self.remove_first(list));
+        let next = peer.or_else(|| self.remove_best_ready(scheduler))?;
+        self.make_active(scheduler, next);
+        Some(next)
+    }
+
+    #[inline(never)]
+    fn remove_best_ready(&mut self, scheduler: Scheduler) -> Option<Process> {
+        let top = self.ready_lists().len();
+        let likely = self.highest_ready.min(top);
+        (1..=likely).rev().chain((likely + 1..=top).rev()).find_map(|priority| {
+            self.highest_ready = priority;
+            self.remove_first(self.ready_list(scheduler, priority)?)
+        })
     }
 
     /// Goes on in the active process. The stack is still that of `previous`, whose top frame is in
     /// `state`.
     pub(crate) fn switch_from(&mut self, previous: Oop, state: Top) -> Transfer {
-        let next = self.active_process();
-        match state {
-            Top::Holding(answer) if next == previous => return Transfer::returning(answer),
-            _ if next == previous => return self.proceed(),
-            Top::Ready => _ = self.convert(self.top()),
-            _ => {}
+        match (self.heap.fields(previous), self.scheduler()) {
+            (Some(previous), Some(scheduler)) => self.switch(previous, scheduler.active, state),
+            _ => self.stay(state),
+        }
+    }
+
+    fn stay(&mut self, state: Top) -> Transfer {
+        if let Top::Holding(answer) = state { Transfer::returning(answer) } else { self.proceed() }
+    }
+
+    fn switch(&mut self, previous: Process, next: Process, state: Top) -> Transfer {
+        if next == previous {
+            return self.stay(state);
+        }
+        if state == Top::Ready {
+            self.convert(self.top());
         }
         self.statistics.process_switches += 1;
         let suspended = self.active_context();
-        self.set_link(previous, process::SUSPENDED_CONTEXT, suspended);
+        self.heap.set(previous, process::SUSPENDED_CONTEXT, suspended);
         self.deactivate_segment(state);
-        let transfer = self.resume_active_process();
-        self.name_samples(previous);
+        let context = self.take_context(next);
+        let transfer = self.try_resume(context, None).unwrap_or_else(|| self.resume_another(context));
+        self.name_samples(previous.oop());
         transfer
     }
 
-    /// One whose context is dead or malformed is dropped, and the next that is ready runs instead.
-    fn resume_active_process(&mut self) -> Transfer {
+    #[inline(always)]
+    fn take_context(&mut self, of: Process) -> Oop {
+        let context = self.heap.follow(of.get(process::SUSPENDED_CONTEXT));
+        self.heap.set(of, process::SUSPENDED_CONTEXT, self.heap.nil());
+        context
+    }
+
+    /// The active process's context is dead or malformed. It is dropped, and the next that is ready runs.
+    #[cold]
+    fn resume_another(&mut self, mut context: Oop) -> Transfer {
         let mut cycle = CycleCheck::new();
-        loop {
-            let active = self.active_process();
-            let context = self.heap.fetch(active, process::SUSPENDED_CONTEXT);
-            self.set_link(active, process::SUSPENDED_CONTEXT, self.heap.nil());
+        while !cycle.has_seen(self.active_process()) {
+            log::warn!("dropped a process that cannot go on in {}", self.describe_context(context));
+            let Some(next) = self.scheduler().and_then(|it| self.activate_best_ready(it)) else {
+                return self.fault("every process is waiting, and none can run");
+            };
+            context = self.take_context(next);
             if let Some(transfer) = self.try_resume(context, None) {
                 return transfer;
             }
-            if cycle.has_seen(active) {
-                return self.fault("a list of ready processes is malformed");
-            }
-            log::warn!("dropped a process that cannot go on in {}", self.describe_context(context));
-            if let Err(fault) = self.activate_best_ready() {
-                return fault;
-            }
         }
+        self.fault("a list of ready processes is malformed")
     }
 }

@@ -10,7 +10,7 @@ use crate::plugin::Failure;
 #[repr(C)]
 #[must_use]
 pub struct Transfer {
-    value: u64,
+    pub(crate) value: u64,
     /// One of the constants below, or machine code to jump to.
     pub(crate) target: usize,
 }

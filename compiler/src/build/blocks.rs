@@ -55,7 +55,7 @@ impl Builder<'_> {
             fields.extend(std::iter::repeat_n(self.nil(), locals));
             ClassIndex::CONTEXT
         };
-        let slots = (context::FIRST_TEMPORARY + self.program.context_size(routine)) as u16;
+        let slots = context::FIRST_TEMPORARY as u16 + self.entry(routine).context_size.get();
         self.add(op(Shape { class, format: Format::FIXED_AND_INDEXABLE, slots }), &fields)
     }
 

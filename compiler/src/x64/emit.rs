@@ -141,7 +141,7 @@ impl<'graph> Emitter<'graph> {
     }
 
     fn compare_with_stack_limit(&mut self) {
-        self.code.alu(Alu::Cmp, RSP, at(NIL, shared_offset!(stack_limit)));
+        dynasm!(self.code.asm; .arch x64; cmp sp, [BYTE r15 + shared_offset!(stack_limit) as i8]);
     }
 
     /// Always the long form, so that invalidating the code can overwrite it.

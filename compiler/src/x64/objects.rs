@@ -163,9 +163,9 @@ impl Emitter<'_> {
         self.code.alu(Alu::Cmp, SCRATCH, at(NIL, shared_offset!(eden_limit)));
         self.detour(Condition::AboveOrEqual, |this| {
             this.code.store_immediate(
-                Size::Word,
+                Size::Short,
                 at(NIL, shared_offset!(stack_limit)),
-                Shared::TRIPPED as i32,
+                Shared::TRIPPED.into(),
             )
         });
     }

@@ -126,7 +126,9 @@ impl Heap {
         let object = self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
         fields[context::STACK_POINTER] = Oop::small(depth as i64);
         object.slot(0).slice_mut(fields.len()).copy_from_slice(&fields);
-        stack.take(depth).enumerate().for_each(|(index, oop)| object.slot(fields.len() + index).set_oop(oop));
+        for (index, oop) in (fields.len()..fields.len() + depth).zip(stack) {
+            object.slot(index).set_oop(oop);
+        }
         self.note_stores(object, 0, fields.len() + depth);
         object
     }

@@ -37,7 +37,7 @@ impl Heap {
     }
 
     /// The class and the slots of a context, from the slots that it would have if its block were a closure.
-    #[inline]
+    #[inline(always)]
     pub fn context_fields(
         &self,
         mut fields: [Oop; context::FIRST_TEMPORARY],
@@ -46,8 +46,9 @@ impl Heap {
         if !self.is_block_context(block) {
             return (ClassIndex::CONTEXT, fields);
         }
-        (block_context::ARGUMENT_COUNT..=block_context::HOME)
-            .for_each(|index| fields[index] = self.fetch(block, index));
+        for index in [block_context::ARGUMENT_COUNT, block_context::START, block_context::HOME] {
+            fields[index] = self.fetch(block, index);
+        }
         (ClassIndex::BLOCK_CONTEXT, fields)
     }
 

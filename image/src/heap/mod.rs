@@ -6,6 +6,7 @@ mod characters;
 mod classes;
 mod contexts;
 mod enumeration;
+mod fields;
 mod identity;
 mod names;
 mod numbers;
@@ -16,6 +17,7 @@ use std::sync::atomic::Ordering;
 pub use access::Others;
 pub use classes::ClassFormat;
 pub(crate) use classes::ClassTable;
+pub use fields::Fields;
 pub use identity::{Become, BecomeError};
 
 use crate::address::Address;

@@ -4,8 +4,6 @@
 //! reloaded after anything that may have moved it.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::Ordering;
-
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame};
 
@@ -128,7 +126,7 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
 
     #[inline(always)]
     pub fn is_tripped(&self) -> bool {
-        self.sp.0 <= self.vm.heap.shared().stack_limit.load(Ordering::Relaxed)
+        self.vm.heap.shared().is_tripped(self.sp.0)
     }
 
     /// Saves the position, with the top `sent` values given to the callee, and pushes a return address.

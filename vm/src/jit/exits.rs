@@ -7,7 +7,6 @@ use simoun_image::shared::{Entry, RoutineId, Service, Site};
 
 use super::Code;
 use crate::Vm;
-use crate::stack::Arguments;
 use crate::transfer::Transfer;
 
 /// How often reflection may take apart one piece of code's inlined frames before that is not done
@@ -118,14 +117,17 @@ impl Vm {
     }
 
     pub(super) fn serve(&mut self, service: Service) -> Transfer {
-        let values = Arguments::below(self.sp(), service.argument_count() - 1, RoutineId::NONE);
-        let mut values = values.all().map(|oop| self.heap.follow(oop));
-        let [first, second, third] = std::array::from_fn(|_| values.next().unwrap_or(self.heap.nil()));
-        let index = second.untagged() as usize;
+        let pushed = self.sp();
+        let value = |depth: isize| pushed.at(1 + depth).oop();
+        let index = |depth| value(depth).untagged() as usize;
         match service {
-            Service::NonLocalReturn => self.non_local_return(first, second),
-            Service::ReadField => Transfer::returning(self.read_field(first, index)),
-            Service::WriteField => self.write_field(first, index, third, None),
+            Service::NonLocalReturn => {
+                self.non_local_return(self.heap.follow(value(1)), self.heap.follow(value(0)))
+            }
+            Service::ReadField => Transfer::returning(self.read_field(self.heap.follow(value(1)), index(0))),
+            Service::WriteField => {
+                self.write_field(self.heap.follow(value(2)), index(1), self.heap.follow(value(0)), None)
+            }
         }
     }
 }

@@ -24,10 +24,6 @@ impl Program for Vm {
         self.routine(routine).body.clone()
     }
 
-    fn context_size(&self, routine: RoutineId) -> usize {
-        self.routine(routine).context_size
-    }
-
     fn name(&self, routine: RoutineId) -> String {
         self.routine_name(routine)
     }

@@ -76,7 +76,9 @@ impl Stubs {
             interpreter: stub(false, &return_to_host),
             base: stub(false, &|asm| {
                 x64!(asm; sub rsp, 8; mov rcx, rax);
-                call_runtime(asm, return_from_base);
+                call_on_host_stack(asm, return_from_base);
+                // A `ret` has led here already. A second would spoil the prediction of all that follow.
+                follow_transfer_returning(asm, &|asm| x64!(asm; pop rcx; jmp rcx));
             }),
             restore_registers: stub(false, &|asm| {
                 move_registers(asm, false);
@@ -208,12 +210,17 @@ fn enter(asm: &mut Assembler) {
 
 /// The transfer is in `rax` and `rdx`.
 fn follow_transfer(asm: &mut Assembler) {
+    follow_transfer_returning(asm, &|asm| x64!(asm; ret));
+}
+
+fn follow_transfer_returning(asm: &mut Assembler, emit_return: &dyn Fn(&mut Assembler)) {
     x64!(asm; mov rsp, [r15 + shared_offset!(sp)]
         ; mov rbp, [r15 + shared_offset!(fp)]
         ; test rdx, rdx
         ; jnz >other
-        ; ret
-        ; other:
+    );
+    emit_return(asm);
+    x64!(asm; other:
         ; cmp rdx, Transfer::STOP as i32
         ; jbe ->leave
         ; mov rcx, rax
@@ -229,6 +236,11 @@ fn park_frame(asm: &mut Assembler) {
 }
 
 fn call_runtime(asm: &mut Assembler, function: Runtime) {
+    call_on_host_stack(asm, function);
+    follow_transfer(asm);
+}
+
+fn call_on_host_stack(asm: &mut Assembler, function: Runtime) {
     park_frame(asm);
     x64!(asm; mov rsp, [r15 + shared_offset!(host_sp)]
         ; mov rdi, [r15 + shared_offset!(vm)]
@@ -236,7 +248,6 @@ fn call_runtime(asm: &mut Assembler, function: Runtime) {
         ; mov rax, QWORD function as usize as i64
         ; call rax
     );
-    follow_transfer(asm);
 }
 
 /// Calls the definition of the linked routine's primitive, and the runtime only if that does not

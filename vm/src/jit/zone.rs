@@ -170,7 +170,7 @@ impl Zone {
     }
 
     /// `None` outside the zone, and in the stubs.
-    #[inline]
+    #[inline(always)]
     pub fn code_at(&self, address: usize) -> Option<&Rc<Code>> {
         let owner = *self.owners.get(address.wrapping_sub(self.base()) / GRANULE)?;
         self.codes[(owner as usize).checked_sub(1)?].as_ref()

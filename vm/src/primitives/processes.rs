@@ -3,9 +3,10 @@
 use std::time::{Duration, Instant};
 
 use simoun_image::layout::{Special, context, process, process_list};
-use simoun_image::{Format, Oop};
+use simoun_image::{Fields, Oop};
 
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::process_lists::{Process, ProcessList};
 use crate::stack::Top;
 
 pub const PLUGIN: Plugin = Plugin {
@@ -43,53 +44,49 @@ pub(super) fn register(vm: &mut Vm, which: Special, semaphore: Oop) -> Answer<()
     Ok(())
 }
 
-/// Does some scheduling, then goes on in whichever process is active. This one will get `answer`.
-fn scheduling(vm: &mut Vm, answer: Oop, schedule: impl FnOnce(&mut Vm)) -> Answer<Transfer> {
-    let previous = vm.active_process();
-    schedule(vm);
-    Ok(vm.switch_from(previous, Top::Holding(answer)))
+fn block_on(vm: &mut Vm, list: ProcessList, answer: Oop) -> Answer<Transfer> {
+    let scheduler = vm.scheduler().ok_or(Failure::Inappropriate)?;
+    vm.add_last(list, scheduler.active);
+    Ok(vm.yield_to_next(scheduler, answer))
 }
 
-fn block_on(vm: &mut Vm, list: Oop, answer: Oop) -> Answer<Transfer> {
-    vm.add_last(list, vm.active_process());
-    Ok(vm.yield_to_next(Top::Holding(answer)))
-}
-
-/// Semaphores and mutexes have a third variable, where a context has its stack pointer.
-fn check_list(vm: &Vm, list: Oop) -> Answer<()> {
-    let has_three = vm.heap.format_of(list) == Some(Format::FIXED)
-        && vm.heap.slot_count(list) > process_list::MUTEX_OWNER;
-    has_three.then_some(()).ok_or(Failure::BadReceiver)
-}
-
-fn excess_signals(vm: &Vm, semaphore: Oop) -> Answer<i64> {
-    check_list(vm, semaphore)?;
-    vm.heap.fetch(semaphore, process_list::EXCESS_SIGNALS).as_small().ok_or(Failure::BadReceiver)
+/// The list of a semaphore or a mutex, and its third variable.
+#[inline(always)]
+fn waiters_of(vm: &Vm, receiver: Oop) -> Answer<(ProcessList, Oop)> {
+    let fields: Fields<{ process_list::MUTEX_OWNER + 1 }> =
+        vm.heap.fields(receiver).ok_or(Failure::BadReceiver)?;
+    Ok((fields.first(), fields.get(process_list::MUTEX_OWNER)))
 }
 
 fn signal(vm: &mut Vm, semaphore: Oop) -> Answer<Transfer> {
-    excess_signals(vm, semaphore)?;
-    scheduling(vm, semaphore, |vm| vm.signal(semaphore))
+    let (list, excess) = waiters_of(vm, semaphore)?;
+    excess.as_small().ok_or(Failure::BadReceiver)?;
+    Ok(match vm.release_waiter(list) {
+        Some(waiter) => vm.wake(waiter, semaphore),
+        None => Transfer::returning(semaphore),
+    })
 }
 
 fn wait(vm: &mut Vm, semaphore: Oop) -> Answer<Transfer> {
-    match excess_signals(vm, semaphore)? {
+    let (list, excess) = waiters_of(vm, semaphore)?;
+    match excess.as_small().ok_or(Failure::BadReceiver)? {
         excess @ 1.. => vm.heap.store(semaphore, process_list::EXCESS_SIGNALS, Oop::small(excess - 1)),
-        _ => return block_on(vm, semaphore, semaphore),
+        _ => return block_on(vm, list, semaphore),
     }
     Ok(Transfer::returning(semaphore))
 }
 
-/// The context of a process that could run again.
-fn suspended_context(vm: &mut Vm, of: Oop) -> Answer {
-    let suspended = vm.heap.fetch(of, process::SUSPENDED_CONTEXT);
-    (vm.is_context(suspended) && vm.is_alive(suspended)).then_some(suspended).ok_or(Failure::BadReceiver)
+/// A process that could run again, and its context.
+fn suspended(vm: &mut Vm, target: Oop) -> Answer<(Process, Oop)> {
+    let process: Process = vm.heap.fields(target).ok_or(Failure::BadReceiver)?;
+    let context = vm.heap.follow(process.get(process::SUSPENDED_CONTEXT));
+    (vm.is_context(context) && vm.is_alive(context)).then_some((process, context)).ok_or(Failure::BadReceiver)
 }
 
 fn resume(vm: &mut Vm, target: Oop) -> Answer<Transfer> {
-    suspended_context(vm, target)?;
-    vm.ready_list_of(target).ok_or(Failure::BadReceiver)?;
-    scheduling(vm, target, |vm| vm.make_runnable(target))
+    let (process, _) = suspended(vm, target)?;
+    vm.ready_list_of(process).ok_or(Failure::BadReceiver)?;
+    Ok(vm.wake(process, target))
 }
 
 /// What a process that was waiting on a semaphore or a mutex does when it is resumed.
@@ -102,16 +99,16 @@ enum Blocked {
 }
 
 fn suspend(vm: &mut Vm, target: Oop, blocked: Blocked) -> Answer<Transfer> {
-    let nil = vm.heap.nil();
-    if target == vm.active_process() {
-        return Ok(vm.yield_to_next(Top::Holding(nil)));
+    let (nil, scheduler) = (vm.heap.nil(), vm.scheduler().ok_or(Failure::Inappropriate)?);
+    if target == scheduler.active.oop() {
+        return Ok(vm.yield_to_next(scheduler, nil));
     }
     let list = vm.heap.not_nil(vm.heap.fetch(target, process::LIST)).ok_or(Failure::BadReceiver)?;
-    let suspended = suspended_context(vm, target)?;
-    if !vm.remove(list, target) {
+    let (process, suspended) = suspended(vm, target)?;
+    if !vm.heap.fields(list).is_some_and(|list| vm.remove(list, process)) {
         return Err(Failure::OperationFailed);
     }
-    vm.set_link(target, process::LIST, nil);
+    vm.heap.set(process, process::LIST, nil);
     let was_ready =
         vm.ready_lists().first().is_some_and(|&ready| vm.heap.class_of(ready) == vm.heap.class_of(list));
     if was_ready || blocked == Blocked::Proceeds {
@@ -135,7 +132,11 @@ fn back_up(vm: &mut Vm, activation: Oop, list: Oop) -> Option<()> {
 }
 
 fn yield_to_peers(vm: &mut Vm, receiver: Oop) -> Answer<Transfer> {
-    match vm.ready_list_of(vm.active_process()).filter(|&list| vm.first_in(list).is_some()) {
+    match vm
+        .scheduler()
+        .and_then(|scheduler| vm.ready_list_of(scheduler.active))
+        .filter(|&list| vm.first_in(list).is_some())
+    {
         Some(list) => block_on(vm, list, receiver),
         None => Ok(Transfer::returning(receiver)),
     }
@@ -146,8 +147,7 @@ fn yield_to_peers(vm: &mut Vm, receiver: Oop) -> Answer<Transfer> {
 fn try_mutex(vm: &mut Vm, arguments: Arguments) -> Answer<(Oop, Option<bool>)> {
     let mutex = arguments.receiver();
     let asker = if arguments.count() == 0 { vm.active_process() } else { arguments.get(&vm.heap, 0)? };
-    check_list(vm, mutex)?;
-    let owner = vm.heap.not_nil(vm.heap.fetch(mutex, process_list::MUTEX_OWNER));
+    let owner = vm.heap.not_nil(vm.heap.follow(waiters_of(vm, mutex)?.1));
     if owner.is_none() {
         vm.heap.store(mutex, process_list::MUTEX_OWNER, asker);
     }
@@ -158,24 +158,25 @@ fn enter_mutex(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     match try_mutex(vm, arguments)? {
         (_, Some(owned)) => Ok(Transfer::returning(vm.heap.boolean(owned))),
         (asker, None) => {
-            vm.add_last(arguments.receiver(), asker);
-            Ok(vm.yield_to_next(Top::Holding(vm.heap.boolean(false))))
+            let scheduler = vm.scheduler().ok_or(Failure::Inappropriate)?;
+            let asker = vm.heap.fields(asker).ok_or(Failure::BadArgument)?;
+            vm.add_last(waiters_of(vm, arguments.receiver())?.0, asker);
+            Ok(vm.yield_to_next(scheduler, vm.heap.boolean(false)))
         }
     }
 }
 
 fn exit_mutex(vm: &mut Vm, mutex: Oop) -> Answer<Transfer> {
-    check_list(vm, mutex)?;
-    let next = vm.remove_first(mutex);
-    vm.heap.store(mutex, process_list::MUTEX_OWNER, next.unwrap_or(vm.heap.nil()));
-    scheduling(vm, mutex, |vm| next.into_iter().for_each(|next| vm.make_runnable(next)))
+    let next = vm.remove_first(waiters_of(vm, mutex)?.0);
+    vm.heap.store(mutex, process_list::MUTEX_OWNER, next.map_or(vm.heap.nil(), Fields::oop));
+    Ok(next.map_or(Transfer::returning(mutex), |next| vm.wake(next, mutex)))
 }
 
 /// When no other process could run, only a timer or an event can change that, so the time asked
 /// for does not matter.
 fn relinquish(vm: &mut Vm, receiver: Oop, microseconds: u32) -> Answer<Transfer> {
     let (start, previous) = (Instant::now(), vm.active_process());
-    let is_alone = vm.ready_lists().iter().all(|&list| vm.first_in(list).is_none());
+    let is_alone = !vm.is_any_process_ready();
     if is_alone && let Some(callback) = vm.when_idle.take() {
         callback(vm);
     } else if !vm.heap.wants_finalization && !vm.is_space_low {

@@ -157,7 +157,7 @@ impl Vm {
 
     /// Also writes the excerpts that are still open. `None` if nothing was being recorded.
     pub fn stop_profiling(&mut self) -> Option<Recording> {
-        self.name_samples(self.active_process());
+        self.name_samples_of_active_process();
         let Profiler { sampler, probe, time, interval, excerpts, allocations, explanations, .. } =
             *self.profiler.take()?;
         let allocations = allocations.map(|allocations| allocations.names.profile);
@@ -180,7 +180,7 @@ impl Vm {
     /// Starts a profile of what comes next, whether or not a longer one is being taken. Answers
     /// the number to close it by.
     pub fn open_excerpt(&mut self, destination: Destination) -> io::Result<u32> {
-        self.name_samples(self.active_process());
+        self.name_samples_of_active_process();
         let profiler = self.profiler.take().map_or_else(|| Profiler::start(self, None), Ok)?;
         let profiler = self.profiler.insert(profiler);
         if profiler.excerpts.len() == MAX_EXCERPTS {
@@ -194,7 +194,7 @@ impl Vm {
 
     /// Writes the excerpt's file.
     pub fn close_excerpt(&mut self, number: u32) -> io::Result<()> {
-        self.name_samples(self.active_process());
+        self.name_samples_of_active_process();
         let profiler = self.profiler.as_mut().ok_or(ErrorKind::NotFound)?;
         let (mark, destination) = profiler.excerpts.remove(&number).ok_or(ErrorKind::NotFound)?;
         let profile = profiler.time.profile.since(&mark);
@@ -208,7 +208,7 @@ impl Vm {
     }
 
     fn restart_profile(&mut self) {
-        self.name_samples(self.active_process());
+        self.name_samples_of_active_process();
         let Some(profiler) = &mut self.profiler else { return };
         profiler.probe.ticks.iter().for_each(|ticks| ticks.store(0, Relaxed));
         profiler.time.profile.clear();
@@ -221,9 +221,21 @@ impl Vm {
     /// The top frame is parked. `previous` is the process that ran last, if there has been a switch.
     #[inline]
     pub(crate) fn name_samples(&mut self, previous: Oop) {
-        if self.profiler.as_ref().is_some_and(|profiler| profiler.has_samples()) {
+        if self.has_samples() {
             self.with_profiler(|profiler, vm| profiler.name_samples(vm, previous));
         }
+    }
+
+    #[inline]
+    pub(crate) fn name_samples_of_active_process(&mut self) {
+        if self.has_samples() {
+            self.name_samples(self.active_process());
+        }
+    }
+
+    #[inline]
+    fn has_samples(&self) -> bool {
+        self.profiler.as_ref().is_some_and(|profiler| profiler.has_samples())
     }
 
     /// Runs `collect`, after naming whatever it could move or free.

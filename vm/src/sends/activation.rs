@@ -2,8 +2,6 @@
 //!
 //! On entry to each function here, the receiver, the arguments and a return address are on the stack.
 
-use std::sync::atomic::Ordering;
-
 use simoun_image::layout::{Special, behavior};
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{ClassIndex, Format, Oop, frame};
@@ -164,7 +162,7 @@ impl Vm {
             sp.set_oop(self.heap.shared().primitive_error.get());
         }
         self.set_top(self.park(fp, Position { pc: entry.start.get() as usize, sp }));
-        if sp.0 > self.heap.shared().stack_limit.load(Ordering::Relaxed) {
+        if !self.heap.shared().is_tripped(sp.0) {
             return Transfer::interpreting();
         }
         let is_atomic =
@@ -189,7 +187,7 @@ impl Vm {
     /// down again and goes into the routine's code.
     fn restart_compiled(&mut self, id: RoutineId) -> Option<Transfer> {
         let (entry, top) = (self.entry(id), self.top());
-        let is_tripped = top.resume.0 <= self.heap.shared().stack_limit.load(Ordering::Relaxed);
+        let is_tripped = self.heap.shared().is_tripped(top.resume.0);
         if entry.code.get() == 0 || entry.has(Entry::WANTS_ERROR) || top.context().is_some() || is_tripped {
             return None;
         }

@@ -60,11 +60,18 @@ impl Reader<'_> {
     fn marry(&mut self, vm: &mut Vm) -> Oop {
         let root = self.code.maps.activations(&self.safepoint)[0];
         let (nil, count) = (vm.heap.nil(), vm.entry(root.routine).argument_count());
+        vm.segments.note_change(self.frame);
         if vm.entry(root.routine).has(Entry::IS_BLOCK_CONTEXT) {
             let block = self.read(vm, self.code.maps.locations(root.values)[ActivationMap::CLOSURE]);
-            return vm.marry(self.frame, root.routine, block, nil, std::iter::empty());
+            return self.frame.marry(
+                &mut vm.heap,
+                vm.side.entry(root.routine),
+                [block, nil],
+                std::iter::empty(),
+            );
         }
-        let married = vm.marry(self.frame, root.routine, nil, nil, std::iter::repeat_n(nil, count));
+        let blanks = std::iter::repeat_n(nil, count);
+        let married = self.frame.marry(&mut vm.heap, vm.side.entry(root.routine), [nil; 2], blanks);
         let values = self.code.maps.locations(root.values)[ActivationMap::CLOSURE..].iter().take(2 + count);
         for (slot, &location) in (context::CLOSURE..).zip(values) {
             let value = self.read(vm, location);
@@ -95,22 +102,16 @@ impl Vm {
     /// `None` for an object that has not been made.
     #[inline(always)]
     pub(crate) fn read_plain(&mut self, frame: Frame, code: &Code, location: Location) -> Option<Oop> {
-        let word = |place| frame.read(place, self.heap.shared());
-        Some(match location {
-            Location::Oop(place) => Oop::from_bits(word(place)),
-            Location::OopOrFloat(place, _) if word(place) != Oop::FLOAT_TAG => Oop::from_bits(word(place)),
+        if let Some(oop) = frame.oop_at(location, code, &self.jit, self.heap.shared()) {
+            return Some(if let Location::Literal(_) = location { self.heap.follow(oop) } else { oop });
+        }
+        match location {
             Location::Float(place) | Location::OopOrFloat(_, place) => {
-                self.heap.float(f64::from_bits(word(place)))
+                Some(self.heap.float(f64::from_bits(frame.read(place, self.heap.shared()))))
             }
-            Location::Unsigned(place) => self.heap.integer(word(place)),
-            Location::Nil => self.heap.nil(),
-            Location::Boolean(value) => self.heap.boolean(value),
-            Location::Immediate(bits) => Oop::from_bits(i64::from(bits) as u64),
-            Location::WideImmediate(index) => Oop::from_bits(code.maps.wide_immediates[index as usize]),
-            Location::Literal(index) => self.heap.follow(self.jit.zone.literal(code, index as usize)),
-            Location::FrameContext => frame.context()?,
-            Location::Virtual(_) | Location::Absent => return None,
-        })
+            Location::Unsigned(place) => Some(self.heap.integer(frame.read(place, self.heap.shared()))),
+            _ => None,
+        }
     }
 
     /// The frame's activations, outermost first. Objects that compiled code had removed are made,

@@ -1,6 +1,6 @@
 //! Building, reading and walking frames. `simoun_image::frame` has their layout.
 
-use simoun_compiler::maps::{Place, Safepoint};
+use simoun_compiler::maps::{ActivationMap, Location, Place, Safepoint};
 use simoun_image::layout::{closure, context};
 use simoun_image::shared::{Entry, RoutineId, Shared};
 use simoun_image::{Heap, Oop, frame};
@@ -57,6 +57,19 @@ impl Frame {
         Some(self.fp.at(frame::CONTEXT).oop()).filter(|oop| oop.bits() != 0)
     }
 
+    /// The context of each activation that is inlined in it, outermost first, where one has been made.
+    #[inline(always)]
+    pub fn inlined_contexts(self, jit: &Jit, shared: &Shared) -> impl Iterator<Item = Option<Oop>> {
+        let (inlined, locations) = match jit.safepoint_at(self.resume.get()) {
+            Some((code, safepoint)) => (&code.maps.activations(safepoint)[1..], &code.maps.locations[..]),
+            None => (&[][..], &[][..]),
+        };
+        inlined.iter().map(move |each| match locations[each.values.start as usize + ActivationMap::CONTEXT] {
+            Location::Oop(place) => Some(Oop::from_bits(self.read(place, shared))),
+            _ => None,
+        })
+    }
+
     /// The temporaries and operands of an interpreted frame.
     pub fn stack(self) -> impl ExactSizeIterator<Item = Oop> {
         (0..self.depth()).map(move |index| self.temporary(index).oop())
@@ -70,6 +83,25 @@ impl Frame {
         self.fp.at(frame::FIRST_TEMPORARY - index as isize)
     }
 
+    /// `None` for a value that has no object yet.
+    #[inline(always)]
+    pub fn oop_at(self, location: Location, code: &Code, jit: &Jit, shared: &Shared) -> Option<Oop> {
+        let oop = |place| Oop::from_bits(self.read(place, shared));
+        Some(match location {
+            Location::Oop(place) => oop(place),
+            Location::OopOrFloat(place, _) if oop(place).bits() != Oop::FLOAT_TAG => oop(place),
+            Location::Nil => shared.nil(),
+            Location::Boolean(true) => shared.true_object.get(),
+            Location::Boolean(false) => shared.false_object.get(),
+            Location::Immediate(bits) => Oop::from_bits(i64::from(bits) as u64),
+            Location::WideImmediate(index) => Oop::from_bits(code.maps.wide_immediates[index as usize]),
+            Location::Literal(index) => jit.zone.literal(code, index as usize),
+            Location::FrameContext => self.context()?,
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
     pub fn read(self, place: Place, shared: &Shared) -> u64 {
         match place {
             Place::Frame(offset) => self.fp.at(offset.into()).get() as u64,
@@ -184,7 +216,7 @@ impl Vm {
     }
 
     /// `None` for an interpreted frame.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn safepoint_of(&self, frame: Frame) -> Option<(&std::rc::Rc<Code>, &Safepoint)> {
         self.jit.safepoint_at(frame.resume.get())
     }
@@ -199,7 +231,7 @@ impl Vm {
     }
 
     /// How many activations are inlined in the frame, where it is now.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn innermost_depth(&self, frame: Frame) -> usize {
         self.safepoint_of(frame).map_or(0, |(_, safepoint)| safepoint.inlining_depth())
     }

@@ -3,6 +3,7 @@
 mod contexts;
 mod conversion;
 mod frames;
+mod marriage;
 mod reflection;
 mod segments;
 mod spilling;

@@ -134,8 +134,7 @@ impl Vm {
         if is_in_frame {
             let frame = self.convert_for_reflection(frame)[depth];
             frame.temporary(index).set_oop(value);
-            let segment = self.segments.of(frame);
-            self.segments[segment].is_clean = false;
+            self.segments.note_change(frame);
         }
         is_in_frame
     }

@@ -1,17 +1,15 @@
 //! Stacks are small linked segments. Switching process or changing a sender relinks them; only
 //! splitting one copies frames.
 
-use std::sync::atomic::Ordering;
-
 use memmap2::{MmapOptions, MmapRaw};
 use simoun_image::layout::context;
-use simoun_image::shared::Shared;
 use simoun_image::{Oop, frame};
 
 use super::{Frame, Word};
 use crate::Vm;
 
-pub const SEGMENT_BYTES: usize = 64 << 10;
+/// Segments are aligned to this too, because of `Shared::stack_limit`.
+pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 /// Beyond this many, the next interrupt check spills the idlest segments to heap contexts.
 const SOFT_LIMIT: usize = 256;
 const CAPACITY: usize = 4096;
@@ -83,7 +81,8 @@ impl Segment {
 }
 
 pub struct Segments {
-    memory: MmapRaw,
+    _memory: MmapRaw,
+    base: usize,
     pub all: Vec<Segment>,
     free: Vec<SegmentId>,
     pub active: SegmentId,
@@ -108,9 +107,17 @@ impl std::ops::IndexMut<SegmentId> for Segments {
 
 impl Segments {
     pub fn new(nil: Oop) -> std::io::Result<Segments> {
-        let memory = MmapOptions::new().len(CAPACITY * SEGMENT_BYTES).no_reserve_swap().map_anon()?.into();
-        let mut segments =
-            Segments { memory, all: Vec::new(), free: Vec::new(), active: SegmentId::NONE, uses: 0, nil };
+        let memory = MmapOptions::new().len((CAPACITY + 1) * SEGMENT_BYTES).no_reserve_swap().map_anon()?;
+        let base = (memory.as_ptr() as usize).next_multiple_of(SEGMENT_BYTES);
+        let mut segments = Segments {
+            _memory: memory.into(),
+            base,
+            all: Vec::new(),
+            free: Vec::new(),
+            active: SegmentId::NONE,
+            uses: 0,
+            nil,
+        };
         segments.all.push(segments.unused());
         Ok(segments)
     }
@@ -125,6 +132,13 @@ impl Segments {
             is_clean: false,
             last_used: 0,
         }
+    }
+
+    #[cold]
+    fn grow(&mut self) -> SegmentId {
+        assert!(self.all.len() < CAPACITY, "interrupt checks keep the number of segments bounded");
+        self.all.push(self.unused());
+        SegmentId(self.all.len() - 1)
     }
 
     pub fn addresses(&self) -> std::ops::Range<usize> {
@@ -142,17 +156,17 @@ impl Segments {
     /// The segment in use that `word` lies in.
     #[inline]
     pub fn holding(&self, word: Word) -> Option<SegmentId> {
-        let index = word.0.wrapping_sub(self.memory.as_ptr() as usize) / SEGMENT_BYTES;
+        let index = word.0.wrapping_sub(self.base) / SEGMENT_BYTES;
         self.all.get(index).is_some_and(|segment| segment.last_used != 0).then_some(SegmentId(index))
     }
 
     #[inline]
     pub fn of(&self, frame: Frame) -> SegmentId {
-        SegmentId((frame.resume.0 - self.memory.as_ptr() as usize) / SEGMENT_BYTES)
+        SegmentId((frame.resume.0 - self.base) / SEGMENT_BYTES)
     }
 
     fn floor(&self, id: SegmentId) -> usize {
-        self.memory.as_ptr() as usize + id.0 * SEGMENT_BYTES
+        self.base + id.0 * SEGMENT_BYTES
     }
 
     /// Segments start at different offsets, so that their busy ends do not share cache sets.
@@ -160,11 +174,14 @@ impl Segments {
         Word(self.floor(id) + SEGMENT_BYTES - id.0 % 16 * 256)
     }
 
+    /// The frame may refer to the nursery from now on.
     #[inline]
-    pub fn limit(&self) -> usize {
-        self.floor(self.active) + frame::HEADROOM
+    pub fn note_change(&mut self, frame: Frame) {
+        let id = self.of(frame);
+        self[id].is_clean = false;
     }
 
+    #[inline(always)]
     pub fn release(&mut self, id: SegmentId) {
         self.unlink(id);
         self[id].last_used = 0;
@@ -174,12 +191,14 @@ impl Segments {
         }
     }
 
-    /// All of the segment's frames have returned.
-    pub fn unlink_frames(&mut self, id: SegmentId) {
-        self[id].top = Frame { fp: Word(0), resume: self.ceiling(id).at(-1) };
+    /// What stands for the top of a segment that has no frames.
+    #[inline(always)]
+    pub fn empty_top(&self, id: SegmentId) -> Frame {
+        Frame { fp: Word(0), resume: self.ceiling(id).at(-1) }
     }
 
     /// Takes away a segment's caller, and answers it.
+    #[inline(always)]
     pub fn unlink(&mut self, id: SegmentId) -> Caller {
         let none = Caller::Context(self.nil);
         let caller = std::mem::replace(&mut self[id].caller, none);
@@ -191,6 +210,7 @@ impl Segments {
 
     /// The top frame of `id`, whose context this is, is about to run or to go. A segment that was
     /// to return to it can no longer count on finding it there.
+    #[inline(always)]
     pub fn detach_callee(&mut self, id: SegmentId, context: Oop) {
         if let Some(callee) = self[id].callee.take() {
             self[callee].caller = Caller::Context(context);
@@ -211,17 +231,16 @@ impl Segments {
 
 impl Vm {
     /// An empty segment, whose return address leads to `caller`.
+    #[inline(always)]
     pub(crate) fn new_segment(&mut self, caller: Caller) -> SegmentId {
         let segments = &mut self.segments;
-        let id = segments.free.pop().unwrap_or_else(|| {
-            assert!(segments.all.len() < CAPACITY, "interrupt checks keep the number of segments bounded");
-            segments.all.push(segments.unused());
-            SegmentId(segments.all.len() - 1)
-        });
+        let id = segments.free.pop().unwrap_or_else(|| segments.grow());
         segments.uses += 1;
-        let top = Frame { fp: Word(0), resume: segments.ceiling(id).at(-1) };
+        let top = segments.empty_top(id);
         top.resume.set(self.jit.stubs.base);
-        segments[id] = Segment { top, caller, last_used: segments.uses, ..segments.unused() };
+        let (last_used, base_context) = (segments.uses, segments.nil);
+        let state = Top::Awaiting;
+        segments[id] = Segment { top, state, caller, callee: None, base_context, is_clean: false, last_used };
         if let Caller::Segment(below) = caller {
             segments[below].callee = Some(id);
         }
@@ -242,6 +261,7 @@ impl Vm {
         (top.fp.0 != 0).then_some(top)
     }
 
+    #[inline(always)]
     pub(crate) fn set_top_of(&mut self, id: SegmentId, top: Frame) {
         self.segments[id].top = top;
         if id == self.segments.active {
@@ -250,6 +270,7 @@ impl Vm {
     }
 
     /// Leaves the active segment idle, with no other in its place.
+    #[inline(always)]
     pub(crate) fn deactivate_segment(&mut self, state: Top) {
         let (active, top) = (self.segments.active, self.top());
         self.segments[active].state = state;
@@ -257,18 +278,15 @@ impl Vm {
         self.segments.active = SegmentId::NONE;
     }
 
+    #[inline(always)]
     pub(crate) fn activate_segment(&mut self, id: SegmentId) {
         self.segments.uses += 1;
-        self.segments[id].last_used = self.segments.uses;
-        self.segments[id].state = Top::Awaiting;
         self.segments.active = id;
-        self.set_top(self.segments[id].top);
-        // A trip from another thread must not be lost, so only an untripped limit is replaced.
-        let limit = &self.heap.shared().stack_limit;
-        let old = limit.load(Ordering::Relaxed);
-        if old != Shared::TRIPPED {
-            _ = limit.compare_exchange(old, self.segments.limit(), Ordering::Relaxed, Ordering::Relaxed);
-        }
+        let uses = self.segments.uses;
+        let segment = &mut self.segments[id];
+        (segment.last_used, segment.state) = (uses, Top::Awaiting);
+        let top = segment.top;
+        self.set_top(top);
     }
 
     /// Makes `frame` the top of its segment by moving its callees to a new one. Any `Frame` that
@@ -281,6 +299,7 @@ impl Vm {
         }
     }
 
+    #[inline(never)]
     fn move_callees(&mut self, top: Frame, frame: Frame) {
         let old = self.segments.of(frame);
         let Some(callee) = top.and_callers().take_while(|each| each.fp != frame.fp).last() else { return };
@@ -293,17 +312,22 @@ impl Vm {
         let shift = self.segments.ceiling(new).0.wrapping_sub(end.0);
         let moved = |word: Word| Word(word.0.wrapping_add(shift));
         top.resume.copy_to(moved(top.resume), end.0 - top.resume.0);
-        for each in top.and_callers().take_while(|each| each.fp != callee.fp) {
-            moved(each.fp).set(moved(Word(each.fp.get())).0);
+        let new_top = Frame { fp: moved(top.fp), resume: moved(top.resume) };
+        for each in top.and_callers() {
+            let copy = Frame { fp: moved(each.fp), resume: moved(each.resume) };
+            if let Some(context) = each.context() {
+                self.heap.store(context, context::SENDER, copy.as_sender());
+            }
+            for context in each.inlined_contexts(&self.jit, self.side.shared()).flatten() {
+                self.heap.store(context, context::SENDER, copy.as_sender());
+            }
+            if each.fp == callee.fp {
+                break;
+            }
+            copy.fp.at(frame::CALLER).set(moved(Word(each.fp.at(frame::CALLER).get())).0);
         }
         moved(callee.fp).at(frame::CALLER).set(0);
         moved(callee.fp).at(frame::RETURN_ADDRESS).set(self.jit.stubs.base);
-        let new_top = Frame { fp: moved(top.fp), resume: moved(top.resume) };
-        for each in new_top.and_callers() {
-            for context in self.contexts_in(each).into_iter().flatten() {
-                self.heap.store(context, context::SENDER, each.as_sender());
-            }
-        }
 
         let state = std::mem::replace(&mut self.segments[old].state, Top::Awaiting);
         self.segments[old].top = callee.caller().expect("`frame` is its caller");
@@ -313,7 +337,8 @@ impl Vm {
             self.segments[above].caller = Caller::Segment(new);
         }
         if self.segments.active == old {
-            self.activate_segment(new);
+            self.segments.active = new;
+            self.set_top(new_top);
         }
         self.segments[new].state = state;
     }

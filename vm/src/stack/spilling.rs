@@ -19,7 +19,7 @@ impl Vm {
         let depth = Oop::small(0);
         let fields = [sender, pc, depth, method, state.closure, state.receiver];
         let Some(context) = state.context else {
-            let size = self.routine(state.routine).context_size.max(state.stack.len());
+            let size = state.stack.len().max(self.entry(state.routine).context_size.get().into());
             return self.heap.new_context(fields, state.stack.iter().copied(), size);
         };
         self.read_shared_slots(state.routine, context, &mut state.stack);
@@ -117,7 +117,33 @@ impl Vm {
         })
     }
 
+    #[inline(always)]
     pub(crate) fn try_resume(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
+        if let Some(id) = self.segment_topped_by(context)
+            && let Some(transfer) = self.resume_segment(id, context, answer)
+        {
+            return Some(transfer);
+        }
+        // Unwrapping it here keeps the usual answer, above, in registers.
+        let Transfer { value, target } = self.resume_anywhere(context, answer)?;
+        Some(Transfer { value, target })
+    }
+
+    /// `None` if its top frame, whose context this is, waits for an answer and gets none, or the reverse.
+    #[inline(always)]
+    fn resume_segment(&mut self, id: SegmentId, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
+        let transfer = match (self.segments[id].state, answer) {
+            (Top::Awaiting, Some(answer)) | (Top::Holding(answer), None) => Transfer::returning(answer),
+            (Top::Ready, None) => Transfer::interpreting(),
+            _ => return None,
+        };
+        self.segments.detach_callee(id, context);
+        self.activate_segment(id);
+        Some(transfer)
+    }
+
+    #[inline(never)]
+    fn resume_anywhere(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
         if !self.is_context(context) {
             return None;
         }
@@ -126,18 +152,8 @@ impl Vm {
                 frame = self.convert_for_reflection(frame)[depth];
             }
             self.split_above(frame);
-            let id = self.segments.of(frame);
-            let transfer = match (self.segments[id].state, answer) {
-                (Top::Awaiting, Some(answer)) | (Top::Holding(answer), None) => {
-                    Some(Transfer::returning(answer))
-                }
-                (Top::Ready, None) => Some(Transfer::interpreting()),
-                _ => None,
-            };
-            if transfer.is_some() {
-                self.segments.detach_callee(id, context);
-                self.activate_segment(id);
-                return transfer;
+            if let Some(transfer) = self.resume_segment(self.segments.of(frame), context, answer) {
+                return Some(transfer);
             }
             self.divorce(context);
         }
@@ -165,7 +181,7 @@ impl Vm {
         if stack.len() > u8::MAX.into() {
             return None;
         }
-        let (closure, kept) = (heap.closure_of_context(context), self.kept_by_context(routine));
+        let (closure, kept) = (heap.closure_of_context(context), entry.kept_by_context());
         let id = self.new_segment(Caller::Context(heap.fetch(context, context::SENDER)));
         self.heap.set_stack_depth(context, kept.min(stack.len()));
         // `ContextPart>>jump` pops a value and returns it, even when that is the last temporary.

@@ -26,11 +26,8 @@ impl Vm {
     /// The base frame of the active segment has returned.
     pub(crate) fn return_from_base(&mut self, mut answer: Oop) -> Transfer {
         let id = self.segments.active;
-        self.segments.unlink_frames(id);
-        self.set_top(self.segments[id].top);
-        if self.profiler.is_some() {
-            self.name_samples(self.active_process());
-        }
+        self.set_top_of(id, self.segments.empty_top(id));
+        self.name_samples_of_active_process();
         // A deep recursion may allocate all the way back up, and returns have no interrupt check.
         if self.heap.wants_scavenge() {
             self.handles.push(answer);
@@ -41,7 +38,7 @@ impl Vm {
         self.segments.release(id);
         match caller {
             Caller::Segment(below) if self.segments[below].state == Top::Returned => {
-                let sender = self.context_of(self.innermost(self.segments[below].top));
+                let sender = self.innermost_context(self.segments[below].top);
                 self.return_into(sender, answer, returner)
             }
             Caller::Segment(below) => {

@@ -1,0 +1,112 @@
+//! Making the context of an activation that is in a frame.
+//!
+//! Every process switch and every change of sender comes through here, so nothing is buffered on
+//! the way from the frame to the context.
+
+use simoun_compiler::maps::{ActivationMap, Location};
+use simoun_image::shared::{Entry, RoutineId};
+use simoun_image::{Heap, Oop, frame};
+
+use super::{Activation, Frame, Word};
+use crate::Vm;
+
+impl Frame {
+    /// What a married context has for a sender.
+    #[inline]
+    pub fn as_sender(self) -> Oop {
+        Oop::from_bits(self.fp.0 as u64 | Oop::INTEGER_TAG)
+    }
+
+    /// A married context keeps the arguments, because that is all it will have once it is widowed.
+    #[inline(always)]
+    pub(super) fn marry(
+        self,
+        heap: &mut Heap,
+        entry: &Entry,
+        [closure, receiver]: [Oop; 2],
+        arguments: impl ExactSizeIterator<Item = Oop>,
+    ) -> Oop {
+        let fields = [self.as_sender(), heap.nil(), heap.nil(), entry.method.get(), closure, receiver];
+        let context = heap.new_context(fields, arguments, entry.context_size.get().into());
+        if entry.shared_temporaries.get() != 0 {
+            heap.set_stack_depth(context, entry.kept_by_context());
+        }
+        self.fp.at(frame::CONTEXT).set_oop(context);
+        context
+    }
+}
+
+impl Vm {
+    /// The context of the activation that has called the runtime.
+    #[inline(always)]
+    pub(crate) fn active_context(&mut self) -> Oop {
+        match self.top_of(self.segments.active) {
+            Some(top) => self.innermost_context(top),
+            None => self.context_of_caller(self.segments.active),
+        }
+    }
+
+    /// May convert the activation's frame, and so move that frame's callees.
+    pub(crate) fn context_of(&mut self, activation: Activation) -> Oop {
+        let (frame, depth) = match activation {
+            Activation::Single(context) => return context,
+            Activation::Framed(frame, depth) => (frame, depth),
+        };
+        let made = match depth.checked_sub(1) {
+            None => frame.context().or_else(|| self.marry_outermost(frame, false)),
+            Some(inlined) => frame.inlined_contexts(&self.jit, self.heap.shared()).nth(inlined).flatten(),
+        };
+        made.unwrap_or_else(|| {
+            let frame = self.convert_for_reflection(frame)[depth];
+            self.marry_interpreted(frame.fp)
+        })
+    }
+
+    /// `context_of` the frame's innermost activation.
+    #[inline(never)]
+    pub(crate) fn innermost_context(&mut self, frame: Frame) -> Oop {
+        self.marry_outermost(frame, true).unwrap_or_else(|| self.context_of(self.innermost(frame)))
+    }
+
+    /// The context of an interpreted frame, which may be running.
+    #[inline]
+    pub(crate) fn marry_interpreted(&mut self, fp: Word) -> Oop {
+        let frame = Frame { fp, resume: fp };
+        frame.context().unwrap_or_else(|| {
+            let entry = self.side.entry(RoutineId(fp.at(frame::ROUTINE).get() as i32));
+            let count = entry.argument_count().min(entry.kept_by_context());
+            let header = [fp.at(frame::CLOSURE).oop(), fp.at(frame::RECEIVER).oop()];
+            self.segments.note_change(frame);
+            frame.marry(&mut self.heap, entry, header, (0..count).map(|index| frame.temporary(index).oop()))
+        })
+    }
+
+    /// `None` if that would take an object that the code has not made, or if the activation has to
+    /// be the frame's only one and is not.
+    #[inline(always)]
+    fn marry_outermost(&mut self, frame: Frame, has_to_be_alone: bool) -> Option<Oop> {
+        let Some((code, safepoint)) = self.jit.safepoint_at(frame.resume.get()) else {
+            return Some(self.marry_interpreted(frame.fp));
+        };
+        if has_to_be_alone && safepoint.inlining_depth() > 0 {
+            return None;
+        }
+        if let Some(context) = frame.context() {
+            return Some(context);
+        }
+        let (entry, jit, shared) = (self.side.entry(code.routine), &self.jit, self.side.shared());
+        let values = code.maps.locations(code.maps.activations(safepoint).first()?.values);
+        let count = entry.argument_count().min(entry.kept_by_context());
+        let [_, closure, receiver, ref arguments @ ..] = *values.get(..ActivationMap::STACK + count)? else {
+            return None;
+        };
+        let header = [frame.oop_at(closure, code, jit, shared)?, frame.oop_at(receiver, code, jit, shared)?];
+        let read = |&location: &Location| frame.oop_at(location, code, jit, shared);
+        for argument in arguments {
+            read(argument)?;
+        }
+        self.segments.note_change(frame);
+        let arguments = arguments.iter().map(|argument| read(argument).unwrap_or(shared.nil()));
+        Some(frame.marry(&mut self.heap, entry, header, arguments))
+    }
+}
