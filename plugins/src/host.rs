@@ -1,6 +1,7 @@
 //! Small plugins that ask the host one thing: its environment, locale, folders and random bytes.
 
 use std::env;
+use std::path::PathBuf;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -46,14 +47,15 @@ pub const LOCALE: Plugin = Plugin {
 pub const SECURITY: Plugin = Plugin {
     name: "SecurityPlugin",
     named: &[
-        ("primitiveCanWriteImage", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitiveCanWriteImage", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.sandbox.check_saving().is_ok()))),
+        ("primitiveDisableImageWrite", primitive!(disable_image_write)),
         (
             "primitiveGetSecureUserDirectory",
-            primitive!(|vm: &mut Vm, _: Oop| folder(vm, "SQUEAK_SECUREDIR", "secure")),
+            primitive!(|vm: &mut Vm, _: Oop| Ok(HostName(folder(vm, "SQUEAK_SECUREDIR", "secure")))),
         ),
         (
             "primitiveGetUntrustedUserDirectory",
-            primitive!(|vm: &mut Vm, _: Oop| folder(vm, "SQUEAK_USERDIR", "My Squeak")),
+            primitive!(|vm: &mut Vm, _: Oop| Ok(HostName(untrusted_folder(vm)))),
         ),
     ],
     numbered: &[],
@@ -74,9 +76,18 @@ fn variable(vm: &mut Vm, _: Oop, HostName(name): HostName) -> Answer<Option<Oop>
 }
 
 /// The folder that an environment variable names, or else one beside the image.
-fn folder(vm: &mut Vm, variable: &str, default: &str) -> Answer {
-    let path = env::var_os(variable).unwrap_or_else(|| vm.image_path.with_file_name(default).into());
-    Ok(host_string(&mut vm.heap, path))
+fn folder(vm: &Vm, variable: &str, default: &str) -> PathBuf {
+    env::var_os(variable).map_or_else(|| vm.image_path.with_file_name(default), PathBuf::from)
+}
+
+/// Where an image that has given up file access may still keep files.
+pub fn untrusted_folder(vm: &Vm) -> PathBuf {
+    vm.sandbox.folder().map_or_else(|| folder(vm, "SQUEAK_USERDIR", "My Squeak"), PathBuf::from)
+}
+
+fn disable_image_write(vm: &mut Vm, _: Oop) -> Answer<()> {
+    vm.sandbox.deny_saving();
+    Ok(())
 }
 
 /// From a locale such as `pt_BR.UTF-8`. The C locale is American English.

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use bytemuck::Pod;
 use simoun_image::{ClassIndex, Heap, Oop, Others};
-use simoun_vm::plugin::{Answer, Failure, FromOop};
+use simoun_vm::plugin::{Answer, Failure, FromOop, IntoAnswer};
 
 #[inline]
 pub fn bytes(heap: &Heap, object: Oop) -> Answer<&[u8]> {
@@ -92,6 +92,12 @@ pub struct HostName(pub PathBuf);
 impl FromOop for HostName {
     fn from_oop(heap: &Heap, oop: Oop) -> Option<HostName> {
         Some(HostName(OsStr::from_bytes(heap.bytes(oop)?).into()))
+    }
+}
+
+impl IntoAnswer for HostName {
+    fn into_oop(self, heap: &mut Heap, _: Oop) -> Oop {
+        host_string(heap, self.0)
     }
 }
 

@@ -4,6 +4,7 @@ mod support;
 
 use std::fmt::Write;
 use std::fs;
+use std::os::unix::fs::symlink;
 
 /// The folder's name has a space and is not ASCII, as users' folders may.
 fn run(script: &str) -> Box<simoun_vm::Vm> {
@@ -26,12 +27,13 @@ fn method(name: &str, arity: usize, pragma: &str) -> String {
     )
 }
 
-#[test]
-fn files_and_directories() {
+/// For the plugins whose names start so, `nil onFileSize: handle` calls `primitiveFileSize`.
+fn methods_for(prefixes: &[&str]) -> String {
     let mut script = String::new();
-    for plugin in simoun_plugins::all().iter().filter(|plugin| plugin.name.starts_with("File")) {
+    let is_wanted = |name: &str| prefixes.iter().any(|prefix| name.starts_with(prefix));
+    for plugin in simoun_plugins::all().iter().filter(|plugin| is_wanted(plugin.name)) {
         for ((name, _), arity) in
-            plugin.named.iter().flat_map(|primitive| (0..=4).map(move |arity| (primitive, arity)))
+            plugin.named.iter().flat_map(|primitive| (0..=5).map(move |arity| (primitive, arity)))
         {
             script += &method(
                 &name.replace("primitive", "on"),
@@ -40,7 +42,37 @@ fn files_and_directories() {
             );
         }
     }
-    run(&(script + include_str!("scripts/files.st")));
+    script
+}
+
+#[test]
+fn files_and_directories() {
+    run(&(methods_for(&["File"]) + include_str!("scripts/files.st")));
+}
+
+#[test]
+fn an_image_in_its_sandbox_keeps_only_its_own_folder() {
+    let folder = tempfile::tempdir().unwrap();
+    let at = |name: &str| folder.path().join(name);
+    fs::create_dir(at("My Squeak")).unwrap();
+    fs::create_dir(at("My Squeak too")).unwrap();
+    fs::write(at("letter"), "private").unwrap();
+    symlink("../letter", at("My Squeak/link")).unwrap();
+    symlink("../unborn", at("My Squeak/dangling")).unwrap();
+    symlink("My Squeak/notes", at("shortcut")).unwrap();
+    let image = simoun_kernel::bootstrap(&[]).unwrap();
+    fs::write(at("built-in.image"), &image).unwrap();
+    let methods = methods_for(&["File", "Security", "Socket"])
+        + &method("trySaving", 0, "97")
+        + &method("tryNaming", 1, "121");
+    let script = format!(
+        "Smalltalk at: #Folder put: {}!\n{methods}{}",
+        support::literal(folder.path()),
+        include_str!("scripts/sandbox.st")
+    );
+    support::run(&at("built-in.image"), &script);
+    assert_eq!(fs::read(at("My Squeak/notes")).unwrap(), b"mine");
+    assert!(fs::read(at("built-in.image")).unwrap() == image);
 }
 
 #[test]

@@ -19,7 +19,7 @@ use crate::sends::Caches;
 use crate::side::SideAllocator;
 use crate::stack::{Segments, Word};
 use crate::transfer::Transfer;
-use crate::{Options, Statistics};
+use crate::{Options, Sandbox, Statistics};
 
 /// How a run ended.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +43,7 @@ pub struct Vm {
     /// Signals external semaphores, from any thread.
     pub signaller: Signaller,
     pub statistics: Statistics,
+    pub sandbox: Sandbox,
     /// Oops that Rust code holds across a collection.
     pub handles: Vec<Oop>,
     /// Runs once, when the image first has nothing to do. It may make processes runnable.
@@ -88,6 +89,7 @@ impl Vm {
             image_path: options.image_path.clone(),
             image_arguments: options.image_arguments.clone(),
             statistics: Statistics::default(),
+            sandbox: Sandbox::default(),
             handles: Vec::new(),
             when_idle: None,
             window_system: "none",

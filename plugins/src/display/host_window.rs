@@ -7,7 +7,7 @@ use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 use super::{screen, screen_size};
 use crate::files;
-use crate::objects::{HostName, bytes, host_string, require};
+use crate::objects::{bytes, host_string, require};
 
 pub const PLUGIN: Plugin = Plugin {
     name: "HostWindowPlugin",
@@ -82,7 +82,8 @@ fn dropped_file_name(vm: &mut Vm, _: Oop, number: usize) -> Answer {
     Ok(host_string(&mut vm.heap, path))
 }
 
-fn open_dropped_file(vm: &mut Vm, receiver: Oop, number: usize) -> Answer {
+/// The user has handed it over, so even an image in its sandbox may read it.
+fn open_dropped_file(vm: &mut Vm, _: Oop, number: usize) -> Answer {
     let path = dropped_file(vm, number)?;
-    files::open(vm, receiver, HostName(path), false)
+    files::open_anywhere(vm, &path, false)
 }

@@ -35,7 +35,15 @@ pub fn read(heap: &Heap, holder: Oop, start: usize, into: &mut [u8]) -> Answer<(
     Ok(())
 }
 
-fn write(heap: &mut Heap, holder: Oop, start: usize, from: &[u8]) -> Answer<()> {
+fn require_reachable(vm: &Vm, holder: Oop) -> Answer<()> {
+    vm.sandbox
+        .check_foreign_code()
+        .or_else(|refusal| require(address_in(&vm.heap, holder).is_none(), refusal))
+}
+
+fn write(vm: &mut Vm, holder: Oop, start: usize, from: &[u8]) -> Answer<()> {
+    require_reachable(vm, holder)?;
+    let heap = &mut vm.heap;
     if let Some(address) = address_in(heap, holder) {
         // SAFETY: the image promises that the address is of this many writable bytes.
         unsafe { ptr::copy(from.as_ptr(), with_exposed_provenance_mut(offset(address, start)?), from.len()) };
@@ -53,6 +61,7 @@ pub fn c_string(address: usize) -> Option<Vec<u8>> {
 }
 
 pub fn allocate(vm: &mut Vm, _: Oop, size: usize) -> Answer {
+    vm.sandbox.check_foreign_code()?;
     // SAFETY: any size may be asked for.
     let address = unsafe { libc::calloc(size.max(1), 1) }.expose_provenance();
     require(address != 0, Failure::NoCMemory)?;
@@ -61,6 +70,7 @@ pub fn allocate(vm: &mut Vm, _: Oop, size: usize) -> Answer {
 
 /// Leaves the address null, so that it cannot be freed twice.
 pub fn free(vm: &mut Vm, object: Oop) -> Answer<()> {
+    vm.sandbox.check_foreign_code()?;
     let address = offset(address_in(&vm.heap, object).ok_or(Failure::BadReceiver)?, 1)?;
     overwrite(&mut vm.heap, object, &0usize.to_ne_bytes())?;
     // SAFETY: the image promises that the address came from C's allocator.
@@ -69,6 +79,7 @@ pub fn free(vm: &mut Vm, object: Oop) -> Answer<()> {
 }
 
 pub fn atom_at(vm: &mut Vm, holder: Oop, start: usize, atom: Atom) -> Answer {
+    require_reachable(vm, holder)?;
     let mut bytes = [0; size_of::<u64>()];
     read(&vm.heap, holder, start, &mut bytes[..atom.size()])?;
     Ok(atom_object(&mut vm.heap, atom, u64::from_le_bytes(bytes)))
@@ -95,13 +106,13 @@ pub fn integer_at_put(
     let count = 1 << (8 * size);
     let least = if is_signed { -count / 2 } else { 0 };
     require((least..least + count).contains(&value), Failure::BadArgument)?;
-    write(&mut vm.heap, holder, start, &value.to_le_bytes()[..size]).map(|()| value)
+    write(vm, holder, start, &value.to_le_bytes()[..size]).map(|()| value)
 }
 
 pub fn float_at_put(vm: &mut Vm, holder: Oop, start: usize, Real(value): Real) -> Answer<f64> {
-    write(&mut vm.heap, holder, start, &(value as f32).to_le_bytes()).map(|()| value)
+    write(vm, holder, start, &(value as f32).to_le_bytes()).map(|()| value)
 }
 
 pub fn double_at_put(vm: &mut Vm, holder: Oop, start: usize, Real(value): Real) -> Answer<f64> {
-    write(&mut vm.heap, holder, start, &value.to_le_bytes()).map(|()| value)
+    write(vm, holder, start, &value.to_le_bytes()).map(|()| value)
 }

@@ -109,6 +109,7 @@ enum Problem {
 type Outcome<T> = Result<T, Problem>;
 
 fn reporting<T>(vm: &mut Vm, work: impl FnOnce(&mut Vm) -> Outcome<T>) -> Answer<T> {
+    vm.sandbox.check_foreign_code()?;
     work(vm).map_err(|problem| {
         *vm.state() = problem;
         Failure::Generic
@@ -160,6 +161,7 @@ fn force_load(vm: &mut Vm, library: Oop) -> Answer<()> {
 }
 
 fn load_symbol(vm: &mut Vm, _: Oop, name: Oop, module: Option<HostName>) -> Answer {
+    vm.sandbox.check_foreign_code()?;
     let (name, module) = (bytes(&vm.heap, name)?.to_vec(), module.map(|name| name.0).unwrap_or_default());
     let address = libraries::symbol(vm, &module, &name).or(Err(Failure::NotFound))?;
     new_address(&mut vm.heap, address)

@@ -22,7 +22,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveClosedir", primitive!(close_directory)),
         ("primitiveFileAttribute", primitive!(attribute)),
         ("primitiveFileAttributes", primitive!(attributes)),
-        ("primitiveFileExists", primitive!(|_: &mut Vm, _: Oop, name: HostName| Ok(name.0.exists()))),
+        ("primitiveFileExists", primitive!(exists)),
         ("primitiveFileMasks", primitive!(type_masks)),
         ("primitiveOpendir", primitive!(open_directory)),
         ("primitivePathMax", primitive!(|_: &mut Vm, _: Oop| Ok(LONGEST_PATH))),
@@ -77,7 +77,12 @@ fn access(heap: &Heap, path: &Path) -> [Oop; 3] {
         .map(|mode| heap.boolean(rustix::fs::access(path, mode).is_ok()))
 }
 
+fn exists(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<bool> {
+    vm.sandbox.check_path(&path).map(|()| path.exists())
+}
+
 fn attribute(vm: &mut Vm, _: Oop, HostName(path): HostName, number: usize) -> Answer {
+    vm.sandbox.check_path(&path)?;
     let value = match number {
         1..=12 => status(&mut vm.heap, &path, true).map(|fields| fields[number - 1]),
         13..=15 => Some(access(&vm.heap, &path)[number - 13]),
@@ -88,6 +93,7 @@ fn attribute(vm: &mut Vm, _: Oop, HostName(path): HostName, number: usize) -> An
 }
 
 fn attributes(vm: &mut Vm, _: Oop, HostName(path): HostName, wanted: u32) -> Answer {
+    vm.sandbox.check_path(&path)?;
     const STATUS: u32 = 1;
     const ACCESS: u32 = 2;
     const OF_LINK: u32 = 4;
@@ -126,6 +132,7 @@ fn changed(vm: &mut Vm, outcome: io::Result<()>) -> Answer {
 }
 
 fn change_mode(vm: &mut Vm, _: Oop, HostName(path): HostName, mode: u32) -> Answer {
+    vm.sandbox.check_path(&path)?;
     changed(vm, fs::set_permissions(path, fs::Permissions::from_mode(mode)))
 }
 
@@ -137,6 +144,7 @@ fn change_owner<const FOLLOW_LINKS: bool>(
     owner: i64,
     group: i64,
 ) -> Answer {
+    vm.sandbox.check_path(&path)?;
     let (owner, group) = (owner.try_into().ok(), group.try_into().ok());
     changed(vm, if FOLLOW_LINKS { chown(path, owner, group) } else { lchown(path, owner, group) })
 }
@@ -153,6 +161,7 @@ struct OpenDirectory {
 
 impl OpenDirectory {
     fn new(vm: &mut Vm, path: PathBuf) -> Answer<OpenDirectory> {
+        vm.sandbox.check_path(&path)?;
         let names = names_in(&path).map_err(|_| vm.os_error(error::CANNOT_OPEN_DIRECTORY))?;
         Ok(OpenDirectory { path, unread: names.into_iter() })
     }

@@ -29,11 +29,14 @@ fn directory_path(HostName(path): HostName) -> PathBuf {
     if path.as_os_str().is_empty() { ".".into() } else { path }
 }
 
+/// Not `join`, which would let an absolute name escape the directory.
+fn path_in(directory: &Path, name: &OsStr) -> PathBuf {
+    OsString::from_iter([directory.as_os_str(), "/".as_ref(), name]).into()
+}
+
 /// A link that leads nowhere describes itself.
-fn metadata(directory: &Path, name: &OsStr) -> Option<fs::Metadata> {
-    // Not `join`, which would let an absolute name escape the directory.
-    let path = OsString::from_iter([directory.as_os_str(), "/".as_ref(), name]);
-    fs::metadata(&path).or_else(|_| fs::symlink_metadata(&path)).ok()
+fn metadata(path: &Path) -> Option<fs::Metadata> {
+    fs::metadata(path).or_else(|_| fs::symlink_metadata(path)).ok()
 }
 
 /// Its name, the times of its creation and last change, whether it is a directory, and its size.
@@ -61,8 +64,9 @@ struct Listing {
 }
 
 pub fn entry_at(vm: &mut Vm, _: Oop, directory: HostName, index: usize) -> Answer<Option<Oop>> {
-    let (listing, heap) = vm.state_and_heap::<Listing>();
     let directory = directory_path(directory);
+    vm.sandbox.check_path(&directory)?;
+    let (listing, heap) = vm.state_and_heap::<Listing>();
     if index <= 1 || index - 1 != listing.last_index || directory != listing.directory {
         listing.names = checked(names_in(&directory))?;
         listing.directory = directory;
@@ -71,7 +75,7 @@ pub fn entry_at(vm: &mut Vm, _: Oop, directory: HostName, index: usize) -> Answe
     Ok(listing
         .names
         .get(index.wrapping_sub(1))
-        .map(|name| entry(heap, name, metadata(&listing.directory, name))))
+        .map(|name| entry(heap, name, metadata(&path_in(&listing.directory, name)))))
 }
 
 pub fn entry_named(
@@ -80,15 +84,18 @@ pub fn entry_named(
     directory: HostName,
     HostName(name): HostName,
 ) -> Answer<Option<Oop>> {
-    let name = name.as_os_str();
-    Ok(metadata(&directory_path(directory), name).map(|metadata| entry(&mut vm.heap, name, Some(metadata))))
+    let path = path_in(&directory_path(directory), name.as_os_str());
+    vm.sandbox.check_path(&path)?;
+    Ok(metadata(&path).map(|metadata| entry(&mut vm.heap, name.as_os_str(), Some(metadata))))
 }
 
-pub fn create(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+pub fn create(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox.check_path(&path)?;
     checked(fs::create_dir(path))
 }
 
-pub fn delete(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+pub fn delete(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox.check_path(&path)?;
     checked(fs::remove_dir(path))
 }
 
@@ -105,6 +112,7 @@ pub fn working_directory(vm: &mut Vm, _: Oop) -> Answer {
     Ok(host_string(&mut vm.heap, checked(env::current_dir())?))
 }
 
-pub fn set_working_directory(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+pub fn set_working_directory(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox.check_path(&path)?;
     checked(env::set_current_dir(path))
 }

@@ -11,6 +11,7 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
+use std::path::Path;
 
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
@@ -18,6 +19,7 @@ use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 pub use self::directories::working_directory;
 use self::handles::Handles;
 use self::open_file::OpenFile;
+use crate::host::untrusted_folder;
 use crate::objects::{HostName, range};
 
 pub const PLUGIN: Plugin = Plugin {
@@ -31,6 +33,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveDirectoryGetMacTypeAndCreator", primitive!(directories::mac_type_and_creator)),
         ("primitiveDirectoryLookup", primitive!(directories::entry_at)),
         ("primitiveDirectorySetMacTypeAndCreator", primitive!(directories::mac_type_and_creator)),
+        ("primitiveDisableFileAccess", primitive!(disable_access)),
         ("primitiveFileAtEnd", primitive!(at_end)),
         ("primitiveFileClose", primitive!(close)),
         ("primitiveFileDelete", primitive!(delete)),
@@ -48,7 +51,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveFileTruncate", primitive!(truncate)),
         ("primitiveFileWrite", primitive!(write)),
         ("primitiveGetWorkingDirectory", primitive!(working_directory)),
-        ("primitiveHasFileAccess", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitiveHasFileAccess", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.sandbox.folder().is_none()))),
         ("primitiveSetWorkingDirectory", primitive!(directories::set_working_directory)),
     ],
     numbered: &[],
@@ -104,14 +107,24 @@ fn new_handle(vm: &mut Vm, file: File, writable: bool) -> Oop {
     streams.insert(heap, Stream::File(OpenFile::new(file, writable)))
 }
 
+fn disable_access(vm: &mut Vm, _: Oop) -> Answer<()> {
+    let folder = untrusted_folder(vm);
+    vm.sandbox.confine_files_to(&folder);
+    Ok(())
+}
+
+fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
+    vm.sandbox.check_path(&path)?;
+    open_anywhere(vm, &path, writable)
+}
+
 /// A file opened for writing is created if need be, and never truncated.
-pub fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
-    if let Some(file) = stand_ins::open(vm, path.as_ref()) {
+pub fn open_anywhere(vm: &mut Vm, path: &Path, writable: bool) -> Answer {
+    if let Some(file) = stand_ins::open(vm, path) {
         return Ok(new_handle(vm, checked(file)?, writable));
     }
-    let open = |readable| {
-        File::options().read(readable).write(writable).create(writable).truncate(false).open(&path)
-    };
+    let open =
+        |readable| File::options().read(readable).write(writable).create(writable).truncate(false).open(path);
     let file = open(true).or_else(|error| {
         if writable && error.kind() == ErrorKind::PermissionDenied { open(false) } else { Err(error) }
     });
@@ -119,6 +132,7 @@ pub fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> An
 }
 
 fn open_new(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer {
+    vm.sandbox.check_path(&path)?;
     match File::create_new(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Failure::Inappropriate),
         file => Ok(new_handle(vm, checked(file)?, true)),
@@ -242,10 +256,12 @@ fn truncate(vm: &mut Vm, _: Oop, handle: Oop, size: u64) -> Answer<()> {
     checked(file(vm, handle)?.truncate(size))
 }
 
-fn delete(_: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+fn delete(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox.check_path(&path)?;
     checked(fs::remove_file(path))
 }
 
-fn rename(_: &mut Vm, _: Oop, HostName(from): HostName, HostName(to): HostName) -> Answer<()> {
+fn rename(vm: &mut Vm, _: Oop, HostName(from): HostName, HostName(to): HostName) -> Answer<()> {
+    vm.sandbox.check_path(&from).and(vm.sandbox.check_path(&to))?;
     checked(fs::rename(from, to))
 }

@@ -32,7 +32,11 @@ macro_rules! asking {
 pub const PLUGIN: Plugin = Plugin {
     name: "SocketPlugin",
     named: &[
-        ("primitiveHasSocketAccess", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitiveDisableSocketAccess", primitive!(disable_access)),
+        (
+            "primitiveHasSocketAccess",
+            primitive!(|vm: &mut Vm, _: Oop| Ok(vm.sandbox.check_sockets().is_ok())),
+        ),
         ("primitiveInitializeNetwork", primitive!(resolver::initialize)),
         ("primitiveResolverAbortLookup", primitive!(resolver::abort)),
         ("primitiveResolverAddressLookupResult", primitive!(resolver::address_lookup_result)),
@@ -112,6 +116,12 @@ fn socket(vm: &mut Vm, handle: Oop) -> Answer<&mut Socket> {
     Ok(socket_and_heap(vm, handle)?.0)
 }
 
+/// Connections that are already open go on.
+fn disable_access(vm: &mut Vm, _: Oop) -> Answer<()> {
+    vm.sandbox.deny_sockets();
+    Ok(())
+}
+
 fn watcher(vm: &mut Vm) -> Answer<Rc<Watcher>> {
     if let Some(watcher) = &vm.state::<Network>().watcher {
         return Ok(watcher.clone());
@@ -137,6 +147,7 @@ fn new_handle(vm: &mut Vm, socket: std::io::Result<Socket>) -> Answer {
 
 /// Takes a family, a type, two buffer sizes and the semaphores. The system sizes buffers better.
 fn create(vm: &mut Vm, arguments: Arguments) -> Answer {
+    vm.sandbox.check_sockets()?;
     let domain = match arguments.get(&vm.heap, 0)? {
         family::UNSPECIFIED | family::IPV4 => Domain::IPV4,
         family::IPV6 => Domain::IPV6,
@@ -150,6 +161,7 @@ fn create(vm: &mut Vm, arguments: Arguments) -> Answer {
 
 /// Takes the listener, two buffer sizes and the semaphores.
 fn accept(vm: &mut Vm, arguments: Arguments) -> Answer {
+    vm.sandbox.check_sockets()?;
     let (listener, wishes) = (arguments.get(&vm.heap, 0)?, wishes(&vm.heap, arguments, 3)?);
     let accepted = socket(vm, listener)?.accept(wishes);
     new_handle(vm, accepted)
@@ -162,6 +174,7 @@ fn destroy(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
 
 /// Does something to a socket. If that goes wrong, the primitive fails and the socket says why.
 fn attempt(vm: &mut Vm, handle: Oop, action: impl FnOnce(&mut Socket) -> std::io::Result<()>) -> Answer<()> {
+    vm.sandbox.check_sockets()?;
     let socket = socket(vm, handle)?;
     let outcome = action(socket);
     socket.noting(outcome).ok_or(Failure::OperationFailed)
@@ -191,6 +204,7 @@ fn listen_on_port(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
 
 /// The image learns of a refusal from the socket's status, whether that comes at once or later.
 fn connect(vm: &mut Vm, _: Oop, handle: Oop, Address(address): Address) -> Answer<()> {
+    vm.sandbox.check_sockets()?;
     let socket = socket(vm, handle)?;
     let outcome = socket.connect(address);
     socket.noting(outcome);
@@ -276,6 +290,7 @@ fn send_datagram(
     start: usize,
     count: usize,
 ) -> Answer<usize> {
+    vm.sandbox.check_sockets()?;
     send_from(vm, handle, Some((host, port).into()), buffer, start, count)
 }
 

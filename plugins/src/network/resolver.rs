@@ -73,6 +73,7 @@ pub fn abort(vm: &mut Vm, _: Oop) -> Answer<()> {
 }
 
 fn start(vm: &mut Vm, look_up: impl FnOnce() -> Result<Found, LookupError> + Send + 'static) -> Answer<()> {
+    vm.sandbox.check_sockets()?;
     let (signaller, semaphore) =
         (vm.signaller.clone(), resolver(vm).semaphore.ok_or(Failure::Inappropriate)?);
     let lookup = Arc::new(OnceLock::new());
@@ -136,6 +137,7 @@ pub fn get_address_info(
     kind: usize,
     protocol: usize,
 ) -> Answer<()> {
+    vm.sandbox.check_sockets()?;
     let flag = |ours: u32, theirs: i32| if flags & ours != 0 { theirs } else { 0 };
     let hints = AddrInfoHints {
         flags: flag(NUMERIC, libc::AI_NUMERICHOST) | flag(PASSIVE, libc::AI_PASSIVE),
@@ -184,6 +186,7 @@ pub fn address_info_next(vm: &mut Vm, _: Oop) -> Answer<bool> {
 }
 
 pub fn get_name_info(vm: &mut Vm, _: Oop, Address(address): Address, flags: u32) -> Answer<()> {
+    vm.sandbox.check_sockets()?;
     let is_numeric = flags & NUMERIC != 0 || address.ip().is_unspecified();
     let flags = if is_numeric { libc::NI_NUMERICHOST | libc::NI_NUMERICSERV } else { 0 };
     let names = dns_lookup::getnameinfo(&address, flags).or(Err(Failure::NotFound))?;

@@ -144,6 +144,9 @@ fn string_property(vm: &mut Vm, _: Oop, handle: u32, which: u8) -> Answer<Option
 }
 
 fn set_string_property(vm: &mut Vm, _: Oop, handle: u32, which: u8, Text(value): Text) -> Answer<()> {
+    if which == property::CERTIFICATE_NAME {
+        vm.sandbox.check_path(value.as_ref())?;
+    }
     let session = vm.state::<Sessions>().get(handle)?;
     match which {
         property::CERTIFICATE_NAME => session.certificate_file = value,

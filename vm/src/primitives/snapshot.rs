@@ -13,6 +13,7 @@ pub const PLUGIN: Plugin =
 
 /// Answers true in the saved image when that is resumed, and false here.
 fn snapshot(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    vm.sandbox.check_saving()?;
     let first_handle = vm.handles.len();
     vm.handles.extend(arguments.all());
     let running = vm.spill_everything(Top::Holding(vm.heap.boolean(true)));
@@ -50,6 +51,7 @@ fn image_name(vm: &mut Vm, arguments: Arguments) -> Answer {
     }
     let name: Oop = arguments.get(&vm.heap, 0)?;
     let path = std::ffi::OsString::from_vec(vm.heap.bytes(name).ok_or(Failure::BadArgument)?.to_vec());
+    vm.sandbox.check_saving().and(vm.sandbox.check_path(path.as_ref()))?;
     vm.image_path = std::path::absolute(path).or(Err(Failure::BadArgument))?;
     Ok(arguments.receiver())
 }

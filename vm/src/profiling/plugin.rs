@@ -23,6 +23,7 @@ fn restart(vm: &mut Vm, _: Oop) -> Answer<()> {
 /// Answers the number to close it by. Fails unless the file can be written, in a known format.
 fn open(vm: &mut Vm, _: Oop, path: Oop) -> Answer<u32> {
     let path = vm.heap.text(path).ok_or(Failure::BadArgument)?;
+    vm.sandbox.check_path(path.as_ref())?;
     Format::of(path.as_ref()).map_err(|_| Failure::BadArgument)?;
     let opened = Destination::new(path.as_ref()).and_then(|destination| vm.open_excerpt(destination));
     opened.map_err(|_| Failure::OperationFailed)
