@@ -25,12 +25,9 @@ fn the_vector_engine_draws_as_cuis_does() {
     support::run(&folder.path().join("cuis7.image"), &script);
     let results = fs::read_to_string(results).unwrap();
     assert_eq!(results.lines().count(), 20, "{results}");
-    // Cuis ends a dash at the last dab of its pen, up to half a pixel sooner.
-    const DASHED_SCENE: usize = 5;
-    for (index, line) in results.lines().enumerate() {
+    for line in results.lines() {
         let counts: Vec<u32> = line.split(' ').map(|count| count.parse().unwrap()).collect();
         let [drawn, different, misplaced] = counts[..] else { panic!("{results}") };
-        let allowed = if index % 10 == DASHED_SCENE { drawn / 10 } else { drawn / 25 };
-        assert!(drawn > 1000 && different.max(misplaced) < allowed, "{results}");
+        assert!(drawn > 1000 && different.max(misplaced) < drawn / 25, "{results}");
     }
 }

@@ -110,10 +110,10 @@ impl Engine {
     fn add_bezier<const N: usize>(&mut self, controls: [Point; N]) {
         let controls = controls.map(|control| self.transform.position(control));
         let mut pen = self.pen;
-        // Cuis measures the dashes of a straight line along the nearer axis.
-        if let (Some(dashes), &[from, to]) = (&mut pen.dashes, &controls[..]) {
-            dashes.length *=
-                ((to - from).length() / (to.x - from.x).abs().max((to.y - from.y).abs())).max(1.0);
+        // Cuis spaces the dabs of a straight line evenly, and counts them along the nearer axis.
+        if let (Some(_), &[from, to]) = (pen.dashes, &controls[..]) {
+            let step = to - from;
+            pen.stride = step.length() / ((step.x.abs().max(step.y.abs()) / pen.hop).trunc() + 1.0);
         }
         self.path.add(pen, geometry::bezier(controls));
     }
@@ -169,9 +169,12 @@ fn set_filter(vm: &mut Vm, _: Oop, Real(width): Real, Real(spread): Real) -> Ans
     with(vm, |engine| engine.filter = Filter { width: width as f32, spread: spread as f32 })
 }
 
-/// The image's own pen moves in hops, and has made one before it first looks at its dashes.
 fn set_stroke_width(vm: &mut Vm, _: Oop, Real(width): Real, Real(hop): Real) -> Answer<()> {
-    with(vm, |engine| (engine.pen.reach, engine.pen.lead) = ((width as f32 + engine.filter.width) / 2.0, hop))
+    const SHORTEST_HOP: f64 = 0.01;
+    let hop = hop.max(SHORTEST_HOP);
+    with(vm, |engine| {
+        engine.pen = Pen { reach: (width as f32 + engine.filter.width) / 2.0, hop, stride: hop, ..engine.pen }
+    })
 }
 
 fn set_dashes(vm: &mut Vm, _: Oop, bits: u64, count: u32, Real(length): Real, offset: u32) -> Answer<()> {

@@ -52,8 +52,10 @@ impl Dashes {
 pub struct Pen {
     pub reach: f32,
     pub dashes: Option<Dashes>,
-    /// How far into its dashes a line starts, in pixels.
-    pub lead: f64,
+    /// The image's own pen draws in dabs, and measures its dashes as if those were this far apart.
+    pub hop: f64,
+    /// How far apart they really are.
+    pub stride: f64,
 }
 
 #[derive(Default)]
@@ -80,10 +82,10 @@ impl Path {
         let Some(mut from) = points.next() else { return };
         let (first, latest) = self.outline.unwrap_or((from, from));
         self.imply(latest, from);
-        let mut travelled = pen.dashes.map_or(0.0, |dashes| pen.lead / dashes.length);
+        let mut dab = 1.0;
         for to in points {
             match pen.dashes {
-                Some(dashes) => travelled = self.add_dashed(pen.reach, dashes, travelled, from, to),
+                Some(dashes) => dab = self.add_dashed(pen, dashes, dab, from, to),
                 None => self.push(Segment { from, to, reach: pen.reach, is_implied: false }),
             }
             from = to;
@@ -91,18 +93,26 @@ impl Path {
         self.outline = Some((first, from));
     }
 
-    /// Distances are in lengths of the pattern. Answers the one at `to`.
-    fn add_dashed(&mut self, reach: f32, dashes: Dashes, start: f64, from: Point, to: Point) -> f64 {
-        let length = (to - from).length() / dashes.length;
-        let at = |distance: f64| from.towards(to, (distance - start) / length);
-        let mut distance = start;
-        while distance < start + length && !self.is_full() {
-            let next = (distance.floor() + 1.0).min(start + length);
-            let reach = if dashes.is_inked(distance as u64) { reach } else { 0.0 };
-            self.push(Segment { from: at(distance), to: at(next), reach, is_implied: false });
-            distance = next;
+    /// Places count dabs. Answers the one at `to`.
+    fn add_dashed(&mut self, pen: Pen, dashes: Dashes, start: f64, from: Point, to: Point) -> f64 {
+        let (end, dabs_in_bit) = (start + (to - from).length() / pen.stride, dashes.length / pen.hop);
+        let is_inked = |dab: f64| dashes.is_inked((dab / dabs_in_bit) as u64);
+        let at = |place: f64| from.towards(to, (place - start) / (end - start));
+        let mut place = start;
+        while place < end && !self.is_full() {
+            let dab = place.floor();
+            let next_bit = (((dab / dabs_in_bit).floor() + 1.0) * dabs_in_bit).ceil().max(dab + 1.0);
+            let last_inked = if is_inked(next_bit) { next_bit } else { next_bit - 1.0 };
+            if is_inked(dab) && place <= last_inked {
+                let from = at(std::mem::replace(&mut place, last_inked.min(end)));
+                self.push(Segment { from, to: at(place), reach: pen.reach, is_implied: false });
+            }
+            if place < next_bit.min(end) {
+                let from = at(std::mem::replace(&mut place, next_bit.min(end)));
+                self.push(Segment { from, to: at(place), reach: 0.0, is_implied: false });
+            }
         }
-        start + length
+        end
     }
 
     pub fn end_outline(&mut self) {
