@@ -33,12 +33,22 @@ impl Requests {
     }
 }
 
+/// Something of the host's that an idle VM waits for on its own thread.
+pub trait EventSource: Send + Sync {
+    /// Answers the external semaphores to signal. It may return early, with none.
+    fn wait(&self, timeout: Option<Duration>) -> Vec<usize>;
+
+    /// Ends the wait that is going on, or else the next one.
+    fn wake(&self);
+}
+
 type Callback = Box<dyn FnOnce(&mut crate::Vm) + Send>;
 
 #[derive(Default)]
 struct Schedule {
     external_signals: Vec<usize>,
     callbacks: Vec<Callback>,
+    source: Option<Arc<dyn EventSource>>,
     timer: Option<Instant>,
     sample_interval: Option<Duration>,
     /// When the ticker will next look at this, if it will without being told.
@@ -75,8 +85,19 @@ impl Signaller {
 
     /// Signals the semaphore at this index, from one, of the image's external objects.
     pub fn signal_semaphore(&self, index: usize) {
-        self.schedule().external_signals.push(index);
-        self.request(Request::ExternalSignals);
+        self.signal_semaphores(vec![index]);
+    }
+
+    pub fn signal_semaphores(&self, indices: Vec<usize>) {
+        if !indices.is_empty() {
+            self.schedule().external_signals.extend(indices);
+            self.request(Request::ExternalSignals);
+        }
+    }
+
+    /// Only the VM's thread may call this. There is room for one source.
+    pub fn idle_in(&self, source: Arc<dyn EventSource>) {
+        self.schedule().source = Some(source);
     }
 
     /// Runs `callback` on the VM's thread, at its next chance to switch process.
@@ -89,8 +110,10 @@ impl Signaller {
         // Holding the lock orders this with an idle VM's decision to sleep.
         let schedule = self.schedule();
         self.post(request);
-        if schedule.is_idle {
-            self.0.vm_wakes.notify_one();
+        match &schedule.source {
+            _ if !schedule.is_idle => {}
+            Some(source) => source.wake(),
+            None => self.0.vm_wakes.notify_one(),
         }
     }
 
@@ -143,7 +166,18 @@ impl Signaller {
         schedule.is_idle = true;
         let until = schedule.timer.into_iter().chain(limit).min();
         while !self.has_requests() && until.is_none_or(|until| Instant::now() < until) {
-            schedule = wait_until(&self.0.vm_wakes, schedule, until);
+            let Some(source) = schedule.source.clone() else {
+                schedule = wait_until(&self.0.vm_wakes, schedule, until);
+                continue;
+            };
+            drop(schedule);
+            let semaphores = source.wait(time_left(until));
+            schedule = self.schedule();
+            if !semaphores.is_empty() {
+                schedule.external_signals.extend(semaphores);
+                // The VM serves its requests next, so the limit need not trip.
+                self.0.requests.fetch_or(Request::ExternalSignals as u32, Ordering::SeqCst);
+            }
         }
         schedule.is_idle = false;
         self.fire_timer(&mut schedule);
@@ -184,12 +218,16 @@ impl Signaller {
     }
 }
 
+fn time_left(until: Option<Instant>) -> Option<Duration> {
+    until.map(|until| until.saturating_duration_since(Instant::now()))
+}
+
 fn wait_until<'lock>(
     condition: &Condvar,
     schedule: MutexGuard<'lock, Schedule>,
     until: Option<Instant>,
 ) -> MutexGuard<'lock, Schedule> {
-    match until.map(|until| until.saturating_duration_since(Instant::now())) {
+    match time_left(until) {
         Some(timeout) => condition.wait_timeout(schedule, timeout).unwrap_or_else(PoisonError::into_inner).0,
         None => condition.wait(schedule).unwrap_or_else(PoisonError::into_inner),
     }

@@ -32,7 +32,7 @@ mod statistics;
 mod transfer;
 mod vm;
 
-pub use events::{Request, Signaller};
+pub use events::{EventSource, Request, Signaller};
 pub use options::{JitMode, Options};
 pub use primitives::{PrimitiveName, PrimitiveTable};
 pub use sandbox::Sandbox;

@@ -1,7 +1,9 @@
 //! A socket as the image sees it: a status, and operations that never wait.
 
-use std::io::{self, ErrorKind};
+use std::collections::VecDeque;
+use std::io::{self, ErrorKind, Read};
 use std::net::{Ipv4Addr, SocketAddr};
+use std::os::fd::{AsRawFd, RawFd};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
@@ -10,6 +12,9 @@ use rustix::net::{RecvFlags, SendFlags};
 use socket2::{Domain, Type};
 
 use super::readiness::{Watcher, Wishes};
+
+/// Finding out whether a stream has data reads up to this much, which saves reading it next.
+const READ_AHEAD: usize = 2048;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Status {
@@ -41,6 +46,8 @@ pub struct Socket {
     is_datagram: bool,
     /// Accepted from the system, and not yet by the image.
     caller: Option<socket2::Socket>,
+    /// Read from the system, and not yet by the image.
+    unread: VecDeque<u8>,
     /// The system's code for what last went wrong.
     pub error: i32,
     wishes: Arc<Wishes>,
@@ -80,6 +87,7 @@ impl Socket {
             state: State::Fresh,
             is_datagram: false,
             caller: None,
+            unread: VecDeque::new(),
             error: 0,
             wishes,
             watcher,
@@ -182,7 +190,9 @@ impl Socket {
     /// The system goes on sending what it has been given.
     pub fn close(&mut self) {
         (self.host, self.caller, self.state) = (None, None, State::Closed);
-        self.wishes.grant_all(&self.watcher.signaller);
+        self.unread.clear();
+        self.watcher.just_used.set(None);
+        self.watcher.signaller.signal_semaphores(self.wishes.grant_all().collect());
     }
 
     pub fn abort(&mut self) {
@@ -191,28 +201,64 @@ impl Socket {
     }
 
     pub fn has_data(&mut self) -> bool {
-        self.read(&mut [0], RecvFlags::PEEK).is_some()
+        let was_just_used = self.watcher.just_used.take() == self.descriptor();
+        if self.is_datagram {
+            return self.read_datagram(&mut [0], RecvFlags::PEEK).is_some();
+        }
+        if self.unread.is_empty() {
+            // Images ask again after each transfer. That once, the last read and the watcher can answer.
+            self.wishes.reading.set_pending(true);
+            if was_just_used && self.wishes.is_dry() {
+                return false;
+            }
+            let mut buffer = [0; READ_AHEAD];
+            let size = self.read_stream(&mut buffer);
+            self.unread.extend(&buffer[..size]);
+        }
+        !self.unread.is_empty()
     }
 
     pub fn receive(&mut self, buffer: &mut [u8]) -> Datagram {
         if buffer.is_empty() {
             return Datagram::default();
         }
-        self.read(buffer, RecvFlags::empty()).unwrap_or_default()
+        if self.is_datagram {
+            return self.read_datagram(buffer, RecvFlags::empty()).unwrap_or_default();
+        }
+        let mut size = self.unread.read(buffer).unwrap_or(0);
+        if size == 0 || size < buffer.len() && self.unread.is_empty() && !self.wishes.is_dry() {
+            size += self.read_stream(&mut buffer[size..]);
+        }
+        self.watcher.just_used.set(self.descriptor());
+        Datagram { size, ..Datagram::default() }
     }
 
-    fn read(&mut self, buffer: &mut [u8], flags: RecvFlags) -> Option<Datagram> {
-        if self.status() != Status::Connected || self.state != State::Connected {
-            return None;
+    fn descriptor(&self) -> Option<RawFd> {
+        self.host.as_ref().map(AsRawFd::as_raw_fd)
+    }
+
+    fn read_stream(&mut self, buffer: &mut [u8]) -> usize {
+        self.status();
+        let (Some(host), State::Connected) = (&self.host, self.state) else { return 0 };
+        self.wishes.reading.set_pending(true);
+        self.wishes.set_dry(true);
+        let outcome = rustix::net::recv(host, &mut *buffer, RecvFlags::empty());
+        let Some((size, _)) = self.transferred(outcome) else { return 0 };
+        match size {
+            0 => self.state = State::Drained,
+            _ => self.wishes.reading.set_pending(false),
         }
+        if size == buffer.len() {
+            self.wishes.set_dry(false);
+        }
+        size
+    }
+
+    fn read_datagram(&mut self, buffer: &mut [u8], flags: RecvFlags) -> Option<Datagram> {
         self.wishes.reading.set_pending(true);
         let mut buffers = [io::IoSliceMut::new(buffer)];
         let outcome = rustix::net::recvmsg(self.host.as_ref()?, &mut buffers, &mut Default::default(), flags);
         let message = self.transferred(outcome)?;
-        if message.bytes == 0 && !self.is_datagram {
-            self.state = State::Drained;
-            return None;
-        }
         self.wishes.reading.set_pending(false);
         Some(Datagram {
             size: message.bytes,
@@ -229,6 +275,7 @@ impl Socket {
     /// Answers how many bytes were taken. `None` is a datagram that can never be sent.
     pub fn send(&mut self, bytes: &[u8], to: Option<SocketAddr>) -> Option<usize> {
         let Some(host) = &self.host else { return Some(0) };
+        self.watcher.just_used.set(self.descriptor());
         self.wishes.writing.set_pending(true);
         // Rust programs ignore SIGPIPE, so a closed connection is only an error code.
         let outcome = match to {
@@ -268,7 +315,7 @@ impl Socket {
 impl Drop for Socket {
     /// The image is about to give this socket's semaphore indices to another.
     fn drop(&mut self) {
-        let Wishes { connection, reading, writing } = &*self.wishes;
+        let Wishes { connection, reading, writing, .. } = &*self.wishes;
         [connection, reading, writing].iter().for_each(|wish| wish.set_pending(false));
     }
 }
