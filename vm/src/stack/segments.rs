@@ -12,7 +12,10 @@ use crate::Vm;
 pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 /// Beyond this many, the next interrupt check spills the idlest segments to heap contexts.
 const SOFT_LIMIT: usize = 256;
-const CAPACITY: usize = 4096;
+/// The limit while segments are nearly empty, as those of a server's many waiting processes are.
+const SHALLOW_LIMIT: usize = 4096;
+const SHALLOW_BYTES: usize = 4 << 10;
+const CAPACITY: usize = 8192;
 /// An overflow moves this much to the new segment, so that a loop near the end of the old one
 /// does not overflow on every send.
 const OVERFLOW_BYTES: usize = 4 << 10;
@@ -87,6 +90,7 @@ pub struct Segments {
     free: Vec<SegmentId>,
     pub active: SegmentId,
     uses: u64,
+    soft_limit: usize,
     nil: Oop,
 }
 
@@ -116,6 +120,7 @@ impl Segments {
             free: Vec::new(),
             active: SegmentId::NONE,
             uses: 0,
+            soft_limit: SOFT_LIMIT,
             nil,
         };
         segments.all.push(segments.unused());
@@ -218,13 +223,16 @@ impl Segments {
     }
 
     /// The segments to spill, idlest first.
-    pub fn surplus(&self) -> Vec<SegmentId> {
-        if self.count() <= SOFT_LIMIT {
+    pub fn surplus(&mut self) -> Vec<SegmentId> {
+        if self.count() <= self.soft_limit {
             return Vec::new();
         }
         let mut idle: Vec<_> = self.in_use().filter(|&id| id != self.active).collect();
+        let bytes: usize = idle.iter().map(|&id| self.ceiling(id).0 - self[id].top.resume.0).sum();
+        let are_shallow = bytes < idle.len() * SHALLOW_BYTES;
+        self.soft_limit = if are_shallow { SHALLOW_LIMIT } else { SOFT_LIMIT };
         idle.sort_unstable_by_key(|&id| self[id].last_used);
-        idle.truncate(self.count() - SOFT_LIMIT * 7 / 8);
+        idle.truncate(self.count().saturating_sub(self.soft_limit * 7 / 8));
         idle
     }
 }
@@ -244,7 +252,7 @@ impl Vm {
         if let Caller::Segment(below) = caller {
             segments[below].callee = Some(id);
         }
-        if segments.count() > SOFT_LIMIT {
+        if segments.count() > segments.soft_limit {
             self.heap.trip();
         }
         id
@@ -350,6 +358,9 @@ impl Vm {
             top.and_callers().skip(1).find(|frame| frame.resume.0 - top.resume.0 > OVERFLOW_BYTES)
         {
             self.statistics.stack_overflows += 1;
+            // A full segment uses up the room of many shallow ones.
+            self.segments.soft_limit =
+                SOFT_LIMIT.max(self.segments.soft_limit - SEGMENT_BYTES / SHALLOW_BYTES);
             self.split_above(stays);
         }
     }
