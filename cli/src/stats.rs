@@ -61,6 +61,11 @@ fn report(vm: &Vm, recording: &Recording) -> Value {
         "gc": {
             "scavenges": gc.scavenges,
             "scavenge_ms": milliseconds(gc.scavenge_time),
+            "scavenge_pause_ms": {
+                "median": milliseconds(gc.scavenge_pause(0.5)),
+                "p99": milliseconds(gc.scavenge_pause(0.99)),
+                "longest": milliseconds(gc.scavenge_pause(1.0)),
+            },
             "full_collections": gc.full_collections,
             "full_collection_ms": milliseconds(gc.full_collection_time),
             "allocated_bytes": gc.allocated_bytes,

@@ -126,6 +126,8 @@ pub struct Safepoint {
     /// The return address, from the start of the code.
     pub offset: u32,
     pub kind: SafepointKind,
+    /// Each temporary that is no argument has a place to itself, and the code knows nothing of its value.
+    pub has_variables: bool,
     /// Outermost first.
     pub activations: Span,
     pub virtuals: Span,

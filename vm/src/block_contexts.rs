@@ -27,8 +27,12 @@ impl Vm {
     }
 
     /// Whether this value of an activation's stack is in its context even while that is married.
+    #[inline]
     pub(crate) fn is_shared_slot(&self, routine: RoutineId, index: usize) -> bool {
-        !self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) && self.routine(routine).body.shares(index)
+        let entry = self.entry(routine);
+        entry.shared_temporaries.get() != 0
+            && !entry.has(Entry::IS_BLOCK_CONTEXT)
+            && self.routine(routine).body.shares(index)
     }
 
     /// Completes a frame's stack with what its context holds.

@@ -102,12 +102,17 @@ impl Builder<'_> {
             return self.guard(test, arguments, expected, reason);
         }
         let (passes, failed) = self.branch(test, arguments, expected, RARELY);
+        self.fail_along(failed, reason);
+        passes
+    }
+
+    /// The attempt does not apply on this other edge, if there is one.
+    pub(super) fn fail_along(&mut self, failed: Option<Edge>, reason: ExitReason) {
         if let Some(failed) = failed {
             let passed = std::mem::replace(&mut self.here, failed);
             self.fail(reason);
             self.here = passed;
         }
-        passes
     }
 
     /// This attempt does not apply.

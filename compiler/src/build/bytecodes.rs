@@ -2,7 +2,6 @@
 
 use simoun_image::bytecode::{Instruction, Operand, Variable};
 use simoun_image::layout::{association, context};
-use simoun_image::shared::Service;
 use simoun_image::{ClassIndex, Format, Header, Oop};
 
 use super::{Builder, Path};
@@ -84,7 +83,7 @@ impl Builder<'_> {
         self.add(Op::Allocate(Shape { class, format, slots: fields.len() as u16 }), fields)
     }
 
-    fn drop_top(&mut self, pop: bool) -> Path {
+    pub(super) fn drop_top(&mut self, pop: bool) -> Path {
         self.here.values.truncate(self.here.values.len() - usize::from(pop));
         self.next()
     }
@@ -125,28 +124,12 @@ impl Builder<'_> {
             Variable::Field { index, may_be_context } => {
                 if (may_be_context || self.current().body.reaches_contexts) && index <= context::STACK_POINTER
                 {
-                    self.if_context(|builder, receiver| {
-                        let arguments = [receiver, builder.integer(index as i64)];
-                        let value = builder.call(Op::Service(Service::ReadField), &arguments, 0);
-                        builder.answer(0, value)
-                    })?;
+                    self.read_if_married(index)?;
                 }
                 self.load_slot(Area::Field(index as u16), self.receiver(), index)
             }
         };
         self.answer(0, value)
-    }
-
-    /// Builds the case of a receiver that is a context, and goes on with the other.
-    fn if_context(&mut self, build: impl Fn(&mut Self, Value) -> Path) -> Path {
-        let receiver = self.receiver();
-        let block_context = (!self.graph.dialect.is_spur()).then_some(ClassIndex::BLOCK_CONTEXT);
-        std::iter::once(ClassIndex::CONTEXT).chain(block_context).try_for_each(|class| {
-            self.attempt(0.5, |builder| {
-                builder.require_class(receiver, class)?;
-                build(builder, receiver)
-            })
-        })
     }
 
     /// A binding that is still nil is waiting to be initialised, so it is no constant.
@@ -181,11 +164,7 @@ impl Builder<'_> {
             }
             Variable::Field { index, may_be_context } => {
                 if may_be_context || self.current().body.reaches_contexts {
-                    self.if_context(|builder, receiver| {
-                        let arguments = [receiver, builder.integer(index as i64), value];
-                        builder.call(Op::Service(Service::WriteField), &arguments, pop.into());
-                        builder.drop_top(pop)
-                    })?;
+                    self.write_if_married(index, pop)?;
                 }
                 self.store_field(self.receiver(), index, value)?;
             }
@@ -201,6 +180,7 @@ impl Builder<'_> {
 
     /// A call that takes the top `consumed` values, and comes back to the next bytecode.
     pub(super) fn call(&mut self, op: Op, arguments: &[Value], consumed: usize) -> Value {
+        self.expose_temporaries(consumed);
         let rest: Arguments = self.here.values[..self.here.values.len() - consumed].into();
         let state = self.state_at(self.current().next_pc, &rest);
         let call = self.add(op, arguments);

@@ -9,6 +9,7 @@ mod attempts;
 mod block_contexts;
 mod blocks;
 mod bytecodes;
+mod contexts;
 mod control;
 mod elements;
 mod emit;

@@ -42,7 +42,12 @@ enum FastPath {
     Class,
     AsCharacter,
     CodePoint,
+    Temporary,
+    StackPointer,
 }
+
+/// For a count of values: the primitive works on the last.
+const ANY: usize = 0;
 
 /// The fast path, and how many values it takes. Mirror forms take more, and have none.
 #[rustfmt::skip]
@@ -70,16 +75,19 @@ fn fast_path_of(number: u16) -> Option<(FastPath, usize)> {
         70                  => (FastPath::New, 1),
         71                  => (FastPath::NewWithSize, 2),
         75 | 175            => (FastPath::IdentityHash, 1),
+        76                  => (FastPath::StackPointer, 2),
         105                 => (FastPath::Replace, 5),
         110 | 169           => (FastPath::Identical(number == 110), 2),
-        111                 => (FastPath::Class, 1),
+        111                 => (FastPath::Class, ANY),
         129                 => (FastPath::SpecialObjects, 1),
         148                 => (FastPath::ShallowCopy, 1),
         159                 => (FastPath::HashMultiply, 1),
         165                 => (FastPath::At(Element::Signed), 2),
         166                 => (FastPath::AtPut(Element::Signed), 3),
-        170                 => (FastPath::AsCharacter, 0),
+        170                 => (FastPath::AsCharacter, ANY),
         171                 => (FastPath::CodePoint, 1),
+        210                 => (FastPath::Temporary, 2),
+        211                 => (FastPath::Temporary, 3),
         238                 => (FastPath::At(Element::Float), 2),
         239                 => (FastPath::AtPut(Element::Float), 3),
         _ => return None,
@@ -110,7 +118,7 @@ impl Builder<'_> {
         let shape = self.shape_of(receiver);
         match fast_path_of(number) {
             Some((FastPath::AsCharacter, _)) => !self.graph.dialect.immediate_characters,
-            Some((_, expected)) if expected != count => true,
+            Some((_, expected)) if expected != count && expected != ANY => true,
             Some((FastPath::NewWithSize, _)) => self
                 .graph
                 .word_of(self.top(0))
@@ -118,7 +126,10 @@ impl Builder<'_> {
             Some((FastPath::New, _)) => {
                 self.class_described_by(receiver).is_none_or(|(.., shape)| shape.kind > Format::FIXED)
             }
-            Some((FastPath::IdentityHash | FastPath::Replace, _)) => true,
+            Some((
+                FastPath::IdentityHash | FastPath::Replace | FastPath::Temporary | FastPath::StackPointer,
+                _,
+            )) => true,
             Some((FastPath::At(Element::Plain) | FastPath::Size | FastPath::ObjectAt, _))
                 if self.is_method(receiver) =>
             {
@@ -149,7 +160,7 @@ impl Builder<'_> {
     /// The receiver and the arguments are the top `count` values.
     pub(super) fn fast_path(&mut self, number: u16, count: usize, known: Type) -> Path {
         let Some((path, _)) =
-            fast_path_of(number).filter(|&(_, expected)| expected == count || expected == 0)
+            fast_path_of(number).filter(|&(_, expected)| expected == count || expected == ANY)
         else {
             return Err(self.inapplicable());
         };
@@ -175,7 +186,9 @@ impl Builder<'_> {
             FastPath::Identical(expected) => {
                 self.answer_test(2, Test::Identical, &[receiver, last], expected)
             }
-            FastPath::Class => self.answer_class(1),
+            FastPath::Class => self.answer_class(count),
+            FastPath::Temporary => self.access_temporary(known, count),
+            FastPath::StackPointer => self.set_stack_pointer(known),
             FastPath::MakePoint => self.make_point(),
             FastPath::IdentityHash if self.shape_of(known).is_some() => self.identity_hash(receiver),
             FastPath::AsCharacter if self.graph.dialect.immediate_characters => {

@@ -166,6 +166,8 @@ pub enum Op {
     ElementCount(u8),
     /// The object that its argument has become.
     Follow,
+    /// Its argument, in a place of its own, which the image may write to during the next call.
+    Variable,
 
     /// base, offset in bytes
     Load(Width, Area),
@@ -279,7 +281,7 @@ impl Op {
             Op::Load(Width::Float32 | Width::Float64, area)     => (Reads(area), Float),
             Op::Load(_, area)                                   => (Reads(area), Word),
             Op::Store(_, area)                                  => (Writes(area), Nothing),
-            Op::Allocate(_) | Op::AllocateFilled                => (Allocates, Oop),
+            Op::Allocate(_) | Op::AllocateFilled | Op::Variable => (Allocates, Oop),
             Op::Guard { .. }                                    => (Checks, Nothing),
             Op::Poll | Op::Heat(_)                              => (Writes(Area::Volatile), Nothing),
             Op::Barrier { .. } | Op::Stress | Op::LoopEntry     => (Pinned, Nothing),

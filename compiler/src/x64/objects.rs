@@ -44,6 +44,7 @@ impl Emitter<'_> {
             (Op::ElementCount(shift), &[object]) => {
                 self.element_count(result, register(object), shift.into())
             }
+            (Op::Variable, &[oop]) => self.code.load(result, oop),
             (Op::Follow, &[oop]) => {
                 self.code.load(result, oop);
                 self.follow(result);

@@ -135,7 +135,7 @@ pub const RULES: &[Rule] = &[
 /// How a fixed sequence wants its arguments.
 pub fn plain_operand(op: Op, index: usize) -> Tree {
     match (op, index) {
-        (Op::Send(_) | Op::Call(_) | Op::Service(_) | Op::Return, _) => Anywhere,
+        (Op::Send(_) | Op::Call(_) | Op::Service(_) | Op::Return | Op::Variable, _) => Anywhere,
         (Op::Allocate(_) | Op::FrameContext(_) | Op::Binary(_), _)
         | (Op::Barrier { .. }, 1)
         | (Op::AllocateFilled, 0) => Anywhere,

@@ -62,7 +62,11 @@ impl Allocator<'_> {
         let maps = &mut self.maps;
         let (activations, virtuals, oops) =
             (span(activations, &maps.activations), span(virtuals, &maps.virtuals), span(oops, &maps.oops));
-        maps.safepoints.push(Safepoint { offset: 0, kind, activations, virtuals, oops });
+        let is_variable = |&value: &Value| self.graph[value].op == Op::Variable;
+        let has_variables = op.effect() == Effect::Calls
+            && state.activations.len() == 1
+            && state.values.iter().any(is_variable);
+        maps.safepoints.push(Safepoint { offset: 0, kind, has_variables, activations, virtuals, oops });
         maps.safepoints.len() - 1
     }
 

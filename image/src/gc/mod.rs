@@ -6,6 +6,7 @@ mod mark;
 mod scavenge;
 mod verify;
 
+use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use crate::{ClassIndex, Format, Header, Heap, Oop};
@@ -44,13 +45,27 @@ impl Roots for Vec<Oop> {
 pub struct GcStatistics {
     pub scavenges: u64,
     pub scavenge_time: Duration,
-    /// Element `i` counts the scavenges that took under 2^i microseconds, and no less than half that.
-    pub scavenge_pauses: [u64; 32],
+    /// How many scavenges took each number of `PAUSE_STEP`s, rounded up.
+    pub scavenge_pauses: BTreeMap<u32, u64>,
     pub full_collections: u64,
     pub full_collection_time: Duration,
     pub tenured_bytes: u64,
     /// Through the nursery, up to the last scavenge.
     pub allocated_bytes: u64,
+}
+
+const PAUSE_STEP: Duration = Duration::from_micros(50);
+
+impl GcStatistics {
+    /// The time that this share of the scavenges did not exceed.
+    pub fn scavenge_pause(&self, share: f64) -> Duration {
+        let (mut so_far, total) = (0, self.scavenge_pauses.values().sum::<u64>());
+        let reached = self.scavenge_pauses.iter().find(|&(_, count)| {
+            so_far += count;
+            so_far as f64 >= share * total as f64
+        });
+        reached.map_or(Duration::ZERO, |(&steps, _)| PAUSE_STEP * steps)
+    }
 }
 
 /// What freed memory holds under stress: not an immediate, and not an address either.
@@ -65,7 +80,7 @@ impl Heap {
         let statistics = &mut self.statistics;
         statistics.scavenges += 1;
         statistics.scavenge_time += pause;
-        statistics.scavenge_pauses[(u128::BITS - pause.as_micros().leading_zeros()).min(31) as usize] += 1;
+        *statistics.scavenge_pauses.entry(pause.div_duration_f64(PAUSE_STEP).ceil() as u32).or_default() += 1;
         // Verifying is linear in the heap, so it has to be rarer than the scavenges are.
         if self.is_stressed
             && statistics

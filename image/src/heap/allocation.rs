@@ -119,15 +119,15 @@ impl Heap {
         &mut self,
         class: ClassIndex,
         mut fields: [Oop; context::FIRST_TEMPORARY],
-        stack: impl ExactSizeIterator<Item = Oop>,
+        mut stack: impl ExactSizeIterator<Item = Oop>,
         capacity: usize,
     ) -> Oop {
         let depth = stack.len().min(capacity);
         let object = self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
         fields[context::STACK_POINTER] = Oop::small(depth as i64);
         object.slot(0).slice_mut(fields.len()).copy_from_slice(&fields);
-        for (index, oop) in (fields.len()..fields.len() + depth).zip(stack) {
-            object.slot(index).set_oop(oop);
+        for index in fields.len()..fields.len() + depth {
+            object.slot(index).set_oop(stack.next().unwrap_or(self.nil()));
         }
         self.note_stores(object, 0, fields.len() + depth);
         object

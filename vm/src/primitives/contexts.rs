@@ -26,20 +26,18 @@ fn check_context_or_nil(vm: &Vm, oop: Oop) -> Answer<()> {
     (oop == vm.heap.nil() || vm.is_context(oop)).then_some(()).ok_or(Failure::BadArgument)
 }
 
-fn slot_of_temporary(vm: &mut Vm, activation: Oop, index: Index) -> Answer<usize> {
-    (index.0 < vm.stack_depth(activation))
-        .then_some(context::FIRST_TEMPORARY + index.0)
-        .ok_or(Failure::BadIndex)
-}
-
 pub(super) fn temporary_at(vm: &mut Vm, activation: Oop, index: Index) -> Answer {
-    let slot = slot_of_temporary(vm, activation, index)?;
-    Ok(vm.read_field(activation, slot))
+    vm.read_temporary(activation, index.0).ok_or(Failure::BadIndex)
 }
 
 pub(super) fn temporary_at_put(vm: &mut Vm, activation: Oop, index: Index, value: Oop) -> Answer<Transfer> {
-    let slot = slot_of_temporary(vm, activation, index)?;
-    Ok(vm.write_field(activation, slot, value, Some(value)))
+    if vm.write_temporary(activation, index.0, value) {
+        return Ok(Transfer::returning(value));
+    }
+    if index.0 >= vm.stack_depth(activation) {
+        return Err(Failure::BadIndex);
+    }
+    Ok(vm.write_field(activation, context::FIRST_TEMPORARY + index.0, value, Some(value)))
 }
 
 fn set_stack_pointer(vm: &mut Vm, activation: Oop, depth: u16) -> Answer<Transfer> {

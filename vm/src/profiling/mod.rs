@@ -212,6 +212,7 @@ impl Vm {
         let Some(profiler) = &mut self.profiler else { return };
         profiler.probe.ticks.iter().for_each(|ticks| ticks.store(0, Relaxed));
         profiler.time.profile.clear();
+        self.heap.statistics.scavenge_pauses.clear();
         profiler.allocations.iter_mut().for_each(|allocations| allocations.names.profile.clear());
         profiler.explanations.iter_mut().for_each(Explanations::clear_samples);
         self.counts.iter().for_each(|counts| counts.clear());

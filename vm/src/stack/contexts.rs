@@ -25,7 +25,7 @@ impl Vm {
     }
 
     /// Finds a context's activation, and marks it dead if its frame has returned.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn locate(&mut self, context: Oop) -> Activation {
         if let Some(fp) = self.frame_pointer_in(context) {
             if let Some(found) = self.find_frame(context, fp) {
@@ -37,15 +37,26 @@ impl Vm {
     }
 
     /// The words at `fp` may be anything by now, so the frame has to be found by walking to it.
-    #[inline]
+    #[inline(always)]
     fn find_frame(&self, context: Oop, fp: Word) -> Option<Activation> {
         let top = self.top_of(self.segments.holding(fp)?)?;
         let frame = top.and_callers().find(|frame| frame.fp >= fp).filter(|frame| frame.fp == fp)?;
-        if frame.context() == Some(context) {
-            return Some(Activation::Framed(frame, 0));
-        }
-        let mut inlined = frame.inlined_contexts(&self.jit, self.heap.shared());
-        Some(Activation::Framed(frame, 1 + inlined.position(|each| each == Some(context))?))
+        Some(Activation::Framed(frame, self.depth_in(frame, context)?))
+    }
+
+    /// Which of the frame's activations has this context, if any has.
+    #[inline(always)]
+    pub(super) fn depth_in(&self, frame: Frame, context: Oop) -> Option<usize> {
+        if frame.context() == Some(context) { Some(0) } else { self.inlined_depth_in(frame, context) }
+    }
+
+    #[inline(never)]
+    fn inlined_depth_in(&self, frame: Frame, context: Oop) -> Option<usize> {
+        Some(
+            1 + frame
+                .inlined_contexts(&self.jit, self.heap.shared())
+                .position(|each| each == Some(context))?,
+        )
     }
 
     /// The idle segment whose top activation is this one, and has a frame to itself.
@@ -59,7 +70,7 @@ impl Vm {
 
     /// `None` for a context that is known to be single.
     #[inline(always)]
-    fn frame_pointer_in(&self, context: Oop) -> Option<Word> {
+    pub(super) fn frame_pointer_in(&self, context: Oop) -> Option<Word> {
         let sender = self.heap.fetch(context, context::SENDER);
         sender.is_small().then(|| Word((sender.bits() - Oop::INTEGER_TAG) as usize))
     }
@@ -69,6 +80,7 @@ impl Vm {
             || self.heap.fetch(context, context::PC).is_small()
     }
 
+    #[inline(never)]
     pub(crate) fn mark_dead(&mut self, context: Oop) {
         self.heap.store_all(context, context::SENDER, &[self.heap.nil(); 2]);
     }

@@ -2,15 +2,29 @@
 //!
 //! Reading goes through the frame's map where it can. Writing converts that activation only.
 
-use simoun_compiler::maps::ActivationMap;
+use std::cmp::Ordering;
+
+use simoun_compiler::maps::{ActivationMap, Location, Place};
 use simoun_image::layout::context;
-use simoun_image::shared::RoutineId;
 use simoun_image::{Oop, frame};
 
 use super::segments::{Caller, SegmentId, Top};
-use super::{Activation, Frame, Position};
+use super::{Activation, Frame, Position, Word};
 use crate::Vm;
 use crate::transfer::Transfer;
+
+/// Where one of the temporaries or operands of an activation in a frame is.
+enum Slot {
+    /// A word that may be written.
+    Own(Word),
+    /// Compiled code may have it elsewhere too. `None` if it has not made the object.
+    Copy(Option<Oop>),
+    /// It is shared with BlockContexts.
+    InContext,
+    /// It is the answer that the segment holds.
+    Held(Oop),
+    BeyondStack,
+}
 
 impl Vm {
     /// The answer that a suspended frame's send has produced, which is the top of its stack.
@@ -26,10 +40,32 @@ impl Vm {
         }
     }
 
-    fn routine_at(&self, frame: Frame, depth: usize) -> RoutineId {
-        match self.safepoint_of(frame) {
-            Some((code, safepoint)) => code.maps.activations(safepoint)[depth].routine,
-            None => self.routine_of_frame(frame),
+    #[inline(always)]
+    fn slot_of(&self, frame: Frame, depth: usize, index: usize) -> Slot {
+        let (routine, count, slot) = match self.safepoint_of(frame) {
+            None => (self.routine_of_frame(frame), frame.depth(), Slot::Own(frame.temporary(index))),
+            Some((code, safepoint)) => {
+                let map = code.maps.activations(safepoint)[depth];
+                let (stack, entry) =
+                    (&code.maps.locations(map.values)[ActivationMap::STACK..], self.entry(map.routine));
+                let is_local = index.wrapping_sub(entry.argument_count()) < entry.local_count.get().into();
+                let slot = match stack.get(index) {
+                    Some(&Location::Oop(Place::Frame(offset))) if safepoint.has_variables && is_local => {
+                        Slot::Own(frame.fp.at(offset.into()))
+                    }
+                    Some(&location) => {
+                        Slot::Copy(frame.oop_at(location, code, &self.jit, self.heap.shared()))
+                    }
+                    None => Slot::BeyondStack,
+                };
+                (map.routine, stack.len(), slot)
+            }
+        };
+        match index.cmp(&count) {
+            Ordering::Less if self.is_shared_slot(routine, index) => Slot::InContext,
+            Ordering::Less => slot,
+            Ordering::Equal => self.held_answer(frame, depth).map_or(Slot::BeyondStack, Slot::Held),
+            Ordering::Greater => Slot::BeyondStack,
         }
     }
 
@@ -58,6 +94,9 @@ impl Vm {
         if !self.is_context(object) || (context::METHOD..context::FIRST_TEMPORARY).contains(&index) {
             return self.heap.fetch(object, index);
         }
+        if let Some(temporary) = index.checked_sub(context::FIRST_TEMPORARY) {
+            return self.read_temporary(object, temporary).unwrap_or(self.heap.nil());
+        }
         let activation @ Activation::Framed(frame, depth) = self.locate(object) else {
             return self.heap.fetch(object, index);
         };
@@ -71,29 +110,27 @@ impl Vm {
                 };
                 Oop::small((self.heap.initial_pc(header) + pc) as i64)
             }
-            context::STACK_POINTER => Oop::small(self.stack_depth(object) as i64),
-            _ if self.is_shared_slot(self.routine_at(frame, depth), index - context::FIRST_TEMPORARY) => {
-                self.heap.fetch(object, index)
-            }
-            _ => self.read_temporary(frame, depth, index - context::FIRST_TEMPORARY),
+            _ => Oop::small(self.stack_depth(object) as i64),
         }
     }
 
-    fn read_temporary(&mut self, frame: Frame, depth: usize, index: usize) -> Oop {
-        let count = self.frame_depth(frame, depth);
-        if index >= count {
-            return self.held_answer(frame, depth).filter(|_| index == count).unwrap_or(self.heap.nil());
+    /// `None` beyond the context's stack. May convert a frame.
+    pub(crate) fn read_temporary(&mut self, context: Oop, index: usize) -> Option<Oop> {
+        if let Activation::Framed(frame, depth) = self.locate(context) {
+            match self.slot_of(frame, depth, index) {
+                Slot::Own(word) => return Some(word.oop()),
+                Slot::Copy(Some(value)) | Slot::Held(value) => return Some(value),
+                Slot::Copy(None) => {
+                    return Some(self.convert_for_reflection(frame)[depth].temporary(index).oop());
+                }
+                Slot::BeyondStack => return None,
+                Slot::InContext => {}
+            }
         }
-        let mapped = self.safepoint_of(frame).map(|(code, safepoint)| {
-            (
-                code.clone(),
-                code.maps.locations(code.maps.activations(safepoint)[depth].values)
-                    [ActivationMap::STACK + index],
-            )
-        });
-        mapped
-            .and_then(|(code, location)| self.read_plain(frame, &code, location))
-            .unwrap_or_else(|| self.convert_for_reflection(frame)[depth].temporary(index).oop())
+        self.heap
+            .references(context)
+            .get(context::FIRST_TEMPORARY + index)
+            .map(|&value| self.heap.follow(value))
     }
 
     /// Stores into slot `index` of a context, then goes on in the top frame, handing it `answer` if
@@ -123,20 +160,17 @@ impl Vm {
         answer.map_or_else(|| self.proceed(), Transfer::returning)
     }
 
-    /// Answers false unless the temporary is in a frame.
-    fn write_temporary(&mut self, context: Oop, index: usize, value: Oop) -> bool {
+    /// Answers false, and changes nothing, unless the temporary is in a frame.
+    pub(crate) fn write_temporary(&mut self, context: Oop, index: usize, value: Oop) -> bool {
         let Activation::Framed(frame, depth) = self.locate(context) else { return false };
-        if self.is_shared_slot(self.routine_at(frame, depth), index) {
-            self.heap.store(context, context::FIRST_TEMPORARY + index, value);
-            return true;
+        match self.slot_of(frame, depth, index) {
+            Slot::Own(word) => word.set_oop(value),
+            Slot::Copy(_) => self.convert_for_reflection(frame)[depth].temporary(index).set_oop(value),
+            Slot::InContext => self.heap.store(context, context::FIRST_TEMPORARY + index, value),
+            Slot::Held(_) | Slot::BeyondStack => return false,
         }
-        let is_in_frame = index < self.frame_depth(frame, depth);
-        if is_in_frame {
-            let frame = self.convert_for_reflection(frame)[depth];
-            frame.temporary(index).set_oop(value);
-            self.segments.note_change(frame);
-        }
-        is_in_frame
+        self.segments.note_change(frame);
+        true
     }
 
     pub(crate) fn set_sender(&mut self, context: Oop, sender: Oop) {

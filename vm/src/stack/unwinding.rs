@@ -18,7 +18,7 @@ const MAX_NESTING: usize = 1 << 16;
 /// How a walk down the senders ended.
 enum Search {
     Marked(Activation),
-    Limit,
+    Limit(Activation),
     Bottom,
 }
 
@@ -75,59 +75,53 @@ impl Vm {
         self.send_special(Special::SelectorCannotReturn, &[context, answer])
     }
 
-    fn is_marked(&self, activation: Activation, flag: u16, primitive: u16) -> bool {
-        match activation {
-            // A marked method is never inlined, so it can only be a frame's outermost activation.
-            Activation::Framed(frame, _) => self.entry(self.routine_of_frame(frame)).has(flag),
-            Activation::Single(single) => {
-                self.heap.closure_of_context(single) == self.heap.nil()
-                    && self
-                        .heap
-                        .method(self.heap.fetch(single, context::METHOD))
-                        .is_some_and(|it| it.primitive() == primitive)
-            }
-        }
+    fn has_primitive(&self, single: Oop, number: u16) -> bool {
+        self.heap.closure_of_context(single) == self.heap.nil()
+            && self
+                .heap
+                .method(self.heap.fetch(single, context::METHOD))
+                .is_some_and(|it| it.primitive() == number)
     }
 
-    /// Walks from `start` itself to the first marked activation, or to `limit`.
-    fn search(
-        &mut self,
-        start: Option<Activation>,
-        limit: Option<Activation>,
-        mark: Option<(u16, u16)>,
-    ) -> Search {
+    /// Walks from `start` itself to the first marked activation, or to the context `limit`.
+    #[inline(always)]
+    fn search(&mut self, start: Option<Activation>, limit: Oop, mark: Option<(u16, u16)>) -> Search {
         let (mut next, mut cycle) = (start, CycleCheck::new());
-        let limit_fp = if let Some(Activation::Framed(frame, _)) = limit { Some(frame.fp) } else { None };
+        // It may be widowed. Meeting its frame on the way saves a walk to find that out.
+        let limit_fp = self.is_context(limit).then(|| self.frame_pointer_in(limit)).flatten();
         while let Some(mut activation) = next {
-            // Most frames are of no interest, and are passed without a look at their maps.
-            if let Activation::Framed(first, _) = activation {
-                let matters = |frame: &Frame| {
-                    Some(frame.fp) == limit_fp
-                        || frame.caller().is_none()
-                        || mark.is_some_and(|(flag, _)| self.entry(self.routine_of_frame(*frame)).has(flag))
-                };
-                if let Some(frame) = first.and_callers().find(matters).filter(|&frame| frame != first) {
-                    activation = self.innermost(frame);
+            match activation {
+                Activation::Framed(first, first_depth) => {
+                    // Most frames are of no interest, and are passed without a look at their maps.
+                    for frame in first.and_callers() {
+                        if Some(frame.fp) == limit_fp
+                            && let Some(depth) = self.depth_in(frame, limit)
+                            && (frame != first || depth <= first_depth)
+                        {
+                            return Search::Limit(Activation::Framed(frame, depth));
+                        }
+                        // A marked method is never inlined, so it is a frame's outermost activation.
+                        activation = Activation::Framed(frame, 0);
+                        if mark.is_some_and(|(flag, _)| self.entry(self.routine_of_frame(frame)).has(flag)) {
+                            return Search::Marked(activation);
+                        }
+                    }
                 }
-            }
-            match (activation, limit) {
-                (Activation::Framed(here, depth), Some(Activation::Framed(there, at)))
-                    if here.fp == there.fp && at <= depth =>
+                Activation::Single(single) if single == limit => return Search::Limit(activation),
+                Activation::Single(single)
+                    if mark.is_some_and(|(_, number)| self.has_primitive(single, number)) =>
                 {
-                    return Search::Limit;
+                    return Search::Marked(activation);
                 }
-                _ if Some(activation) == limit => return Search::Limit,
-                _ if mark.is_some_and(|(flag, primitive)| self.is_marked(activation, flag, primitive)) => {
-                    return Search::Marked(match activation {
-                        Activation::Framed(frame, _) => Activation::Framed(frame, 0),
-                        single => single,
-                    });
-                }
-                _ if cycle.has_seen(activation) => break,
-                _ => next = self.below(activation),
+                Activation::Single(_) => {}
             }
+            next = if cycle.has_seen(activation) { None } else { self.below(activation) };
         }
         Search::Bottom
+    }
+
+    fn reaches(&mut self, start: Option<Activation>, limit: Oop) -> bool {
+        matches!(self.search(start, limit, None), Search::Limit(_))
     }
 
     /// The sender's activation. Unlike `below`, this steps through an optimised frame.
@@ -148,13 +142,14 @@ impl Vm {
     /// The first handler context from `start` on, or nil.
     pub(crate) fn find_handler(&mut self, start: Oop) -> Oop {
         let start = self.locate(start);
-        let search = self.search(Some(start), None, Some((Entry::IS_HANDLER, primitive::HANDLER_MARKER)));
+        let search =
+            self.search(Some(start), self.heap.nil(), Some((Entry::IS_HANDLER, primitive::HANDLER_MARKER)));
         self.context_found(search)
     }
 
     /// The first unwind context strictly between `start` and `limit`, or nil.
     pub(crate) fn find_unwind(&mut self, start: Oop, limit: Oop) -> Oop {
-        let (start, limit) = (self.locate(start), self.is_context(limit).then(|| self.locate(limit)));
+        let start = self.locate(start);
         let sender = self.step_down(start);
         let search = self.search(sender, limit, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER)));
         self.context_found(search)
@@ -177,17 +172,15 @@ impl Vm {
     /// `^answer` in an activation of `block`, which is the top frame's innermost.
     pub(crate) fn non_local_return(&mut self, block: Oop, answer: Oop) -> Transfer {
         let home = self.home_of(block);
-        let (top, target) = (self.innermost(self.top()), self.is_context(home).then(|| self.locate(home)));
-        match self.search(Some(top), target, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER))) {
+        let top = self.innermost(self.top());
+        match self.search(Some(top), home, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER))) {
             // The image would unwind into any home, even one in another process.
-            Search::Marked(unwind) if matches!(self.search(Some(unwind), target, None), Search::Limit) => {
+            Search::Marked(unwind) if self.reaches(Some(unwind), home) => {
                 let unwind = self.context_of(unwind);
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorAboutToReturn, &[active, answer, unwind])
             }
-            Search::Limit if target.is_some_and(|target| self.has_live_sender(target)) => {
-                self.return_from(home, answer)
-            }
+            Search::Limit(target) if self.has_live_sender(target) => self.return_from(home, target, answer),
             _ => {
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorCannotReturn, &[active, answer])
@@ -216,9 +209,9 @@ impl Vm {
     }
 
     /// Ends every activation from the top one down to and including `home`, which is among them.
-    fn return_from(&mut self, home: Oop, answer: Oop) -> Transfer {
+    fn return_from(&mut self, home: Oop, target: Activation, answer: Oop) -> Transfer {
         let active = self.segments.active;
-        let frame = match self.locate(home) {
+        let frame = match target {
             Activation::Framed(frame, 0) if self.segments.of(frame) == active => frame,
             _ => {
                 self.deactivate_segment(Top::Awaiting);
@@ -244,12 +237,18 @@ impl Vm {
 
     /// Makes `sender` the sender of `context`, and ends the activations that were between them.
     pub(crate) fn terminate_to(&mut self, context: Oop, sender: Oop) {
-        let (start, limit) = (self.locate(context), self.is_context(sender).then(|| self.locate(sender)));
+        let start = self.locate(context);
         let first = self.step_down(start);
-        if first.is_some() && first == limit {
-            return;
-        }
-        if let Search::Limit = self.search(first, limit, None) {
+        if let Search::Limit(limit) = self.search(first, sender, None) {
+            if first == Some(limit) {
+                return;
+            }
+            if let (Activation::Framed(frame, 0), Activation::Framed(survivor, depth)) = (start, limit)
+                && self.segments.of(frame) == self.segments.of(survivor)
+                && depth == self.innermost_depth(survivor)
+            {
+                return self.cut_out_between(frame, survivor, context);
+            }
             let between = match self.make_base(context) {
                 Some(segment) => self.segments.unlink(segment),
                 None => Caller::Context(self.heap.fetch(context, context::SENDER)),
@@ -257,6 +256,15 @@ impl Vm {
             self.terminate_down_to(between, sender);
         }
         self.set_sender(context, sender);
+    }
+
+    /// The usual case of `terminate_to`: `survivor` is below `frame` in one segment.
+    fn cut_out_between(&mut self, frame: Frame, survivor: Frame, context: Oop) {
+        let below = self.segments.of(frame);
+        self.split_above(frame.caller().expect("`survivor` is below it"));
+        let above = self.segments[below].callee.expect("splitting has made it");
+        self.segments[above].base_context = context;
+        self.segments[below].top = survivor;
     }
 
     /// Ends the activations from `next` down to just above `survivor`, which is below them all.
