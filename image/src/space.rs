@@ -104,7 +104,6 @@ impl Space {
 
     /// Gives the whole pages of dead memory back to the system.
     pub fn release(&mut self, dead: Range<Address>) {
-        self.prepared = self.prepared.min(dead.start);
         let (start, end) = (Address(dead.start.0.next_multiple_of(PAGE)), Address(dead.end.0 & !(PAGE - 1)));
         if start < end {
             // SAFETY: nothing refers into dead memory, so reading zeroes there later harms nobody.
@@ -118,17 +117,32 @@ impl Space {
         }
     }
 
+    /// As `release`, for memory that nothing live is above. What was prepared beyond it goes too.
+    pub fn release_top(&mut self, dead: Range<Address>) {
+        self.release(dead.start..dead.end.max(self.prepared));
+        self.prepared = self.prepared.max(dead.end).min(dead.start);
+    }
+
     /// Has another thread fault in the memory after `top`, so that the scavenges which are about to
     /// tenure into it do not wait for the system to clear it.
     pub fn prepare_beyond(&mut self, top: Address) {
-        const AHEAD: usize = 32 * MB;
-        let (start, end) = (self.prepared.max(top), self.old.end.min(top + AHEAD));
-        if start + AHEAD / 4 < end {
-            let (mapping, offset) = (self.mapping.clone(), self.offset_of(start) & !(PAGE - 1));
+        let ahead = ((top - self.old.start) / 4).clamp(32 * MB, 1024 * MB);
+        let (start, end) = (self.prepared.max(top), self.old.end.min(top + ahead));
+        if start + ahead / 4 < end {
+            let (mapping, offsets) = (self.mapping.clone(), self.offset_of(start)..self.offset_of(end));
             self.prepared = end;
+            // From the far end, or the VM would catch up and then clear every page a second time.
+            let populate = move || {
+                for offset in offsets.step_by(HUGE_PAGE).rev() {
+                    _ = mapping.advise_range(
+                        Advice::PopulateWrite,
+                        offset,
+                        HUGE_PAGE.min(mapping.len() - offset),
+                    );
+                }
+            };
             // Only advice, so neither a thread nor a kernel that refuses matters.
-            _ = std::thread::Builder::new()
-                .spawn(move || mapping.advise_range(Advice::PopulateWrite, offset, end - start));
+            _ = std::thread::Builder::new().name("pages".into()).spawn(populate);
         }
     }
 

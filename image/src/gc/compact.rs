@@ -1,35 +1,47 @@
 //! Sliding compaction, in one pass that both moves objects and updates their slots.
+//!
+//! The oldest objects seldom die, and closing one small hole among them would move the whole heap.
+//! So the bottom of the heap is *settled*, holes and all, as far up as it is nearly all live.
 
 use super::POISON;
 use super::live_words::LiveWords;
 use super::mark::{Marking, REGION_SHIFT};
-use crate::address::Address;
+use crate::address::{Address, objects_between};
 use crate::{ClassIndex, Heap, Oop, Roots};
+
+/// The settled part has at least this many live words for each dead one.
+const SETTLED_WASTE: usize = 64;
 
 /// Where each live word is going.
 struct Plan {
     live: LiveWords,
-    /// For each element of the bitmap, the bytes that are live below it.
+    /// For each element of the bitmap, the bytes below it that are live or settled.
     live_before: Vec<usize>,
     base: Address,
     /// Everything below here stays where it is.
-    first_hole: Address,
+    settled: Address,
     /// The start of each pinned object, and the dead bytes below it, which cannot be closed up.
     pins: Vec<(Address, usize)>,
 }
 
 impl Plan {
     fn new(live: LiveWords, mut pinned: Vec<Oop>, base: Address) -> Plan {
-        let mut total = 0;
-        let live_before = (live.bits.iter())
-            .map(|bits| {
-                let before = total;
-                total += 8 * bits.count_ones() as usize;
-                before
-            })
-            .collect();
-        let first_hole = live.next(base, false).expect("the bitmap is longer than the heap");
-        let mut plan = Plan { live, live_before, base, first_hole, pins: Vec::new() };
+        const BLOCK_BYTES: usize = 8 * u64::BITS as usize;
+        let mut live_before = Vec::with_capacity(live.bits.len());
+        let (mut total, mut dense_blocks) = (0, 0);
+        for (block, bits) in live.bits.iter().enumerate() {
+            live_before.push(total);
+            total += 8 * bits.count_ones() as usize;
+            if *bits == u64::MAX && total + total / SETTLED_WASTE >= (block + 1) * BLOCK_BYTES {
+                dense_blocks = block + 1;
+            }
+        }
+        let wasted = dense_blocks * BLOCK_BYTES - live_before[dense_blocks];
+        live_before[dense_blocks..].iter_mut().for_each(|before| *before += wasted);
+        let settled = live.next(base + dense_blocks * BLOCK_BYTES, false);
+        let settled = settled.expect("the bitmap is longer than the heap");
+        let mut plan = Plan { live, live_before, base, settled, pins: Vec::new() };
+        pinned.retain(|object| object.start() >= settled);
         pinned.sort_unstable();
         plan.pins = pinned
             .iter()
@@ -54,7 +66,7 @@ impl Plan {
 
     #[inline(always)]
     fn moved(&self, oop: Oop) -> Oop {
-        if oop.is_immediate() || oop.address() < self.first_hole {
+        if oop.is_immediate() || oop.address() < self.settled {
             return oop;
         }
         Oop::from_bits(self.destination(oop.address()).0 as u64)
@@ -77,28 +89,26 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, marking: Marking) -> Vec<Clas
     let plan = Plan::new(marking.live, marking.pinned, base);
     let freed = update_roots(heap, roots, &plan);
 
+    heap.gap_bytes = 0;
+    let mut from = base;
+    while let Some(hole) = plan.live.next(from, false).filter(|&hole| hole < plan.settled) {
+        from = plan.live.next(hole, true).expect("the settled part ends with a live object");
+        leave_gap(heap, hole..from);
+    }
     for (index, region) in marking.regions.iter().enumerate() {
-        if region.highest_referent.bits() as usize >= plan.first_hole.0 {
-            let (mut next, end) =
-                (region.first_object, plan.first_hole.min(base + ((index + 1) << REGION_SHIFT)));
-            while next < end {
-                plan.update_slots(next.object());
-                next = next.object().end();
-            }
+        if region.highest_referent.bits() as usize >= plan.settled.0 {
+            let end = plan.settled.min(base + ((index + 1) << REGION_SHIFT));
+            objects_between(region.first_object, end).for_each(|object| plan.update_slots(object));
         }
     }
 
-    let (mut from, mut top, mut pins) = (plan.first_hole, plan.first_hole, plan.pins.iter().peekable());
-    while pins.next_if(|(start, _)| *start < from).is_some() {}
-    heap.gap_bytes = 0;
+    let (mut from, mut top, mut pins) = (plan.settled, plan.settled, plan.pins.iter().peekable());
     while let Some(start) = plan.live.next(from, true) {
         let object = start.object();
         from = object.end();
         plan.update_slots(object);
         if pins.next_if(|(pinned, _)| *pinned == start).is_some() {
-            heap.space.release(top..start);
-            top.fill_gap(start - top);
-            heap.gap_bytes += start - top;
+            leave_gap(heap, top..start);
             top = start;
         }
         start.move_down(top, from - start);
@@ -111,8 +121,14 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, marking: Marking) -> Vec<Clas
     }
     // What will be filled again before the next collection is worth keeping.
     let kept = base + heap.gap_bytes + Heap::next_full_collection(heap.old_bytes(), heap.limit());
-    heap.space.release(kept..old_top);
+    heap.space.release_top(kept..old_top);
     freed
+}
+
+fn leave_gap(heap: &mut Heap, gap: std::ops::Range<Address>) {
+    heap.space.release(gap.clone());
+    gap.start.fill_gap(gap.end - gap.start);
+    heap.gap_bytes += gap.end - gap.start;
 }
 
 fn update_roots(heap: &mut Heap, roots: &mut dyn Roots, plan: &Plan) -> Vec<ClassIndex> {

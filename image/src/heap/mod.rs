@@ -40,7 +40,7 @@ pub struct Heap {
     pub(crate) classes: ClassTable,
     pub(crate) special_objects: Oop,
     pub(crate) old_top: Address,
-    /// Dead bytes below `old_top` that pinned objects keep from being compacted away.
+    /// Dead bytes below `old_top`: under pinned objects, and among those that have settled.
     pub(crate) gap_bytes: usize,
     /// Which survivor space is in use, and how far.
     pub(crate) survivor: (usize, Address),
