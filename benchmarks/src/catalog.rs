@@ -75,6 +75,9 @@ pub const WORKLOADS: &[Workload] = &[
     workload!("differences", "programs/differences.st", "DifferencesBenchmark"),
     workload!("calendar", "programs/calendar.st", "CalendarBenchmark"),
     workload!("windows", "programs/windows.st", "WindowsBenchmark"),
+    workload!("simulation", "programs/simulation.st", "SimulationBenchmark"),
+    workload!("code-files", "programs/code-files.st", "CodeFilesBenchmark"),
+    workload!("normalising", "programs/normalising.st", "NormalisingBenchmark"),
 
     workload!("vector-strokes", "drawing/vectors.st", "VectorStrokesBenchmark"),
     workload!("vector-fills", "drawing/vectors.st", "VectorFillsBenchmark"),
@@ -106,6 +109,7 @@ pub const WORKLOADS: &[Workload] = &[
     workload!("full-collection", "primitives/heap.st", "FullCollectionBenchmark").slow(),
     workload!("heap-growth", "primitives/heap.st", "HeapGrowthBenchmark").slow(),
     workload!("huge-heap-growth", "primitives/heap.st", "HugeHeapGrowthBenchmark").slow(),
+    workload!("crowded-scavenges", "primitives/heap.st", "CrowdedScavengesBenchmark").slow(),
 ];
 
 impl Workload {

@@ -5,7 +5,7 @@ Benchmark subclass: #HeapBenchmark
 	classVariableNames: '' poolDictionaries: '' category: 'Benchmarks-Primitives'!
 
 HeapBenchmark subclass: #FullCollectionBenchmark
-	instanceVariableNames: 'forest'
+	instanceVariableNames: 'forest turn'
 	classVariableNames: '' poolDictionaries: '' category: 'Benchmarks-Primitives'!
 
 HeapBenchmark subclass: #HeapGrowthBenchmark
@@ -14,6 +14,10 @@ HeapBenchmark subclass: #HeapGrowthBenchmark
 
 HeapGrowthBenchmark subclass: #HugeHeapGrowthBenchmark
 	instanceVariableNames: ''
+	classVariableNames: '' poolDictionaries: '' category: 'Benchmarks-Primitives'!
+
+HeapBenchmark subclass: #CrowdedScavengesBenchmark
+	instanceVariableNames: 'forest recent'
 	classVariableNames: '' poolDictionaries: '' category: 'Benchmarks-Primitives'!
 
 Object subclass: #HeapNode
@@ -44,9 +48,13 @@ weightOf: trees
 !FullCollectionBenchmark methodsFor: 'workload'!
 setUp
 	forest := self forestOfMillions: 8.
+	turn := 1.
 	Smalltalk garbageCollect!
 
 run
+	"Some of the oldest objects die each time, which leaves holes below all the others."
+	forest at: 1 put: (HeapNode treeOf: 10000).
+	forest swap: 1 with: (turn := turn \\ 100 + 1).
 	Smalltalk garbageCollect.
 	^forest last totalWeight!
 
@@ -66,3 +74,23 @@ expected
 !HugeHeapGrowthBenchmark methodsFor: 'workload'!
 millions
 	^128! !
+
+!CrowdedScavengesBenchmark methodsFor: 'workload'!
+setUp
+	forest := self forestOfMillions: 32.
+	recent := Array new: 4000000.
+	Smalltalk garbageCollect!
+
+run
+	"Beside a gigabyte of old objects, make small trees. One in sixteen is stored into a huge old Array."
+	| random sum |
+	random := BenchmarkRandom new.
+	sum := 0.
+	1 to: 400000 do: [:index | | tree |
+		tree := HeapNode treeOf: 15.
+		index \\ 16 = 0 ifTrue: [recent at: (random upTo: recent size) put: tree].
+		sum := sum + tree totalWeight].
+	^sum!
+
+expected
+	^400000 * 15! !

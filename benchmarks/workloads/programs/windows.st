@@ -24,9 +24,12 @@ picturesDo: aBlock
 	window delete!
 
 run
-	| sum |
+	"A vector engine smooths edges one way with its plugin and another without, so its pixels do not count."
+	| sum isExact |
 	sum := 0.
-	self picturesDo: [:form | sum := self checksum: sum with: (self checksumOfPixels: form)].
+	isExact := (self hasClasses: #(VectorEngineWithPlugin)) not.
+	self picturesDo: [:form |
+		sum := self checksum: sum with: (isExact ifTrue: [self checksumOfPixels: form] ifFalse: [form bits size])].
 	^sum!
 
 check: answer
