@@ -77,52 +77,78 @@ fn files_are_sound((_scratch, image): (Scratch, PathBuf)) {
     is_checked(&bytes);
 }
 
-/// Saves an image that, whenever it is resumed, counts the visit in a file, saves itself and quits.
-/// Then the two VMs take turns at it. It skips the image's start-up, which may wait for a user.
-fn alternates_with_squeak_vm((scratch, image): (Scratch, PathBuf)) {
-    const VISITS: &str = "| count file | count := 0.
-        Processor activeProcess priority: Processor userInterruptPriority.
-        [true] whileTrue: [
-        Smalltalk snapshotPrimitive ifFalse: [Smalltalk quitPrimitive].
-        count := count + 1.
-        file := StandardFileStream new open: 'FOLDER/visit', count printString forWrite: true.
-        file nextPutAll: (count * 1.5) printString, ' ', 20 factorial printString; close]";
-    let folder = tempfile::tempdir().unwrap();
-    let script = VISITS.replace("FOLDER", folder.path().to_str().unwrap());
+const SEGMENTS: &str = include_str!("../scripts/segments.st");
+
+fn has_segments((scratch, image): (Scratch, PathBuf)) {
+    let script = format!("{SEGMENTS} (Array new: 1) perform: 'segmentFailures' asSymbol");
+    for mode in MODES {
+        scratch
+            .feed(&[&["eval", "--image", image.to_str().unwrap(), "-f", "-"], mode].concat(), &script)
+            .prints("'failed:'");
+    }
+}
+
+fn squeak_vm() -> Vec<String> {
+    let plugins = fs::read_dir("/usr/lib/squeak").unwrap().next().unwrap().unwrap().path();
+    let plugins = plugins.to_str().unwrap();
+    [&format!("{plugins}/squeakvm"), "-plugins", plugins, "-vm-display-null", "-vm-sound-null"]
+        .map(String::from)
+        .into()
+}
+
+fn peer_in(variable: &str) -> Vec<String> {
+    std::env::var(variable).unwrap().split_whitespace().map(String::from).collect()
+}
+
+/// Has Simoun run `script` in a copy of the image, where it is to save and quit. Then the peer and
+/// Simoun take turns at that copy, and each turn leaves a note in a file. Answers the notes.
+fn take_turns((scratch, image): (Scratch, PathBuf), peer: &[String], script: &str) -> [String; 4] {
     // These images take their own path for Mac Roman or Latin-1.
+    let folder = tempfile::tempdir().unwrap();
     fs::read_dir(image.parent().unwrap()).unwrap().map(Result::unwrap).for_each(|file| {
         fs::copy(file.path(), folder.path().join(file.file_name())).unwrap();
     });
     let image = folder.path().join(image.file_name().unwrap());
+    let script = script.replace("FOLDER", folder.path().to_str().unwrap());
 
     let heap = file::read(fs::File::open(&image).unwrap(), HEAP_LIMIT).unwrap();
     let options = Options { image_path: image.clone(), ..Options::default() };
     let mut vm = Vm::new(heap, simoun_plugins::all(), options).unwrap();
     vm.when_idle = Some(Box::new(move |vm| {
-        let source = vm.heap.new_string(script.as_bytes());
+        let source = vm.heap.new_string(script.replace('\n', "\r").as_bytes());
         vm.fork_send(vm.global_class("Compiler").unwrap(), "evaluate:", &[source]).unwrap();
     }));
     assert_eq!(vm.run(), Ending::Quit(0));
 
-    let plugins = fs::read_dir("/usr/lib/squeak").unwrap().next().unwrap().unwrap().path();
-    for (visit, float) in [(1, "1.5"), (2, "3.0"), (3, "4.5"), (4, "6.0")] {
-        let mut peer = Command::new(plugins.join("squeakvm"));
-        peer.arg("-plugins").arg(&plugins).args(["-vm-display-null", "-vm-sound-null"]).arg(&image);
+    [1, 2, 3, 4].map(|visit| {
         match visit % 2 {
-            1 => scratch.spawn(&mut peer).finish().exits(0),
+            1 => scratch.spawn(Command::new(&peer[0]).args(&peer[1..]).arg(&image)).finish().exits(0),
             _ => scratch.run(&["--headless", image.to_str().unwrap()]).exits(0),
         };
-        let noted = fs::read_to_string(folder.path().join(format!("visit{visit}"))).unwrap();
-        assert_eq!(noted, format!("{float} 2432902008176640000"));
-    }
+        fs::read_to_string(folder.path().join(format!("visit{visit}"))).unwrap()
+    })
+}
+
+/// Each VM resumes what the other saved with the bare primitive, and loads the segment that it stored.
+fn alternates(image: (Scratch, PathBuf), peer: Vec<String>) {
+    const VISITS: &str = "Processor activeProcess priority: Processor userInterruptPriority.
+        1 to: 5 do: [:count |
+            stored := Array new perform: 'storeSample' asSymbol.
+            Smalltalk snapshotPrimitive ifFalse: [Smalltalk quitPrimitive].
+            (StandardFileStream new open: 'FOLDER/visit', count printString forWrite: true)
+                nextPutAll: (count * 1.5) printString, ' ', 20 factorial printString, ' ';
+                nextPutAll: (Array new perform: 'loadsSample:' asSymbol with: stored) printString;
+                close]";
+    let expected = ["1.5", "3.0", "4.5", "6.0"].map(|float| format!("{float} 2432902008176640000 true"));
+    assert_eq!(take_turns(image, &peer, &format!("| stored | {SEGMENTS} {VISITS}")), expected);
 }
 
 macro_rules! tests {
-    ($($name:ident $reason:literal: $check:ident($image:expr);)*) => {$(
+    ($($name:ident $reason:literal: $check:expr;)*) => {$(
         #[test]
         #[ignore = $reason]
         fn $name() {
-            $check($image);
+            $check;
         }
     )*};
 }
@@ -130,16 +156,21 @@ macro_rules! tests {
 tests! {
     debian_scratch_runs "needs Debian's scratch": sees_32_bits(debian_scratch());
     debian_scratch_loads_and_saves "needs Debian's scratch": files_are_sound(debian_scratch());
-    debian_scratch_alternates "needs Debian's scratch and squeak-vm": alternates_with_squeak_vm(debian_scratch());
+    debian_scratch_has_segments "needs Debian's scratch": has_segments(debian_scratch());
+    debian_scratch_alternates "needs Debian's scratch and squeak-vm": alternates(debian_scratch(), squeak_vm());
     etoys_runs "needs etoys in $SIMOUN_CORPUS": sees_32_bits(from_corpus("etoys"));
-    etoys_alternates "needs etoys in $SIMOUN_CORPUS, and squeak-vm": alternates_with_squeak_vm(from_corpus("etoys"));
+    etoys_alternates "needs etoys in $SIMOUN_CORPUS, and squeak-vm": alternates(from_corpus("etoys"), squeak_vm());
     mini_runs "needs mini in $SIMOUN_CORPUS": sees_32_bits(from_corpus("mini"));
     mini_loads_and_saves "needs mini in $SIMOUN_CORPUS": files_are_sound(from_corpus("mini"));
     squeak_3_7_runs "needs squeak37 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("squeak37"));
     cuis_3_runs "needs cuis3 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("cuis3"));
-    cuis_3_alternates "needs cuis3 in $SIMOUN_CORPUS, and squeak-vm": alternates_with_squeak_vm(from_corpus("cuis3"));
+    cuis_3_alternates "needs cuis3 in $SIMOUN_CORPUS, and squeak-vm": alternates(from_corpus("cuis3"), squeak_vm());
     spur_32_runs "needs cuis5-32 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("cuis5-32"));
     spur_32_loads_and_saves "needs cuis5-32 in $SIMOUN_CORPUS": files_are_sound(from_corpus("cuis5-32"));
+    spur_32_has_segments "needs cuis5-32 in $SIMOUN_CORPUS": has_segments(from_corpus("cuis5-32"));
+    spur_32_alternates "needs cuis5-32 in $SIMOUN_CORPUS, and $SIMOUN_PEER_32": alternates(from_corpus("cuis5-32"), peer_in("SIMOUN_PEER_32"));
+    spur_64_has_segments "needs cuis5 in $SIMOUN_CORPUS": has_segments(from_corpus("cuis5"));
+    spur_64_alternates "needs cuis5 in $SIMOUN_CORPUS, and $SIMOUN_PEER": alternates(from_corpus("cuis5"), peer_in("SIMOUN_PEER"));
     code_paradise_loads_and_saves "needs code-paradise in $SIMOUN_CORPUS": files_are_sound(from_corpus("code-paradise"));
 }
 

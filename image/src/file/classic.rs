@@ -12,10 +12,11 @@ use std::io::{self, Read, Write};
 
 use rustc_hash::FxHashMap;
 
+use super::bodies::{self, Saved};
 use super::header::FileHeader;
 use super::narrow::Narrower;
 use super::spur::SAVED_BASE;
-use super::widen::{Saved, Segment, Widener};
+use super::widen::{Segment, Widener};
 use super::{LoadError, check_fixed_objects, damaged};
 use crate::layout::{Special, behavior};
 use crate::{ClassIndex, Format, Heap, Oop, classic};
@@ -66,8 +67,8 @@ pub fn load(
     limit: usize,
 ) -> Result<(Heap, Option<Oop>), LoadError> {
     let mut file = Widener::new(file, header, limit)?;
-    file.segments.push(Segment { saved_at: header.base, words: 0..file.words.len() });
-    let mut loader = Loader { objects: find_objects(&file.words)?, file };
+    file.segments.push(Segment { saved_at: header.base, words: 0..file.words.all.len() });
+    let mut loader = Loader { objects: find_objects(&file.words.all, 0)?, file };
     let specials = loader.slots_of(header.special_objects as u32).to_vec();
     let special = |which: Special| specials.get(which as usize).copied();
     if specials.len() <= Special::CompactClasses as usize {
@@ -81,8 +82,7 @@ pub fn load(
     for saved in fixed.iter().flatten().chain(&loader.objects) {
         if loader.file.object_at(saved.at).is_none() {
             let object = loader.file.allocate(saved, ClassIndex::ARRAY)?;
-            let hash = loader.file.words[saved.at] >> HASH_SHIFT & HASH_MASK;
-            object.set_header(object.header().with_hash(hash | HAS_HASH));
+            object.set_header(object.header().with_hash(hash_of(&loader.file.words.all, saved)));
             made.push((*saved, object));
         }
     }
@@ -104,11 +104,10 @@ pub fn load(
         }
     }
     for (saved, object) in &made {
-        let class = match (loader.file.words[saved.at] >> COMPACT_SHIFT) as usize & COMPACT_CLASSES {
-            0 if loader.file.words[saved.at] & TYPE_MASK == SHORT => None,
-            0 => Some(loader.file.words[saved.at - 1] & !TYPE_MASK),
-            index => compact_classes.get(index - 1).copied(),
-        };
+        let class = class_of(&loader.file.words.all, saved).and_then(|class| match class {
+            Class::At(address) => Some(address),
+            Class::Compact(index) => compact_classes.get(index).copied(),
+        });
         let index = class.and_then(|class| {
             indices.get(&class).copied().or_else(|| {
                 let index = loader.class(class).and_then(|object| enter(&mut loader.file.heap, object))?;
@@ -137,8 +136,27 @@ fn enter(heap: &mut Heap, class: Oop) -> Option<ClassIndex> {
     Some(index)
 }
 
-fn find_objects(words: &[u32]) -> Result<Vec<Saved>, LoadError> {
-    let (mut objects, mut next) = (Vec::new(), 0);
+/// How a saved object names its class.
+pub enum Class {
+    /// Counted from zero.
+    Compact(usize),
+    At(u32),
+}
+
+pub fn class_of(words: &[u32], saved: &Saved) -> Option<Class> {
+    match (words[saved.at] >> COMPACT_SHIFT) as usize & COMPACT_CLASSES {
+        0 if words[saved.at] & TYPE_MASK == SHORT => None,
+        0 => Some(Class::At(words[saved.at - 1] & !TYPE_MASK)),
+        index => Some(Class::Compact(index - 1)),
+    }
+}
+
+pub fn hash_of(words: &[u32], saved: &Saved) -> u32 {
+    words[saved.at] >> HASH_SHIFT & HASH_MASK | HAS_HASH
+}
+
+pub fn find_objects(words: &[u32], mut next: usize) -> Result<Vec<Saved>, LoadError> {
+    let mut objects = Vec::new();
     while let Some(&first) = words.get(next) {
         let kind = first & TYPE_MASK;
         let at =
@@ -199,42 +217,53 @@ impl Loader {
     }
 }
 
-pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
-    let compact_classes = heap.references(heap.special(Special::CompactClasses));
-    let compact_index = |object: Oop| {
-        let class = heap.class_of(object);
-        compact_classes
-            .iter()
-            .take(COMPACT_CLASSES)
-            .position(|&each| each == class)
-            .map_or(0, |index| index + 1)
-    };
-    // The type of its header, the words before its oop, and the bytes from there on.
-    let shape = |file: &Narrower, object: Oop| match 4 + file.body_bytes(object).next_multiple_of(4) {
+/// Counted from one, or zero if the object's class is not compact.
+fn compact_index(heap: &Heap, object: Oop) -> usize {
+    let (class, compact_classes) =
+        (heap.class_of(object), heap.references(heap.special(Special::CompactClasses)));
+    let position = compact_classes.iter().take(COMPACT_CLASSES).position(|&each| heap.follow(each) == class);
+    position.map_or(0, |index| index + 1)
+}
+
+/// The type of an object's header, the words before its oop, and the bytes from there on.
+fn shape(heap: &Heap, object: Oop) -> (u32, usize, usize) {
+    match 4 + bodies::saved_bytes(heap, object).next_multiple_of(4) {
         bytes if bytes > SIZE_MASK as usize => (WITH_SIZE_AND_CLASS, 2, bytes),
-        bytes if compact_index(object) == 0 => (WITH_CLASS, 1, bytes),
+        bytes if compact_index(heap, object) == 0 => (WITH_CLASS, 1, bytes),
         bytes => (SHORT, 0, bytes),
-    };
+    }
+}
+
+/// The bytes of a saved object that lie before its oop, and all its bytes.
+pub fn extent(heap: &Heap, object: Oop) -> (usize, usize) {
+    let (_, extra, bytes) = shape(heap, object);
+    (4 * extra, 4 * extra + bytes)
+}
+
+pub fn write_object(
+    heap: &Heap,
+    object: Oop,
+    address: impl Fn(Oop) -> u64,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let ((kind, extra, bytes), header) = (shape(heap, object), object.header());
+    let code = classic::format_code(header.format().kind())
+        .ok_or_else(|| io::Error::other(format!("its format cannot hold {}", heap.describe(object))))?;
+    // Other VMs give every object its hash as they make it.
+    let hash = if header.hash() == 0 { address(object) as u32 >> 2 } else { header.hash() };
+    let base = (hash & HASH_MASK) << HASH_SHIFT
+        | (compact_index(heap, object) as u32) << COMPACT_SHIFT
+        | (code + (bytes - 4 - bodies::saved_bytes(heap, object)) as u32) << FORMAT_SHIFT
+        | if kind == WITH_SIZE_AND_CLASS { 0 } else { bytes as u32 };
+    for word in &[bytes as u32, address(heap.class_of(object)) as u32, base][2 - extra..] {
+        out.write_all(&(word | kind).to_le_bytes())?;
+    }
+    bodies::write(heap, object, bytes - 4, address, out)
+}
+
+pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
     let mut file = Narrower::new(heap);
-    for object in heap.objects() {
-        let (_, extra, bytes) = shape(&file, object);
-        file.place(object, 4 * extra, 4 * extra + bytes)?;
-    }
-    FileHeader::of(heap, file.end - SAVED_BASE, file.address(heap.special_objects()).into()).write(out)?;
-    for object in heap.objects() {
-        let ((kind, extra, bytes), header) = (shape(&file, object), object.header());
-        let code = classic::format_code(header.format().kind())
-            .ok_or_else(|| io::Error::other(format!("its format cannot hold {}", heap.describe(object))))?;
-        // Other VMs give every object its hash as they make it.
-        let hash = if header.hash() == 0 { file.address(object) >> 2 } else { header.hash() };
-        let base = (hash & HASH_MASK) << HASH_SHIFT
-            | (compact_index(object) as u32) << COMPACT_SHIFT
-            | (code + (bytes - 4 - file.body_bytes(object)) as u32) << FORMAT_SHIFT
-            | if kind == WITH_SIZE_AND_CLASS { 0 } else { bytes as u32 };
-        for word in &[bytes as u32, file.address(heap.class_of(object)), base][2 - extra..] {
-            out.write_all(&(word | kind).to_le_bytes())?;
-        }
-        file.write_body(object, bytes - 4, out)?;
-    }
-    Ok(())
+    heap.objects().try_for_each(|object| file.place(object, extent(heap, object)))?;
+    FileHeader::of(heap, file.end - SAVED_BASE, file.address(heap.special_objects())).write(out)?;
+    heap.objects().try_for_each(|object| write_object(heap, object, |oop| file.address(oop), out))
 }

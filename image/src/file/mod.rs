@@ -1,9 +1,11 @@
-//! Reading and writing image files.
+//! Reading and writing image files, and the segments that an image makes of its parts.
 
+mod bodies;
 mod classic;
 mod header;
 mod narrow;
 mod read;
+pub mod segment;
 mod spur;
 mod spur32;
 mod widen;

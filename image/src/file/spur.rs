@@ -1,7 +1,10 @@
-//! The objects that Spur's own memory manager keeps in an image file, after `nil`, `false` and
-//! `true`: its free lists, then its hidden roots, which lead to the class table and the mourners.
-//! They are alike in both word sizes.
+//! What is alike in Spur's two word sizes: object headers, and the objects that its own memory
+//! manager keeps in an image file after `nil`, `false` and `true`. Those are its free lists, then its
+//! hidden roots, which lead to the class table and the mourners.
 
+use std::io::{self, Write};
+
+use super::bodies::{self, Saved, Words};
 use super::{LoadError, damaged};
 use crate::{ClassIndex, Format, Header, Heap, Oop};
 
@@ -10,6 +13,7 @@ pub const BRIDGE_BYTES: usize = 16;
 /// Any aligned address would do, since every VM relocates what it loads.
 pub const SAVED_BASE: u64 = 0x1000_0000;
 pub const FIXED_OBJECTS: usize = 3;
+pub const IMAGE_FLAGS: u64 = Header::READ_ONLY | Header::PINNED;
 
 const HIDDEN_POINTERS: ClassIndex = ClassIndex(16);
 const HIDDEN_WORDS: ClassIndex = ClassIndex(18);
@@ -39,6 +43,44 @@ pub fn footprint(slots: usize, word_size: usize) -> usize {
 pub fn header_words(header: Header, slots: usize) -> impl Iterator<Item = u64> {
     let overflow = (Header::OVERFLOW_SLOTS as u64) << Header::SLOTS_SHIFT | slots as u64;
     (slots >= Header::OVERFLOW_SLOTS).then_some(overflow).into_iter().chain([header.0])
+}
+
+/// Reads the object that starts at `next` and steps over it, unless it does not fit before `end`.
+pub fn next_object(words: &Words, next: &mut usize, end: usize) -> Option<(Header, Saved)> {
+    let (word_size, long) =
+        (words.dialect.word_size, |at: usize| (at + 2 <= end).then(|| Header(words.long(at))));
+    let (at, slots) = match long(*next)?.short_slot_count() {
+        Header::OVERFLOW_SLOTS => (*next + 2, words.all[*next] as usize),
+        slots => (*next, slots),
+    };
+    let (header, format) = long(at).map(|header| (header, header.format()))?;
+    *next = at + 2 + (slots.max(1) * word_size / 4).next_multiple_of(2);
+    let unused = format.unused_elements() << format.element_shift();
+    let bytes = (word_size * slots).checked_sub(unused).filter(|_| *next <= end && unused < word_size)?;
+    Some((header, Saved { at, body: at + 2, bytes, kind: format.kind() }))
+}
+
+/// The bytes of a saved object that lie before its oop, and all its bytes.
+pub fn extent(heap: &Heap, object: Oop) -> (usize, usize) {
+    let slots = bodies::saved_bytes(heap, object).div_ceil(heap.dialect.word_size);
+    (if slots >= Header::OVERFLOW_SLOTS { 8 } else { 0 }, footprint(slots, heap.dialect.word_size))
+}
+
+/// The object is saved with the class, the hash and the flags of `header`.
+pub fn write_object(
+    heap: &Heap,
+    object: Oop,
+    header: Header,
+    address: impl Fn(Oop) -> u64,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let (word_size, bytes) = (heap.dialect.word_size, bodies::saved_bytes(heap, object));
+    let (kind, slots) = (header.format().kind(), bytes.div_ceil(word_size));
+    let format = Format(kind.0 + ((word_size * slots - bytes) >> kind.element_shift()) as u8);
+    let flags = header.0 & (IMAGE_FLAGS | Header::REMEMBERED);
+    let header = Header::new(header.class(), format, slots).with_hash(header.hash()).with(flags, true);
+    header_words(header, slots).try_for_each(|word| out.write_all(&word.to_le_bytes()))?;
+    bodies::write(heap, object, bytes.max(1).next_multiple_of(8), address, out)
 }
 
 /// The bytes between a segment and the next, from the first word of its bridge.

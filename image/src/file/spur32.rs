@@ -3,15 +3,15 @@
 
 use std::io::{self, Read, Write};
 
+use super::bodies::Saved;
 use super::header::FileHeader;
 use super::narrow::Narrower;
-use super::spur::{self, BRIDGE_BYTES, FIXED_OBJECTS, HiddenRoots, SAVED_BASE, Source};
-use super::widen::{Saved, Segment, Widener};
+use super::spur::{self, BRIDGE_BYTES, FIXED_OBJECTS, HiddenRoots, IMAGE_FLAGS, SAVED_BASE, Source};
+use super::widen::{Segment, Widener};
 use super::{LoadError, check_fixed_objects, damaged};
-use crate::{ClassIndex, Format, Header, Heap, Oop};
+use crate::{ClassIndex, Header, Heap, Oop};
 
 const WORD_SIZE: usize = 4;
-const IMAGE_FLAGS: u64 = Header::READ_ONLY | Header::PINNED;
 
 struct Loader {
     file: Widener,
@@ -34,10 +34,11 @@ pub fn load(
         let bridge = start + (bytes as usize - BRIDGE_BYTES) / 4;
         loader.file.segments.push(Segment { saved_at, words: start..bridge });
         loader.find_objects(start, bridge)?;
-        saved_at = saved_at.saturating_add(bytes + spur::bridge_span(loader.long(bridge), WORD_SIZE));
-        (start, bytes) = (bridge + BRIDGE_BYTES / 4, loader.long(bridge + 2));
+        saved_at =
+            saved_at.saturating_add(bytes + spur::bridge_span(loader.file.words.long(bridge), WORD_SIZE));
+        (start, bytes) = (bridge + BRIDGE_BYTES / 4, loader.file.words.long(bridge + 2));
     }
-    if start != loader.file.words.len() {
+    if start != loader.file.words.all.len() {
         return damaged("its segments do not add up to its size");
     }
     check_fixed_objects(loader.objects.iter().map(|&(_, object)| object))?;
@@ -53,33 +54,17 @@ pub fn load(
 }
 
 impl Loader {
-    fn long(&self, at: usize) -> u64 {
-        u64::from(self.file.words[at + 1]) << 32 | u64::from(self.file.words[at])
-    }
-
     fn widened(&self, saved: &Saved) -> Vec<u64> {
         self.file.slots(saved).iter().map(|&word| word.into()).collect()
     }
 
-    /// A bridge follows `end`, so a header that overflows it can still be read.
     fn find_objects(&mut self, mut next: usize, end: usize) -> Result<(), LoadError> {
         while next < end {
-            let (at, slots) = match Header(self.long(next)).short_slot_count() {
-                Header::OVERFLOW_SLOTS => (next + 2, self.file.words[next] as usize),
-                slots => (next, slots),
+            let start = next;
+            let Some((header, saved)) = spur::next_object(&self.file.words, &mut next, end) else {
+                return damaged(format!("the object at byte {} has an impossible size", 4 * start));
             };
-            let header = Header(self.long(at));
-            let (format, is_hidden) = (header.format(), header.class() < ClassIndex::FIRST_ORDINARY);
-            next = at + 2 + slots.max(1).next_multiple_of(2);
-            // Only half as many elements can be unused as in a 64-bit slot.
-            let unused = format.unused_elements() << format.element_shift();
-            let Some(bytes) =
-                (4 * slots).checked_sub(unused).filter(|_| next <= end && (unused < 4 || is_hidden))
-            else {
-                return damaged(format!("the object at byte {} has an impossible size", 4 * at));
-            };
-            let saved = Saved { at, body: at + 2, bytes, kind: format.kind() };
-            if is_hidden {
+            if header.class() < ClassIndex::FIRST_ORDINARY {
                 self.hidden.push(saved);
                 continue;
             }
@@ -108,24 +93,17 @@ pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
         if index == FIXED_OBJECTS {
             file.end += spur::hidden_objects(heap, |_| 0).len() as u64;
         }
-        let slots = file.body_bytes(object).div_ceil(WORD_SIZE);
-        let overflow = if slots >= Header::OVERFLOW_SLOTS { 8 } else { 0 };
-        file.place(object, overflow, spur::footprint(slots, WORD_SIZE))?;
+        file.place(object, spur::extent(heap, object))?;
     }
     let data_bytes = file.end - SAVED_BASE + BRIDGE_BYTES as u64;
-    FileHeader::of(heap, data_bytes, file.address(heap.special_objects()).into()).write(out)?;
+    FileHeader::of(heap, data_bytes, file.address(heap.special_objects())).write(out)?;
     for (index, object) in heap.objects().enumerate() {
         if index == FIXED_OBJECTS {
-            out.write_all(&spur::hidden_objects(heap, |oop| file.address(oop).into()))?;
+            out.write_all(&spur::hidden_objects(heap, |oop| file.address(oop)))?;
         }
-        let (old, bytes) = (object.header(), file.body_bytes(object));
-        let (kind, slots) = (old.format().kind(), bytes.div_ceil(WORD_SIZE));
-        let format = Format(kind.0 + ((WORD_SIZE * slots - bytes) >> kind.element_shift()) as u8);
-        let header = Header::new(spur::saved_class(heap, object), format, slots);
-        for word in spur::header_words(header.with_hash(old.hash()).with(old.0 & IMAGE_FLAGS, true), slots) {
-            out.write_all(&word.to_le_bytes())?;
-        }
-        file.write_body(object, bytes.max(1).next_multiple_of(8), out)?;
+        let header =
+            object.header().with(Header::TRANSIENT, false).with_class(spur::saved_class(heap, object));
+        spur::write_object(heap, object, header, |oop| file.address(oop), out)?;
     }
     out.write_all(&[0; BRIDGE_BYTES])
 }

@@ -2,22 +2,11 @@
 
 use std::io::Read;
 
+use super::bodies::{Saved, Words};
 use super::header::FileHeader;
 use super::{LoadError, damaged};
 use crate::header::footprint;
-use crate::layout::context;
-use crate::{ClassIndex, Format, Heap, MethodHeader, Oop};
-
-/// An object in the file. Places there are counted in 32-bit words.
-#[derive(Clone, Copy)]
-pub struct Saved {
-    /// Where the file's oops for it point.
-    pub at: usize,
-    pub body: usize,
-    /// The body's size, without padding.
-    pub bytes: usize,
-    pub kind: Format,
-}
+use crate::{ClassIndex, Heap, Oop};
 
 /// The words of the file that were at one range of addresses.
 pub struct Segment {
@@ -27,12 +16,10 @@ pub struct Segment {
 
 pub struct Widener {
     pub heap: Heap,
-    /// In the host's byte order.
-    pub words: Vec<u32>,
+    pub words: Words,
     pub segments: Vec<Segment>,
     /// For each word that an oop may point to, one more than the object's distance from nil in slots.
     places: Vec<u32>,
-    is_big_endian: bool,
 }
 
 impl Widener {
@@ -46,7 +33,10 @@ impl Widener {
             words.iter_mut().for_each(|word| *word = word.swap_bytes());
         }
         let (heap, places) = (Heap::reserve(header.dialect, limit)?, vec![0; words.len()]);
-        Ok(Widener { heap, words, segments: Vec::new(), places, is_big_endian: header.is_big_endian })
+        let FileHeader { dialect, is_big_endian, .. } = *header;
+        let words =
+            Words { all: words, dialect, is_big_endian, floats_start_high: dialect.floats_start_high() };
+        Ok(Widener { heap, words, segments: Vec::new(), places })
     }
 
     /// The word that an address in the file names.
@@ -65,40 +55,18 @@ impl Widener {
         Some(Oop::from_bits(self.heap.nil().bits() + 8 * u64::from(slots)))
     }
 
-    #[inline]
-    fn oop(&self, word: u32) -> Option<Oop> {
-        match word & 3 {
-            0 => self.object_at(self.word_at(word.into())?),
-            2 => self.heap.dialect.immediate_characters.then(|| Oop::character(word >> 2)),
-            _ => Some(Oop::small((word as i32 >> 1).into())),
-        }
-    }
-
     pub fn slots(&self, saved: &Saved) -> &[u32] {
-        &self.words[saved.body..][..saved.bytes / 4]
-    }
-
-    fn method_header(&self, saved: &Saved) -> Option<MethodHeader> {
-        let header = MethodHeader::from_image(&self.heap.dialect, self.oop(*self.slots(saved).first()?)?)?;
-        (4 * (1 + header.literal_count()) <= saved.bytes).then_some(header)
+        &self.words.all[saved.body..][..saved.bytes / 4]
     }
 
     /// Makes room for an object, whose body `fill` writes once every other one has its place.
     pub fn allocate(&mut self, saved: &Saved, class: ClassIndex) -> Result<Oop, LoadError> {
-        let elements = match saved.kind {
-            kind if kind.is_pointers() => Some(saved.bytes / 4),
-            kind if kind.is_method() => {
-                self.method_header(saved).map(|it| saved.bytes + 4 * (1 + it.literal_count()))
-            }
-            kind => (kind.is_bits() && saved.bytes.trailing_zeros() >= kind.element_shift())
-                .then(|| saved.bytes >> kind.element_shift()),
-        };
-        let Some((format, slots)) = elements.map(|elements| saved.kind.sized(elements)) else {
+        let Some((format, slots)) = self.words.shape(saved) else {
             return damaged(format!("the object at byte {} has an impossible format", 4 * saved.at));
         };
         let (needed, limit) = (self.heap.old_bytes() + footprint(slots), self.heap.limit());
         if needed > limit {
-            return Err(LoadError::TooLarge { needed: needed.max(8 * self.words.len()) as u64, limit });
+            return Err(LoadError::TooLarge { needed: needed.max(8 * self.words.all.len()) as u64, limit });
         }
         let object = self.heap.allocate_old(class, format, slots);
         self.places[saved.at] = ((object.address() - self.heap.nil().address()) / 8 + 1) as u32;
@@ -107,48 +75,9 @@ impl Widener {
 
     /// The object has its class by now.
     pub fn fill(&self, saved: &Saved, object: Oop) -> Result<(), LoadError> {
-        let (words, class) = (self.slots(saved), object.header().class());
-        let header = saved.kind.is_method().then(|| self.method_header(saved)).flatten();
-        let pointers = match header {
-            Some(header) => 1 + header.literal_count(),
-            // What lies above a context's stack pointer may be left over from anything.
-            None if class.is_context()
-                && saved.kind.is_pointers()
-                && words.len() > context::FIRST_TEMPORARY =>
-            {
-                let depth = self.oop(words[context::STACK_POINTER]).and_then(Oop::as_index);
-                words.len().min(context::FIRST_TEMPORARY + depth.unwrap_or(0))
-            }
-            None if saved.kind.is_pointers() => words.len(),
-            None => 0,
-        };
-        for (index, &word) in words[..pointers].iter().enumerate() {
-            let Some(oop) = self.oop(word) else {
-                return damaged(format!(
-                    "slot {index} of the object at byte {} points to no object",
-                    4 * saved.at
-                ));
-            };
-            object.slot(index).set_oop(oop);
-        }
-        if saved.kind.is_pointers() {
-            object.slot(pointers).slice_mut(words.len().max(1) - pointers).fill(self.heap.nil());
-            return Ok(());
-        }
-        header.into_iter().for_each(|header| object.slot(0).set_oop(header.0));
-        let rest = &self.words[saved.body + pointers..saved.body + saved.bytes.div_ceil(4)];
-        let body = object.slot(pointers).slice_mut::<u32>(rest.len());
-        body.copy_from_slice(rest);
-        if self.is_big_endian && saved.kind.element_shift() == 0 {
-            body.iter_mut().for_each(|word| *word = word.swap_bytes());
-        }
-        if is_float(&self.heap, object) && (self.is_big_endian || self.heap.dialect.floats_start_high()) {
-            body.reverse();
-        }
-        Ok(())
+        let find = |address| self.object_at(self.word_at(address)?);
+        self.words.fill(&self.heap, saved, object, find).or_else(|index| {
+            damaged(format!("slot {index} of the object at byte {} points to no object", 4 * saved.at))
+        })
     }
-}
-
-pub fn is_float(heap: &Heap, object: Oop) -> bool {
-    heap.class_index(object) == ClassIndex::BOXED_FLOAT && heap.elements::<u32>(object).is_some()
 }

@@ -184,6 +184,13 @@ impl Heap {
         copy
     }
 
+    /// As `shallow_copy`, but after every other object in old space. `object` is no immediate.
+    pub fn old_copy(&mut self, object: Oop) -> Oop {
+        let copy = self.allocate_old(object.header().class(), object.header().format(), object.slot_count());
+        self.copy_body(object, copy);
+        copy
+    }
+
     /// The objects have the same number of slots.
     #[inline]
     pub(crate) fn copy_body(&mut self, from: Oop, to: Oop) {

@@ -9,6 +9,8 @@ pub enum Become {
     OneWay {
         copy_hash: bool,
     },
+    /// One way, into a copy that first takes the object's present body, if it has the same size.
+    Move,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,7 +57,7 @@ impl Heap {
                     let is_class = self.index_of_class(from).is_some();
                     if copy_hash || is_class { Err(BecomeError::Inappropriate) } else { Ok(()) }
                 }
-                Become::OneWay { .. } => Ok(()),
+                Become::OneWay { .. } | Become::Move => Ok(()),
             }
         })
     }
@@ -73,6 +75,11 @@ impl Heap {
                     let (new_from, new_to) = (self.copy_as(to, from), self.copy_as(from, to));
                     self.forward(from, new_from);
                     self.forward(to, new_to);
+                }
+                Become::Move => {
+                    self.copy_contents(from, to);
+                    self.set_identity_hash(to, from.header().hash());
+                    self.forward(from, to);
                 }
                 Become::OneWay { copy_hash } => {
                     if copy_hash && !(self.nil()..=self.boolean(true)).contains(&to) {

@@ -1,7 +1,7 @@
 //! Collecting, enumerating, finalizing and running low.
 
-use simoun_image::Oop;
 use simoun_image::layout::Special;
+use simoun_image::{Heap, Oop};
 
 use super::processes::register;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
@@ -26,15 +26,8 @@ pub const PLUGIN: Plugin = Plugin {
         (129, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.special_objects()))),
         (130, primitive!(collect_fully)),
         (131, primitive!(scavenge)),
-        (138, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.nil()))),
-        (
-            139,
-            primitive!(|vm: &mut Vm, object: Oop| Ok(vm
-                .heap
-                .objects_after(object)
-                .next()
-                .unwrap_or(Oop::small(0)))),
-        ),
+        (138, primitive!(some_object)),
+        (139, primitive!(next_object)),
         (172, primitive!(|vm: &mut Vm, _: Oop| vm.heap.mourners.pop_front().ok_or(Failure::NotFound))),
         (177, primitive!(all_instances)),
         (178, primitive!(all_objects)),
@@ -80,17 +73,50 @@ fn with_all_objects_made(
     Ok(vm.resume(running, Some(found)))
 }
 
-fn some_instance(vm: &mut Vm, class: Oop) -> Answer<Transfer> {
-    if !vm.has_virtual_objects(Some(class)) {
-        return vm.heap.instances_of(class).next().map(Transfer::returning).ok_or(Failure::Generic);
+/// A scavenge reorders the nursery, while old space keeps its order. So a walk that goes one object
+/// at a time has what is young tenured before it gets there.
+fn step(
+    vm: &mut Vm,
+    from: Oop,
+    search: impl Fn(&Heap, Oop) -> Option<Oop>,
+    at_end: Option<Oop>,
+) -> Answer<Transfer> {
+    let found = search(&vm.heap, from);
+    if !found.into_iter().chain([from]).any(|oop| vm.heap.is_young(oop)) {
+        return found.or(at_end).map(Transfer::returning).ok_or(Failure::Generic);
     }
-    with_all_objects_made(vm, Some(class), |vm| vm.heap.instances_of(class).next().unwrap_or(vm.heap.nil()))
+    let from = vm.tenure(from);
+    Ok(Transfer::returning(search(&vm.heap, from).or(at_end).unwrap_or(vm.heap.nil())))
 }
 
-fn next_instance(vm: &mut Vm, object: Oop) -> Answer {
-    let class =
-        vm.heap.header(object).map(|header| vm.heap.class_at(header.class())).ok_or(Failure::BadReceiver)?;
-    vm.heap.objects_after(object).find(|&each| vm.heap.class_of(each) == class).ok_or(Failure::Generic)
+fn some_object(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
+    vm.scavenge_tenuring(true);
+    Ok(Transfer::returning(vm.heap.nil()))
+}
+
+fn next_object(vm: &mut Vm, object: Oop) -> Answer<Transfer> {
+    step(vm, object, |heap, object| heap.objects_after(object).next(), Some(Oop::small(0)))
+}
+
+fn some_instance(vm: &mut Vm, class: Oop) -> Answer<Transfer> {
+    let first = |heap: &Heap, class: Oop| heap.instances_of(class).next();
+    if !vm.has_virtual_objects(Some(class)) {
+        return step(vm, class, first, None);
+    }
+    let running = vm.spill_everything(Top::Awaiting);
+    vm.handles.push(running);
+    let class = vm.tenure(class);
+    let running = vm.handles.pop().expect("it was just pushed");
+    Ok(vm.resume(running, Some(first(&vm.heap, class).unwrap_or(vm.heap.nil()))))
+}
+
+fn next_instance(vm: &mut Vm, object: Oop) -> Answer<Transfer> {
+    vm.heap.header(object).ok_or(Failure::BadReceiver)?;
+    let next = |heap: &Heap, object: Oop| {
+        let class = heap.class_of(object);
+        heap.objects_after(object).find(|&each| heap.class_of(each) == class)
+    };
+    step(vm, object, next, None)
 }
 
 fn all_instances(vm: &mut Vm, class: Oop) -> Answer<Transfer> {

@@ -11,6 +11,7 @@ mod objects;
 mod parameters;
 mod pharo;
 mod processes;
+mod segments;
 mod snapshot;
 mod system;
 mod time;
@@ -21,7 +22,7 @@ use simoun_image::{Heap, Oop, classic, primitive};
 use crate::Vm;
 use crate::plugin::{Failure, FromOop, Plugin, Primitive};
 
-const BUILT_IN: [Plugin; 15] = [
+const BUILT_IN: [Plugin; 16] = [
     integers::PLUGIN,
     floats::PLUGIN,
     indexing::PLUGIN,
@@ -32,6 +33,7 @@ const BUILT_IN: [Plugin; 15] = [
     processes::PLUGIN,
     memory::PLUGIN,
     parameters::PLUGIN,
+    segments::PLUGIN,
     snapshot::PLUGIN,
     system::PLUGIN,
     time::PLUGIN,

@@ -133,12 +133,16 @@ fn exchange(vm: &mut Vm, from: Oop, to: Oop, how: Become) -> Answer<Transfer> {
     }
     let pairs: Vec<_> =
         sources.iter().zip(targets).map(|(&a, &b)| (vm.heap.follow(a), vm.heap.follow(b))).collect();
-    vm.heap.check_become(&pairs, how).map_err(|error| match error {
+    check_become(vm, &pairs, how)?;
+    Ok(vm.exchange_identities(&pairs, how, from))
+}
+
+pub(super) fn check_become(vm: &Vm, pairs: &[(Oop, Oop)], how: Become) -> Answer<()> {
+    vm.heap.check_become(pairs, how).map_err(|error| match error {
         BecomeError::Inappropriate => Failure::Inappropriate,
         BecomeError::ReadOnly => Failure::NoModification,
         BecomeError::Pinned => Failure::ObjectIsPinned,
-    })?;
-    Ok(vm.exchange_identities(&pairs, how, from))
+    })
 }
 
 fn change_class(vm: &mut Vm, object: Oop, class: Oop) -> Answer<()> {

@@ -2,7 +2,7 @@
 
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
-use simoun_image::layout::{context, process};
+use simoun_image::layout::process;
 use simoun_image::{Oop, file};
 
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
@@ -11,36 +11,54 @@ use crate::stack::{Position, Top};
 pub const PLUGIN: Plugin =
     Plugin { name: "", named: &[], numbered: &[(97, primitive!(snapshot)), (121, primitive!(image_name))] };
 
+impl Vm {
+    /// Runs `work` while every activation is in its context, as if the current send had answered
+    /// `answer`. Then the send is under way again, so the primitive may answer or fail. The error
+    /// stops the VM, whose running context turned out to be malformed.
+    pub(super) fn without_frames<R>(
+        &mut self,
+        arguments: Arguments,
+        answer: Oop,
+        work: impl FnOnce(&mut Vm) -> R,
+    ) -> Result<R, Transfer> {
+        let first_handle = self.handles.len();
+        self.handles.extend(arguments.all());
+        let running = self.spill_everything(Top::Holding(answer));
+        self.heap.store(self.active_process(), process::SUSPENDED_CONTEXT, running);
+        // No frame is left, so looking at a context that still names one widows it.
+        for each in self.heap.objects().filter(|&object| self.is_context(object)).collect::<Vec<_>>() {
+            self.locate(each);
+        }
+        let result = work(self);
+
+        let send = self.handles.split_off(first_handle);
+        let running = self.heap.fetch(self.active_process(), process::SUSPENDED_CONTEXT);
+        self.heap.store(self.active_process(), process::SUSPENDED_CONTEXT, self.heap.nil());
+        let transfer = self.resume(running, None);
+        if transfer.target != Transfer::INTERPRET {
+            return Err(transfer);
+        }
+        let position = Position::of(self.fp());
+        self.set_top(self.park(self.fp(), Position { sp: position.sp.at(1), ..position }));
+        self.push_send(0, send);
+        Ok(result)
+    }
+}
+
 /// Answers true in the saved image when that is resumed, and false here.
 fn snapshot(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     vm.sandbox.check_saving()?;
-    let first_handle = vm.handles.len();
-    vm.handles.extend(arguments.all());
-    let running = vm.spill_everything(Top::Holding(vm.heap.boolean(true)));
-    vm.heap.store(vm.active_process(), process::SUSPENDED_CONTEXT, running);
-    vm.collect_fully();
-    // No frame is left, so looking at a context that still names one widows it.
-    for each in vm.heap.objects().filter(|&object| vm.is_context(object)).collect::<Vec<_>>() {
-        vm.locate(each);
-    }
-    let saved = file::save(&vm.heap, &vm.image_path);
-
-    let (send, running) =
-        (vm.handles.split_off(first_handle), vm.heap.fetch(vm.active_process(), process::SUSPENDED_CONTEXT));
-    vm.heap.store(vm.active_process(), process::SUSPENDED_CONTEXT, vm.heap.nil());
-    let top = context::FIRST_TEMPORARY + vm.stack_depth(running) - 1;
-    vm.heap.store(running, top, vm.heap.boolean(false));
-    let transfer = vm.resume(running, None);
+    let saved = vm.without_frames(arguments, vm.heap.boolean(true), |vm| {
+        vm.collect_fully();
+        file::save(&vm.heap, &vm.image_path)
+    });
     match saved {
-        Err(error) if transfer.target == Transfer::INTERPRET => {
+        Ok(Ok(())) => Ok(Transfer::returning(vm.heap.boolean(false))),
+        Ok(Err(error)) => {
             eprintln!("simoun: cannot save {}: {error}", vm.image_path.display());
-            // Put the send back in place of its answer, so that the method can run.
-            let position = Position::of(vm.fp());
-            vm.set_top(vm.park(vm.fp(), Position { sp: position.sp.at(1), ..position }));
-            vm.push_send(0, send);
             Err(Failure::OperationFailed)
         }
-        _ => Ok(transfer),
+        Err(stop) => Ok(stop),
     }
 }
 
