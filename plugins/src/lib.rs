@@ -6,6 +6,7 @@
 mod balloon;
 mod bitblt;
 mod bmp;
+mod code_paradise;
 mod compiler;
 mod digests;
 pub mod display;
@@ -39,6 +40,7 @@ pub fn all() -> Vec<Plugin> {
         balloon::PLUGIN,
         bitblt::PLUGIN,
         bmp::PLUGIN,
+        code_paradise::PLUGIN,
         compiler::PLUGIN,
         digests::MD5,
         digests::SHA1,

@@ -9,7 +9,7 @@ use simoun_image::file;
 use simoun_vm::{Ending, Options, Vm};
 
 use crate::corpus::copy_of;
-use crate::support::{Scratch, simoun};
+use crate::support::{SIMOUN, Scratch, simoun};
 
 const DEBIAN_SCRATCH: &str = "/usr/share/scratch/Scratch.image";
 const HEAP_LIMIT: usize = 1 << 30;
@@ -143,6 +143,14 @@ fn alternates(image: (Scratch, PathBuf), peer: Vec<String>) {
     assert_eq!(take_turns(image, &peer, &format!("| stored | {SEGMENTS} {VISITS}")), expected);
 }
 
+fn reaches_for_its_server((scratch, image): (Scratch, PathBuf)) {
+    for mode in MODES {
+        let mut command = Command::new(SIMOUN);
+        command.arg("--headless").args(mode).arg(&image).env("SERVER_URL", "ws://localhost/io");
+        scratch.spawn(&mut command).wait_for("connectToUrl:withEventSemaphore:");
+    }
+}
+
 macro_rules! tests {
     ($($name:ident $reason:literal: $check:expr;)*) => {$(
         #[test]
@@ -171,7 +179,13 @@ tests! {
     spur_32_alternates "needs cuis5-32 in $SIMOUN_CORPUS, and $SIMOUN_PEER_32": alternates(from_corpus("cuis5-32"), peer_in("SIMOUN_PEER_32"));
     spur_64_has_segments "needs cuis5 in $SIMOUN_CORPUS": has_segments(from_corpus("cuis5"));
     spur_64_alternates "needs cuis5 in $SIMOUN_CORPUS, and $SIMOUN_PEER": alternates(from_corpus("cuis5"), peer_in("SIMOUN_PEER"));
+    code_paradise_starts "needs code-paradise in $SIMOUN_CORPUS": reaches_for_its_server(from_corpus("code-paradise"));
     code_paradise_loads_and_saves "needs code-paradise in $SIMOUN_CORPUS": files_are_sound(from_corpus("code-paradise"));
+}
+
+#[test]
+fn what_code_paradise_asks_for_is_there() {
+    Scratch::new().feed(&["eval", "-f", "-"], include_str!("../scripts/code-paradise.st")).prints("#()");
 }
 
 #[test]

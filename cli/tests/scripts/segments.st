@@ -9,12 +9,12 @@ The receiver has one slot, where it keeps the object that marks the end of a seg
 	| cycle private |
 	cycle := Array new: 300.
 	cycle at: 300 put: cycle.
-	private := self copyOf: Association.
+	private := self copyOf: Fraction.
 	^(OrderedCollection new
 		add: cycle; add: 1.5e300 * 1.25; add: 0.75 + 1; add: 30 factorial; add: -5; add: $x;
 		add: ''seven, '' copy, ''odd''; add: (Bitmap new: 3 withAll: 16rFEDCBA98); add: #printOn:;
 		add: (self copyOf: (Object compiledMethodAt: #printString)); add: Array new; add: 3@4;
-		add: (private basicNew key: 6 value: 7); add: Smalltalk; add: nil; yourself) asArray'
+		add: (private basicNew instVarAt: 2 put: 7; yourself); add: Smalltalk; add: nil; yourself) asArray'
 'isSample: it
 	| method |
 	method := Object compiledMethodAt: #printString.
@@ -22,8 +22,8 @@ The receiver has one slot, where it keeps the object that marks the end of a seg
 		& ((it at: 5) = -5) & ((it at: 6) == $x) & ((it at: 7) = ''seven, odd'') & ((it at: 8) last = 16rFEDCBA98)
 		& ((it at: 9) == #printOn:) & ((it at: 10) ~~ method) & ((it at: 10) header = method header)
 		& ((it at: 10) literals = method literals) & (((it at: 10) at: method endPC) = (method at: method endPC))
-		& (it at: 11) isEmpty & ((it at: 12) = (3@4)) & ((it at: 13) value = 7)
-		& ((it at: 13) class ~~ Association) & ((it at: 14) == Smalltalk) & it last isNil'
+		& (it at: 11) isEmpty & ((it at: 12) = (3@4)) & ((it at: 13) denominator = 7)
+		& ((it at: 13) class ~~ Fraction) & ((it at: 14) == Smalltalk) & it last isNil'
 'storeSample
 	| words outside roots |
 	roots := Array with: self sample.

@@ -7,7 +7,6 @@ use super::header::FileHeader;
 use super::spur::{self, BRIDGE_BYTES, HiddenRoots, Source};
 use super::{LoadError, damaged};
 use crate::address::{Address, objects_between};
-use crate::header::footprint;
 use crate::{ClassIndex, Format, Header, Heap, MethodHeader, Oop};
 
 struct Segment {
@@ -68,16 +67,18 @@ impl Loader {
             let (object, offset) = (next.object(), next - base);
             let header = object.header();
             let (format, slots) = (header.format(), object.slot_count());
-            if object.start() != next || slots > (top - next) / 8 || footprint(slots) > top - next {
+            if object.start() != next || slots > (top - next) / 8 || object.end() > top {
                 return damaged(format!("the object at byte {offset} has an impossible size"));
             }
-            if (object.address() != next) != (slots >= Header::OVERFLOW_SLOTS)
-                && header.class() != ClassIndex::FILLER
-            {
-                return damaged(format!("the object at byte {offset} states its size in the wrong form"));
-            }
-            next = object.end();
+            // Cog leaves an object its overflow word when it shortens it, as it does an image segment.
+            let header = if object.address() != next && slots < Header::OVERFLOW_SLOTS {
+                next.fill_gap(8);
+                Header(header.0 << 8 >> 8 | (slots as u64) << Header::SLOTS_SHIFT)
+            } else {
+                header
+            };
             object.set_header(header.with(Header::TRANSIENT, false));
+            next = object.end();
             if header.class() < ClassIndex::FIRST_ORDINARY && header.class() != ClassIndex::FORWARDER {
                 self.hidden.push(object);
                 continue;
