@@ -33,6 +33,14 @@ fn resident_kilobytes(vm: &Running) -> u64 {
     line.trim().trim_end_matches(" kB").parse().unwrap()
 }
 
+/// Unlike the clock, this does not count the time that other programs take.
+fn processor_seconds(vm: &Running) -> f64 {
+    let threads = std::fs::read_dir(format!("/proc/{}/task", vm.child.id())).unwrap();
+    let statistics =
+        threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
+    statistics.map(|line| line.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9).sum()
+}
+
 fn last(seconds: u64, reports: usize) {
     let folder = Folder::new();
     let work = concat!(include_str!("host/sockets.st"), include_str!("host/lasting.st"));
@@ -42,11 +50,14 @@ fn last(seconds: u64, reports: usize) {
     let (port, is_done) = (vm.line().parse().unwrap(), AtomicBool::new(false));
     let sizes = thread::scope(|scope| {
         let client = scope.spawn(|| chatter(port, &is_done));
+        let mut used = processor_seconds(&vm);
         let report = |_| {
             let [rounds, heap, code] = [(); 3].map(|()| vm.line().parse::<u64>().unwrap());
             let resident = resident_kilobytes(&vm);
+            let before = std::mem::replace(&mut used, processor_seconds(&vm));
+            let speed = rounds as f64 / (used - before);
             println!(
-                "{rounds} rounds, {heap} bytes of objects, {code} pieces of code, {resident} KB resident"
+                "{speed:.0} rounds a processor second, {heap} bytes of objects, {code} pieces of code, {resident} KB resident"
             );
             [heap, code, resident]
         };

@@ -16,3 +16,11 @@ pub fn never_preempt_others() {
     // SAFETY: the parameter is a local, and zero names this thread.
     unsafe { libc::sched_setscheduler(0, libc::SCHED_BATCH, &libc::sched_param { sched_priority: 0 }) };
 }
+
+/// The limit on the size of a file that this process writes, in bytes.
+pub fn largest_file() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the pointer is to a local.
+    unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
+    limit.rlim_cur as usize
+}

@@ -40,9 +40,3 @@ macro_rules! probe_files {
 }
 probe_files!(contexts memory numbers processes sends);
 probe_files!(reflection identity objects ephemerons scheduling misuse);
-
-/// Compiled code does not yet survive these; `docs/compatibility.md` says so.
-#[test]
-fn misuse_that_only_the_interpreter_checks() {
-    agree(include_str!("../probes/interpreted.probes"), &["--jit=off"]);
-}

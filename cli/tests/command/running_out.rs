@@ -47,3 +47,18 @@ fn an_image_that_frees_nothing_is_stopped_too() {
 fn an_image_larger_than_the_limit_is_refused() {
     Scratch::with_image().run(&["--max-heap=100K", "my.image"]).refuses("the heap is limited to");
 }
+
+#[test]
+fn a_full_code_zone_evicts() {
+    let scratch = Scratch::new();
+    let work = "(1 to: 30) inject: 0 into: [:sum :turn |
+        sum + (Compiler evaluate: '((1 to: 200) collect: [:each | each / 7.0]) printString size + ', turn printString)
+            + ((1 to: 300) collect: [:each | (each / 3) printString]) asSet asSortedCollection size]";
+    scratch.write("work.st", work);
+    let expected = scratch.run(&["eval", "--jit=off", "-f", "work.st"]).stdout;
+    // The zone is a file in memory, so this limit shrinks it.
+    let confined = "SIMOUN_LOG=compiler=debug prlimit --fsize=150000 \"$0\" eval --jit=eager -f work.st";
+    let outcome = scratch.shell(&format!("{confined} 2>&1 | grep -v '^.DEBUG.*\\(picked\\|compiled\\)'"));
+    assert!(outcome.stdout.contains("the code zone is full"), "{outcome:?}");
+    assert!(outcome.stdout.ends_with(&format!("\n{expected}")) && !expected.is_empty(), "{outcome:?}");
+}

@@ -49,11 +49,9 @@ fn assert_untouched(scratch: &Scratch, outcome: Outcome) {
 #[test]
 fn a_save_that_runs_out_of_room_leaves_the_old_image() {
     let scratch = Scratch::with_image();
-    let script = format!("Warning signal: 'ready'. StdIOReadStream stdin upToEnd. {TRY_TO_SAVE}");
-    let mut saver = scratch.start(&["--headless", "my.image", "-e", &script]);
-    saver.wait_for("ready");
-    scratch.shell(&format!("prlimit --fsize=100000 --pid={}", saver.id())).exits(0);
-    assert_untouched(&scratch, saver.finish());
+    let outcome =
+        scratch.shell(&format!("prlimit --fsize=100000 \"$0\" --headless my.image -e \"{TRY_TO_SAVE}\""));
+    assert_untouched(&scratch, outcome);
 }
 
 #[test]

@@ -175,3 +175,15 @@ fn a_float_that_only_an_exit_needs_may_become_a_constant() {
         Statistics::of(options, &[method], statements, "3");
     }
 }
+
+#[test]
+fn unwinding_converts_no_frames() {
+    let method = "fail: turns 1 to: turns do: [:turn |
+        [[Error signal] ensure: [field := turn]] on: Error do: [:error | error return: 0]]. ^field";
+    let [short, long] = [2000, 9000].map(|turns| {
+        let statements = format!("Sample new fail: {turns}");
+        Statistics::of(&["--jit=eager"], &[method], &statements, &turns.to_string())
+            .count("/compiler/conversions")
+    });
+    assert!(long < short + 50, "conversions went from {short} to {long}");
+}

@@ -145,8 +145,8 @@ impl Builder<'_> {
             let [tags, not_pointers, count] =
                 [Oop::TAG_MASK as i64, NOT_POINTERS, count as i64].map(|word| self.graph.word(word));
             self.guard(Test::AnyBits, &[receiver, tags], false, ExitReason::Interpreted)?;
-            let [format, slots] = [Header::FORMAT_SHIFT, Header::SLOTS_SHIFT]
-                .map(|shift| self.load(Width::Byte, Area::Immutable, receiver, (shift / 8).into()));
+            let format = self.load(Width::Byte, Area::Immutable, receiver, (Header::FORMAT_SHIFT / 8).into());
+            let slots = self.short_slot_count(receiver);
             self.guard(Test::AnyBits, &[format, not_pointers], false, ExitReason::Interpreted)?;
             self.guard(Test::Compare(Relation::LessOrEqual), &[count, slots], true, ExitReason::Interpreted)?;
         }
@@ -212,7 +212,16 @@ impl Builder<'_> {
             let expected = builder.literal(expected);
             builder.require(Test::Compare(Relation::Equal), &[actual, expected], true, ExitReason::WrongBlock)
         };
-        if self.entry(routine).has(Entry::IS_FULL_BLOCK) {
+        let (is_full, copied) = (
+            self.entry(routine).has(Entry::IS_FULL_BLOCK),
+            usize::from(self.entry(routine).copied_count.get()),
+        );
+        if copied > 0 {
+            let first = if is_full { closure::FULL_FIRST_COPIED } else { closure::FIRST_COPIED };
+            let (slots, expected) = (self.short_slot_count(block), self.graph.word((first + copied) as i64));
+            self.require(Test::Compare(Relation::Equal), &[slots, expected], true, ExitReason::WrongBlock)?;
+        }
+        if is_full {
             return require_same(self, start, method);
         }
         let start_pc = self.program.heap().initial_pc(self.header_of(method)) + self.first_pc(routine);

@@ -2,7 +2,7 @@
 
 use simoun_image::bytecode::{Instruction, Operand, Variable};
 use simoun_image::layout::{association, context};
-use simoun_image::{ClassIndex, Format, Header, Oop};
+use simoun_image::{ClassIndex, Format, Oop};
 
 use super::{Builder, Path};
 use crate::ir::*;
@@ -93,16 +93,14 @@ impl Builder<'_> {
     }
 
     /// The Array of shared temporaries in a temporary, which has slot `index`. One that was not
-    /// made here may have been forwarded, or replaced by anything. A merge is trusted, because a
-    /// guard on it would keep the Array from being removed.
+    /// made here may have been forwarded, or replaced by anything.
     fn vector(&mut self, temporary: usize, index: usize) -> Path<Value> {
         let vector = self.temporary(temporary);
         match self.graph[vector].op {
             Op::Allocate(shape) if shape.class == ClassIndex::ARRAY && index < shape.slots.into() => {}
-            Op::Phi | Op::Alias => {}
             _ => {
                 self.guard(Test::HasClass(ClassIndex::ARRAY), &[vector], true, ExitReason::Interpreted)?;
-                let slots = self.load(Width::Byte, Area::Immutable, vector, (Header::SLOTS_SHIFT / 8).into());
+                let slots = self.short_slot_count(vector);
                 let index = self.graph.word(index as i64);
                 self.guard(Test::Compare(Relation::Below), &[index, slots], true, ExitReason::Interpreted)?;
             }

@@ -2,7 +2,7 @@
 
 use simoun_image::header::slot_offset;
 use simoun_image::shared::{FALSE_OFFSET, TRUE_OFFSET};
-use simoun_image::{ClassIndex, Oop};
+use simoun_image::{ClassIndex, Header, Oop};
 
 use super::{Builder, Edge, MAX_NODES};
 use crate::Refusal;
@@ -45,6 +45,11 @@ impl Builder<'_> {
 
     pub(super) fn load_slot(&mut self, area: Area, object: Value, index: usize) -> Value {
         self.load(Width::Oop, area, object, slot_offset(index).into())
+    }
+
+    /// As the header has it: `Header::OVERFLOW_SLOTS` for any more than that.
+    pub(super) fn short_slot_count(&mut self, object: Value) -> Value {
+        self.load(Width::Byte, Area::Immutable, object, (Header::SLOTS_SHIFT / 8).into())
     }
 
     /// With the write barrier, unless the value can never be young.

@@ -5,6 +5,7 @@
 //! same as an earlier one if it has the same arguments and sees the same version.
 
 use rustc_hash::FxHashMap;
+use simoun_image::Header;
 use smallvec::SmallVec;
 
 use super::phis;
@@ -295,6 +296,13 @@ impl Numbering<'_> {
                 Op::Follow if self.type_of(arguments[0]) != Type::Unknown => Folded::To(arguments[0]),
                 Op::Load(Width::Oop, area) if let Some(field) = self.initial_field(&arguments, area) => {
                     Folded::To(field)
+                }
+                // Or the guard on a vector of temporaries would keep it from being removed.
+                Op::Load(Width::Byte, Area::Immutable)
+                    if let Op::Allocate(shape) = self.graph[arguments[0]].op
+                        && self.graph.word_of(arguments[1]) == Some((Header::SLOTS_SHIFT / 8).into()) =>
+                {
+                    Folded::To(self.graph.word(Header::OVERFLOW_SLOTS.min(shape.slots.into()) as i64))
                 }
                 _ => self.graph.fold(op, &arguments),
             };

@@ -202,7 +202,8 @@ impl Vm {
     fn install(&mut self, job: Job, compiled: Compiled) {
         let request = job.request;
         let compiled = match compiled {
-            Ok(compiled) => compiled,
+            Ok(compiled) if compiled.bytes.len() <= self.jit.zone.capacity() / 4 => compiled,
+            Ok(_) => return self.refuse(request, &Refusal::TooLarge),
             Err(refusal) => return self.refuse(request, &refusal),
         };
         let literal = |index: u16| job.literals[index as usize];

@@ -9,7 +9,7 @@ use simoun_compiler::x64::convention::{self, Assembler, CLASS_CHECK_BYTES, PATCH
 use simoun_image::header::slot_offset;
 use simoun_image::layout::{block_context, closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId, Service, Shared, Site, Stub};
-use simoun_image::{Oop, shared_offset};
+use simoun_image::{Header, Oop, shared_offset};
 
 use super::zone::Zone;
 use crate::Vm;
@@ -389,6 +389,9 @@ fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]
         ; cmp rax, [rdi + SELECTOR]
         ; jne ->primitive
         ; cmp esi, [rdi]
+        ; jne ->primitive
+        ; movzx eax, BYTE [rdx + Header::SLOTS_SHIFT as i32 / 8]
+        ; cmp eax, [rdi + OPERAND]
         ; jne ->primitive
         ; mov eax, [rdi + offset_of!(Link, routine) as i32]
         ; cmp eax, [rcx + OPERAND]

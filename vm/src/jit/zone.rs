@@ -3,7 +3,7 @@
 
 use std::cell::Cell;
 use std::fs::File;
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 use std::os::fd::FromRawFd;
 use std::rc::Rc;
 
@@ -13,7 +13,8 @@ use simoun_compiler::{Decision, Start, Tier};
 use simoun_image::Oop;
 use simoun_image::shared::RoutineId;
 
-const CAPACITY: usize = 128 << 20;
+/// The zone is a file, so `ulimit -f` may make it smaller than it would be.
+const CAPACITIES: RangeInclusive<usize> = 64 << 10..=128 << 20;
 /// Code starts at a multiple of this, so that a table can say whose each address is.
 const GRANULE: usize = 64;
 
@@ -66,6 +67,8 @@ pub struct Zone {
 
 impl Zone {
     pub fn new() -> std::io::Result<Zone> {
+        let capacity =
+            crate::host::largest_file().clamp(*CAPACITIES.start(), *CAPACITIES.end()) / GRANULE * GRANULE;
         // SAFETY: the name is a C string, the descriptor is new and ours alone, and nothing else
         // can reach the file to change it under the mappings.
         let (executable, writable) = unsafe {
@@ -74,16 +77,16 @@ impl Zone {
                 return Err(std::io::Error::last_os_error());
             }
             let file = File::from_raw_fd(descriptor);
-            file.set_len(CAPACITY as u64)?;
+            file.set_len(capacity as u64)?;
             (memmap2::MmapOptions::new().map_exec(&file)?, MmapMut::map_mut(&file)?)
         };
         Ok(Zone {
             executable,
             writable,
-            owners: vec![0; CAPACITY / GRANULE],
+            owners: vec![0; capacity / GRANULE],
             codes: Vec::new(),
             vacant: Vec::new(),
-            gaps: std::iter::once(0..CAPACITY).collect(),
+            gaps: std::iter::once(0..capacity).collect(),
             floor: 0,
             young: Vec::new(),
             invalid_bytes: 0,
@@ -96,7 +99,7 @@ impl Zone {
     }
 
     pub fn capacity(&self) -> usize {
-        CAPACITY
+        self.writable.len()
     }
 
     /// Moves the zone to shared memory that belongs to no file, at the same addresses. `perf` looks
@@ -109,9 +112,10 @@ impl Zone {
         let anonymous = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
         // SAFETY: each of the zone's own mappings is replaced by one of the same size and access.
         let succeeded = unsafe {
-            mmap(writable, CAPACITY, PROT_READ | PROT_WRITE, anonymous, -1, 0) != MAP_FAILED
-                && mremap(writable, 0, CAPACITY, MREMAP_MAYMOVE | MREMAP_FIXED, executable) != MAP_FAILED
-                && mprotect(executable, CAPACITY, PROT_READ | PROT_EXEC) == 0
+            mmap(writable, self.capacity(), PROT_READ | PROT_WRITE, anonymous, -1, 0) != MAP_FAILED
+                && mremap(writable, 0, self.capacity(), MREMAP_MAYMOVE | MREMAP_FIXED, executable)
+                    != MAP_FAILED
+                && mprotect(executable, self.capacity(), PROT_READ | PROT_EXEC) == 0
         };
         if !succeeded {
             return Err(std::io::Error::last_os_error());
@@ -125,7 +129,7 @@ impl Zone {
     }
 
     pub fn wants_sweep(&self) -> bool {
-        self.is_full || self.invalid_bytes > CAPACITY / 16
+        self.is_full || self.invalid_bytes > self.capacity() / 16
     }
 
     /// The stubs come first, and stay.
@@ -213,7 +217,7 @@ impl Zone {
         }
         let mut used: Vec<_> = self.codes().map(|code| self.granules_of(code)).collect();
         used.sort_unstable_by_key(|granules| granules.start);
-        let starts = used.iter().map(|granules| granules.start * GRANULE).chain([CAPACITY]);
+        let starts = used.iter().map(|granules| granules.start * GRANULE).chain([self.capacity()]);
         let ends = std::iter::once(self.floor).chain(used.iter().map(|granules| granules.end * GRANULE));
         self.gaps = ends.zip(starts).map(|(end, start)| end..start).filter(|gap| !gap.is_empty()).collect();
         self.gaps.reverse();

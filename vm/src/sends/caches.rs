@@ -195,8 +195,10 @@ impl Vm {
             false => (self.heap.fetch(block, closure::START), 0),
         };
         let key = ClassIndex(start << 4 ^ arguments as u32);
+        let slots = self.heap.header(self.heap.follow(block))?.short_slot_count() as i32;
         let link = self.block_link(method, key);
         if link.selector.get() == method
+            && link.operand.get() == slots
             && link.class.get() == key
             && link.argument_count.get() as usize == arguments
         {
@@ -208,6 +210,7 @@ impl Vm {
         let link = self.block_link(method, key);
         link.selector.set(method);
         link.class.set(key);
+        link.operand.set(slots);
         link.routine.set(id);
         link.argument_count.set(arguments as u16);
         link.target.set(self.entry(id).link.target.get());
