@@ -123,6 +123,7 @@ impl Address {
 }
 
 /// The objects between two addresses, forwarders included.
+#[inline]
 pub(crate) fn objects_between(mut next: Address, end: Address) -> impl Iterator<Item = Oop> {
     std::iter::from_fn(move || {
         while next < end {
@@ -130,6 +131,8 @@ pub(crate) fn objects_between(mut next: Address, end: Address) -> impl Iterator<
                 next = next + 8;
                 continue;
             }
+            // Each step waits for the last, so the processor cannot run ahead by itself.
+            (next + 1024).prefetch();
             let object = next.object();
             next = object.end();
             if object.header().class() != ClassIndex::FILLER {

@@ -17,7 +17,7 @@ pub fn primitive_number(dialect: &Dialect, number: u16) -> u16 {
     const BLOCK_CONTEXT_VALUE_WITH_ARGUMENTS: u16 = 82;
     match number {
         _ if dialect.is_spur() => number,
-        BLOCK_CONTEXT_VALUE => *primitive::BLOCK_VALUE.start(),
+        BLOCK_CONTEXT_VALUE => primitive::BLOCK_VALUE,
         BLOCK_CONTEXT_VALUE_WITH_ARGUMENTS => primitive::BLOCK_VALUE_WITH_ARGUMENTS,
         _ if !dialect.has_closures() && RENUMBERED.iter().any(|range| range.contains(&number)) => {
             RETIRED + number

@@ -59,6 +59,8 @@ pub struct Shared {
     pub primitive_error: Cell<Oop>,
     /// Under stress, guards count this down and fail at zero.
     pub guards_until_stress: Cell<u64>,
+    /// The stack pointer of a block activation that must not switch process.
+    pub unswitchable: Cell<usize>,
     pub stubs: [Cell<usize>; Stub::COUNT],
     /// What the VM is busy with, for the profiler's signal handler.
     pub activity: AtomicI32,

@@ -2,6 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
+use simoun_image::Oop;
 use simoun_image::layout::Special;
 use simoun_image::shared::Shared;
 
@@ -30,9 +31,7 @@ impl Vm {
             }
             self.overflow();
         }
-        for id in self.segments.surplus() {
-            self.spill_segment(id);
-        }
+        self.spill_surplus();
         if let Err(exhausted) = self.collect_if_needed() {
             return exhausted;
         }
@@ -52,6 +51,27 @@ impl Vm {
             self.convert(self.top());
         }
         self.switch_from(previous, Top::Ready)
+    }
+
+    /// A chain of returns, or of processes that each end or wait at once, meets no interrupt check.
+    /// This bounds what it takes meanwhile.
+    #[cold]
+    pub(crate) fn catch_up(&mut self) {
+        self.spill_surplus();
+        if self.heap.wants_scavenge() {
+            self.scavenge();
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_behind(&self) -> bool {
+        self.heap.wants_scavenge() || self.segments.has_surplus()
+    }
+
+    fn spill_surplus(&mut self) {
+        for id in self.segments.surplus() {
+            self.spill_segment(id);
+        }
     }
 
     /// May change the active process, but not the stack.
@@ -97,7 +117,7 @@ impl Vm {
         if self.ending.is_some() { Err(Transfer::stopping()) } else { Ok(()) }
     }
 
-    pub(crate) fn is_semaphore(&self, oop: simoun_image::Oop) -> bool {
+    pub(crate) fn is_semaphore(&self, oop: Oop) -> bool {
         self.heap.class_of(oop) == self.heap.special(Special::ClassSemaphore)
     }
 

@@ -119,8 +119,7 @@ impl Vm {
         is_scavenge: bool,
         collect: impl FnOnce(&mut Heap, &mut dyn Roots) -> R,
     ) -> (R, Vec<RoutineId>) {
-        let (active, top) = (self.segments.active, self.top());
-        self.segments[active].top = top;
+        self.record_top();
         let mut roots = VmRoots {
             shared: self.side.shared(),
             side: &self.side,
@@ -238,8 +237,8 @@ impl Vm {
             if changed.len() > 8 { changed.iter().copied().collect() } else { FxHashSet::default() };
         let is_changed =
             |oop: Oop| if many.is_empty() { changed.contains(&oop) } else { many.contains(&oop) };
-        let (active, top, mut stale) = (self.segments.active, self.top(), Vec::new());
-        self.segments[active].top = top;
+        let mut stale = Vec::new();
+        self.record_top();
         for id in self.segments.in_use().collect::<Vec<_>>() {
             let mut segment_holds = false;
             for frame in self.segments[id].frames() {
@@ -276,8 +275,7 @@ impl Vm {
 
     /// Whether any frame stands for an instance of `class`, or any object, that was never made.
     pub(crate) fn has_virtual_objects(&mut self, class: Option<Oop>) -> bool {
-        let (active, top) = (self.segments.active, self.top());
-        self.segments[active].top = top;
+        self.record_top();
         let frames = self.segments.in_use().flat_map(|id| self.segments[id].frames());
         let mut virtuals = frames
             .filter_map(|frame| self.safepoint_of(frame))
@@ -332,17 +330,20 @@ impl Vm {
         // Comparisons with these skip the check for a forwarder, so none may be left.
         let is_constant =
             |oop: Oop| oop.is_immediate() || (self.heap.nil()..=self.heap.boolean(true)).contains(&oop);
-        if transfer.target != Transfer::STOP && pairs.iter().any(|&(_, to)| is_constant(to)) {
-            return self.collect_fully_during(transfer);
+        if pairs.iter().any(|&(_, to)| is_constant(to)) {
+            return self.during(transfer, Vm::collect_fully);
         }
         transfer
     }
 
-    /// Collects, and keeps the value that `transfer` is about to return.
-    pub(crate) fn collect_fully_during(&mut self, transfer: Transfer) -> Transfer {
+    /// Does something that may collect, and keeps the value that `transfer` is about to return.
+    pub(crate) fn during(&mut self, transfer: Transfer, collect: fn(&mut Vm)) -> Transfer {
+        if transfer.target == Transfer::STOP {
+            return transfer;
+        }
         let is_return = transfer.target == Transfer::RETURN;
         self.handles.push(if is_return { transfer.value() } else { self.heap.nil() });
-        self.collect_fully();
+        collect(self);
         let value = self.handles.pop().expect("it was just pushed");
         if is_return { Transfer::returning(value) } else { transfer }
     }

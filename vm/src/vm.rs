@@ -17,7 +17,7 @@ use crate::profiling::{Counts, Profiler};
 use crate::routines::Routines;
 use crate::sends::Caches;
 use crate::side::SideAllocator;
-use crate::stack::{Segments, Word};
+use crate::stack::{Segments, States};
 use crate::transfer::Transfer;
 use crate::{Options, Sandbox, Statistics};
 
@@ -56,6 +56,7 @@ pub struct Vm {
     pub(crate) side: SideArea,
     pub(crate) side_allocator: SideAllocator,
     pub(crate) segments: Segments,
+    pub(crate) spare_states: Option<Box<States>>,
     pub(crate) routines: Routines,
     pub(crate) caches: Caches,
     pub(crate) primitives: PrimitiveTable,
@@ -70,8 +71,6 @@ pub struct Vm {
     pub(crate) forwarders_met: usize,
     /// No process that the VM has made ready has a higher priority than this.
     pub(crate) highest_ready: usize,
-    /// The stack pointer of a block activation that must not switch process.
-    pub(crate) unswitchable: Word,
     pub(crate) ending: Option<Ending>,
     pub(crate) os_error: i64,
     plugin_states: FxHashMap<TypeId, Box<dyn Any>>,
@@ -95,6 +94,7 @@ impl Vm {
             window_system: "none",
             special_selectors: crate::memory::special_selectors(&heap),
             segments: Segments::new(heap.nil())?,
+            spare_states: None,
             routines: Routines::default(),
             primitives: PrimitiveTable::new(plugins),
             jit: Jit::new(&heap, &caches, &options, &signaller)?,
@@ -105,7 +105,6 @@ impl Vm {
             is_space_low: false,
             forwarders_met: 0,
             highest_ready: usize::MAX,
-            unswitchable: Word(0),
             ending: None,
             os_error: 0,
             plugin_states: FxHashMap::default(),

@@ -102,14 +102,7 @@ impl Builder<'_> {
         self.require_integer(index)?;
         let index = self.untag(index);
         let offset = self.offset_in_stack(activation, index, depth)?;
-        let value = if count == 2 {
-            self.add(Op::Load(Width::Oop, Area::Element), &[activation, offset])
-        } else {
-            self.require(Test::IsGuarded, &[activation], false, ExitReason::PrimitiveFailed)?;
-            self.store_oop(Area::Element, activation, offset, self.top(0));
-            self.top(0)
-        };
-        self.answer(count, value)
+        self.access(Area::Element, [activation, offset], count)
     }
 
     /// `stackp:`, for a pop or for one push.

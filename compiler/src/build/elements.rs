@@ -176,6 +176,31 @@ impl Builder<'_> {
         Ok((offset, width, area))
     }
 
+    /// `instVarAt:` or `instVarAt:put:`, by how many values it takes, for a named variable.
+    pub(super) fn access_slot(&mut self, known: Type, count: usize) -> Path {
+        let (object, index) = (self.top(count - 1), self.top(count - 2));
+        let named = self.shape_of(known).filter(|shape| shape.kind == Format::FIXED).map(|shape| shape.named);
+        let Some(named) = named.filter(|&named| named > 0) else { return Err(self.inapplicable()) };
+        self.require_integer(index)?;
+        let raw = self.untag(index);
+        self.require_within(raw, 1, named as i64)?;
+        let area = self.graph.word_of(raw).map_or(Area::Volatile, |raw| Area::Field(raw as u16 - 1));
+        let offset = self.with_word(Binary::ShiftLeft, raw, 3);
+        self.access(area, [object, offset], count)
+    }
+
+    /// Answers the oop there or, of three values, stores the last.
+    pub(super) fn access(&mut self, area: Area, [object, offset]: [Value; 2], count: usize) -> Path {
+        let value = if count == 2 {
+            self.add(Op::Load(Width::Oop, area), &[object, offset])
+        } else {
+            self.require(Test::IsGuarded, &[object], false, ExitReason::PrimitiveFailed)?;
+            self.store_oop(area, object, offset, self.top(0));
+            self.top(0)
+        };
+        self.answer(count, value)
+    }
+
     pub(super) fn at(&mut self, known: Type, element: Element) -> Path {
         let object = self.top(1);
         let (offset, width, area) = self.locate([object, self.top(0)], known, element)?;

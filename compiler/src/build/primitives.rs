@@ -43,6 +43,7 @@ enum FastPath {
     AsCharacter,
     CodePoint,
     Temporary,
+    Slot,
     StackPointer,
 }
 
@@ -74,6 +75,8 @@ fn fast_path_of(number: u16) -> Option<(FastPath, usize)> {
         68                  => (FastPath::ObjectAt, 2),
         70                  => (FastPath::New, 1),
         71                  => (FastPath::NewWithSize, 2),
+        73 | 173            => (FastPath::Slot, 2),
+        74 | 174            => (FastPath::Slot, 3),
         75 | 175            => (FastPath::IdentityHash, 1),
         76                  => (FastPath::StackPointer, 2),
         105                 => (FastPath::Replace, 5),
@@ -135,7 +138,7 @@ impl Builder<'_> {
             {
                 false
             }
-            Some((FastPath::ObjectAt, _)) => true,
+            Some((FastPath::ObjectAt | FastPath::Slot, _)) => true,
             Some((FastPath::ShallowCopy, _)) => shape.is_none_or(|shape| shape.kind > Format::FIXED),
             Some((FastPath::At(_) | FastPath::AtPut(_) | FastPath::Size, _)) => {
                 self.indexable_shape(receiver).is_none()
@@ -146,6 +149,12 @@ impl Builder<'_> {
             )) => receiver != Type::INTEGER,
             _ => false,
         }
+    }
+
+    /// The optimiser could not tell which loads and stores meet a slot whose index is not constant.
+    pub(super) fn has_only_its_own_fast_path(&self, number: u16, count: usize) -> bool {
+        matches!(fast_path_of(number), Some((FastPath::Slot, expected)) if expected == count)
+            && self.graph.word_of(self.top(count - 2)).is_none()
     }
 
     pub(super) fn shape_of(&self, receiver: Type) -> Option<ClassFormat> {
@@ -188,6 +197,7 @@ impl Builder<'_> {
             }
             FastPath::Class => self.answer_class(count),
             FastPath::Temporary => self.access_temporary(known, count),
+            FastPath::Slot => self.access_slot(known, count),
             FastPath::StackPointer => self.set_stack_pointer(known),
             FastPath::MakePoint => self.make_point(),
             FastPath::IdentityHash if self.shape_of(known).is_some() => self.identity_hash(receiver),

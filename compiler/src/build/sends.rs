@@ -257,8 +257,6 @@ impl Builder<'_> {
         let Some((routine, is_exact)) = self.target(send, known) else { return self.send_through_site(send) };
         let (number, receiver, count) =
             (self.entry(routine).primitive_number.get(), self.top(send.arguments), send.arguments + 1);
-        let is_block_value =
-            primitive::BLOCK_VALUE.contains(&number) || number == primitive::FULL_BLOCK_VALUE;
         match (Quick::of(number), known) {
             (Some(Quick::Operand(operand)), _) => {
                 let answer = self.operand(operand, receiver);
@@ -275,9 +273,14 @@ impl Builder<'_> {
                     | ClassIndex::FULL_BLOCK_CLOSURE
                     | ClassIndex::BLOCK_CONTEXT),
                 ),
-            ) if is_block_value => self.call_block(send, class),
+            ) if primitive::is_block_value(number) => self.call_block(send, class),
             // Its site links to a stub that needs no call to the VM.
-            _ if number == primitive::PERFORM => self.send_through_site(send),
+            _ if matches!(number, primitive::PERFORM | primitive::PERFORM_WITH_ARGUMENTS)
+                || primitive::is_unswitchable_block_value(number)
+                || self.has_only_its_own_fast_path(number, count) =>
+            {
+                self.send_through_site(send)
+            }
             _ if number == 0 => self.inline_or_call(send, routine, None, Some(self.activations.len())),
             _ => {
                 // Arithmetic gets here only once its own fast path has not applied.

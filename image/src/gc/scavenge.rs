@@ -1,5 +1,7 @@
 //! Cheney's copying collection of the nursery. An object that survives twice is tenured.
 
+use std::ops::Range;
+
 use super::POISON;
 use crate::address::Address;
 use crate::space::{CARD_SHIFT, EDEN_BYTES, SURVIVOR_BYTES, UNCARDED_SLOTS};
@@ -11,12 +13,13 @@ struct Scavenger<'heap> {
     from_start: usize,
     from_bytes: usize,
     /// Objects outside this range have survived before.
-    eden: std::ops::Range<Address>,
+    eden: Range<Address>,
     to_top: Address,
     to_limit: Address,
     to_scanned: Address,
     old_scanned: Address,
-    weaklings: Vec<Oop>,
+    /// Weak objects, each with slots that may refer to the nursery. One object's entries are together.
+    weak_slots: Vec<(Oop, Range<usize>)>,
     ephemerons: Vec<Oop>,
 }
 
@@ -33,7 +36,7 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
         to_limit: to_start + if tenure_all { 0 } else { SURVIVOR_BYTES },
         to_scanned: to_start,
         old_scanned: old_top,
-        weaklings: Vec::new(),
+        weak_slots: Vec::new(),
         ephemerons: Vec::new(),
         heap,
     };
@@ -112,7 +115,7 @@ impl Scavenger<'_> {
     }
 
     #[inline(always)]
-    fn scan_slots(&mut self, object: Oop, slots: std::ops::Range<usize>) {
+    fn scan_slots(&mut self, object: Oop, slots: Range<usize>) {
         for index in slots {
             let oop = object.slot(index).oop();
             if self.is_condemned(oop) {
@@ -123,12 +126,17 @@ impl Scavenger<'_> {
         }
     }
 
+    fn scan_weakly(&mut self, object: Oop, slots: Range<usize>) {
+        let first_weak = self.heap.named_count(object).clamp(slots.start, slots.end);
+        self.scan_slots(object, slots.start..first_weak);
+        self.weak_slots.push((object, first_weak..slots.end));
+    }
+
     #[inline(always)]
     fn scan(&mut self, object: Oop) {
         match object.header().format() {
             Format::WEAK => {
-                self.scan_slots(object, 0..self.heap.named_count(object));
-                self.weaklings.push(object);
+                self.scan_weakly(object, 0..object.slot_count());
             }
             Format::EPHEMERON if !self.has_live_key(object) => self.ephemerons.push(object),
             _ => self.scan_slots(object, 0..object.pointer_count()),
@@ -143,19 +151,18 @@ impl Scavenger<'_> {
             let object = Address(entry).oop();
             object.set_header(object.header().with(Header::REMEMBERED, false));
             let count = object.pointer_count();
-            if count <= UNCARDED_SLOTS || matches!(object.header().format(), Format::WEAK | Format::EPHEMERON)
-            {
-                self.scan(object);
-            } else {
-                self.scan_slots(object, 0..UNCARDED_SLOTS);
-                self.scan_dirty_cards(object, count);
+            match object.header().format() {
+                format if count <= UNCARDED_SLOTS || format == Format::EPHEMERON => self.scan(object),
+                Format::WEAK => self.scan_carded(object, count, Self::scan_weakly),
+                _ => self.scan_carded(object, count, Self::scan_slots),
             }
         }
     }
 
-    fn scan_dirty_cards(&mut self, object: Oop, count: usize) {
+    fn scan_carded(&mut self, object: Oop, count: usize, scan: impl Fn(&mut Self, Oop, Range<usize>)) {
         const CARD_BYTES: usize = 1 << CARD_SHIFT;
         const STRIDE: usize = 64;
+        scan(self, object, 0..UNCARDED_SLOTS);
         let (first, end) = (object.slot(UNCARDED_SLOTS), object.slot(count));
         let mut card = Address(first.0 & !(CARD_BYTES - 1));
         while card < end {
@@ -170,7 +177,7 @@ impl Scavenger<'_> {
                     // The last card may be shared with the next object, whose own scan cannot
                     // depend on it: its first slots are uncarded.
                     *dirty = 0;
-                    self.scan_slots(object, (low - object.slot(0)) / 8..(high - object.slot(0)) / 8);
+                    scan(self, object, (low - object.slot(0)) / 8..(high - object.slot(0)) / 8);
                 }
                 card = card + CARD_BYTES;
             }
@@ -215,14 +222,19 @@ impl Scavenger<'_> {
     }
 
     fn clear_weak_slots(&mut self) {
-        for weakling in std::mem::take(&mut self.weaklings) {
-            let mut lost_any = false;
-            for index in self.heap.named_count(weakling)..weakling.slot_count() {
-                let survivor = self.survivor_of(weakling.slot(index).oop());
-                lost_any |= survivor.is_err();
-                let survivor = survivor.unwrap_or(self.heap.nil());
-                weakling.slot(index).set_oop(survivor);
-                self.heap.note_store(weakling, index, survivor);
+        for entries in std::mem::take(&mut self.weak_slots).chunk_by(|(one, _), (other, _)| one == other) {
+            let (weakling, mut lost_any) = (entries[0].0, false);
+            for (_, slots) in entries {
+                for index in slots.clone() {
+                    let oop = weakling.slot(index).oop();
+                    if self.is_condemned(oop) {
+                        let survivor = self.survivor_of(oop);
+                        lost_any |= survivor.is_err();
+                        let survivor = survivor.unwrap_or(self.heap.nil());
+                        weakling.slot(index).set_oop(survivor);
+                        self.heap.note_store(weakling, index, survivor);
+                    }
+                }
             }
             if lost_any {
                 self.heap.bereave(weakling);

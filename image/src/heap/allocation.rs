@@ -118,19 +118,44 @@ impl Heap {
     pub fn allocate_context(
         &mut self,
         class: ClassIndex,
+        fields: [Oop; context::FIRST_TEMPORARY],
+        stack: impl ExactSizeIterator<Item = Oop>,
+        capacity: usize,
+    ) -> Oop {
+        let object = self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
+        self.fill_context(object, fields, stack, capacity);
+        object
+    }
+
+    /// Gives a context other contents, as far as they fit.
+    #[inline(always)]
+    pub fn refill_context(
+        &mut self,
+        context: Oop,
+        fields: [Oop; context::FIRST_TEMPORARY],
+        stack: impl ExactSizeIterator<Item = Oop>,
+    ) {
+        let capacity = self.slot_count(context).checked_sub(fields.len());
+        if let Some(capacity) = capacity.filter(|_| self.class_index(context).is_context()) {
+            self.fill_context(context, fields, stack, capacity);
+        }
+    }
+
+    #[inline(always)]
+    fn fill_context(
+        &mut self,
+        object: Oop,
         mut fields: [Oop; context::FIRST_TEMPORARY],
         mut stack: impl ExactSizeIterator<Item = Oop>,
         capacity: usize,
-    ) -> Oop {
+    ) {
         let depth = stack.len().min(capacity);
-        let object = self.allocate_raw(class, Format::FIXED_AND_INDEXABLE, fields.len() + capacity);
         fields[context::STACK_POINTER] = Oop::small(depth as i64);
         object.slot(0).slice_mut(fields.len()).copy_from_slice(&fields);
         for index in fields.len()..fields.len() + depth {
             object.slot(index).set_oop(stack.next().unwrap_or(self.nil()));
         }
         self.note_stores(object, 0, fields.len() + depth);
-        object
     }
 
     /// A method with nil literals and `bytecode_count` zeroes.

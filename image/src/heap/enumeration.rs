@@ -53,6 +53,11 @@ impl Heap {
 
     /// After `become:` a class may have several indices, so this compares classes.
     pub fn instances_of(&self, class: Oop) -> impl Iterator<Item = Oop> {
-        self.objects().filter(move |object| self.class_at(object.header().class()) == class)
+        let has_any = self.class_table().contains(&class);
+        let regions = self.regions().into_iter().filter(move |_| has_any);
+        regions.flat_map(|region| objects_between(region.start, region.end)).filter(move |object| {
+            let index = object.header().class();
+            self.class_at(index) == class && index >= ClassIndex::FIRST_ORDINARY
+        })
     }
 }

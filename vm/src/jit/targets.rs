@@ -29,8 +29,9 @@ impl Vm {
         let named = class
             .and_then(|class| self.heap.class_format(self.heap.class_at(class)))
             .map_or(0, |shape| shape.named);
-        let is_block_value =
-            primitive::BLOCK_VALUE.contains(&number) || number == primitive::FULL_BLOCK_VALUE;
+        let is_unswitchable = primitive::is_unswitchable_block_value(number);
+        let is_block_value = primitive::is_block_value(number) || is_unswitchable;
+        let block_stubs = &stubs.block_values[usize::from(is_unswitchable)];
         match (Quick::of(number), class) {
             (Some(Quick::Field(index)), _) if index < named => (stubs.answer_field, Some(slot_offset(index))),
             (Some(Quick::Operand(operand)), _) => match operand {
@@ -42,9 +43,12 @@ impl Vm {
                 _ => (stubs.answer_special, Some(0)),
             },
             _ if number == primitive::PERFORM && entry.argument_count() > 0 => (stubs.perform, None),
-            (_, Some(ClassIndex::BLOCK_CLOSURE)) if is_block_value => (stubs.block_value, None),
-            (_, Some(ClassIndex::BLOCK_CONTEXT)) if is_block_value => (stubs.block_context_value, None),
-            (_, Some(ClassIndex::FULL_BLOCK_CLOSURE)) if is_block_value => (stubs.full_block_value, None),
+            _ if number == primitive::PERFORM_WITH_ARGUMENTS && entry.argument_count() == 2 => {
+                (stubs.perform_with_arguments, None)
+            }
+            (_, Some(ClassIndex::BLOCK_CLOSURE)) if is_block_value => (block_stubs.closure, None),
+            (_, Some(ClassIndex::BLOCK_CONTEXT)) if is_block_value => (block_stubs.block_context, None),
+            (_, Some(ClassIndex::FULL_BLOCK_CLOSURE)) if is_block_value => (block_stubs.full_closure, None),
             (_, Some(class)) if simoun_compiler::has_fast_path(number) => {
                 (self.fast_path(id, class).unwrap_or(general), None)
             }

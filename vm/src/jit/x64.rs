@@ -9,7 +9,7 @@ use simoun_compiler::x64::convention::{self, Assembler, CLASS_CHECK_BYTES, PATCH
 use simoun_image::header::slot_offset;
 use simoun_image::layout::{block_context, closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId, Service, Shared, Site, Stub};
-use simoun_image::{Header, Oop, shared_offset};
+use simoun_image::{ClassIndex, Header, Oop, shared_offset};
 
 use super::zone::Zone;
 use crate::Vm;
@@ -24,6 +24,7 @@ const TARGET: i32 = offset_of!(Link, target) as i32;
 const SELECTOR: i32 = offset_of!(Link, selector) as i32;
 const OPERAND: i32 = offset_of!(Link, operand) as i32;
 const ARGUMENT_COUNT: i32 = offset_of!(Link, argument_count) as i32;
+const SLOT_COUNT: i32 = Header::SLOTS_SHIFT as i32 / 8;
 const LINK_SHIFT: i8 = size_of::<Link>().trailing_zeros() as i8;
 
 /// The addresses of the stubs.
@@ -48,14 +49,22 @@ pub struct Stubs {
     pub interpret: usize,
     pub primitive: usize,
     pub perform: usize,
-    pub block_value: usize,
-    pub full_block_value: usize,
-    pub block_context_value: usize,
+    pub perform_with_arguments: usize,
+    /// Those that may switch process, and those that may not.
+    pub block_values: [BlockStubs; 2],
     pub answer_self: usize,
     /// The link's operand is the answer's distance from nil.
     pub answer_special: usize,
     pub answer_immediate: usize,
     pub answer_field: usize,
+}
+
+/// `value` and its kin, for each class of block.
+#[derive(Default)]
+pub struct BlockStubs {
+    pub closure: usize,
+    pub full_closure: usize,
+    pub block_context: usize,
 }
 
 impl Stubs {
@@ -92,18 +101,20 @@ impl Stubs {
             polymorphic: stub(false, &search_pic),
             megamorphic: stub(false, &|asm| megamorphic(asm, caches)),
             perform: stub(true, &|asm| perform(asm, caches)),
+            perform_with_arguments: stub(true, &|asm| perform_with_arguments(asm, caches)),
             interpret: stub(true, &|asm| call_runtime(asm, interpret)),
             primitive: stub(true, &|asm| {
                 x64!(asm; ->primitive:);
                 call_primitive(asm);
             }),
-            block_value: stub(true, &|asm| {
-                block_value(asm, caches, Some([closure::OUTER_CONTEXT, closure::START]))
+            block_values: [true, false].map(|may_switch| {
+                let mut value = |embedded| stub(true, &|asm| block_value(asm, caches, embedded, may_switch));
+                BlockStubs {
+                    closure: value(Some([closure::OUTER_CONTEXT, closure::START])),
+                    full_closure: value(None),
+                    block_context: value(Some([block_context::HOME, block_context::START])),
+                }
             }),
-            block_context_value: stub(true, &|asm| {
-                block_value(asm, caches, Some([block_context::HOME, block_context::START]))
-            }),
-            full_block_value: stub(true, &|asm| block_value(asm, caches, None)),
             answer_self: stub(true, &|asm| x64!(asm; mov rax, rdx; ret)),
             answer_special: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; add rax, r15; ret)),
             answer_immediate: stub(true, &|asm| x64!(asm; movsxd rax, DWORD [rcx + OPERAND]; ret)),
@@ -345,29 +356,64 @@ fn megamorphic(asm: &mut Assembler, caches: &Caches) {
     x64!(asm; jne ->global_miss; jmp QWORD [rcx + TARGET]);
 }
 
-/// `perform:with:` and its kin. Putting the receiver in the selector's place makes it a plain send.
-fn perform(asm: &mut Assembler, caches: &Caches) {
-    x64!(asm; movzx r9d, WORD [rcx + ARGUMENT_COUNT]; mov rdi, [rsp + r9 * 8]);
+/// As `probe_global_cache`, for a send of `r9` arguments that a primitive would make. Leaves to
+/// that primitive unless the link is ready for it.
+fn probe_for_perform(asm: &mut Assembler, caches: &Caches) {
     probe_global_cache(asm, caches);
     x64!(asm; jne BYTE >in_full
-        ; lea eax, [r9 - 1]
-        ; cmp ax, [rcx + ARGUMENT_COUNT]
+        ; cmp r9w, [rcx + ARGUMENT_COUNT]
         ; jne BYTE >in_full
         ; lea rax, [->global_miss]
         ; cmp rax, [rcx + TARGET]
-        ; je BYTE >in_full
-        ; mov [rsp + r9 * 8], rdx
-        ; jmp QWORD [rcx + TARGET]
+        ; jne BYTE >ready
         ; in_full:
         ; mov rcx, rsi
         ; jmp ->primitive
+        ; ready:
+    );
+}
+
+/// `perform:with:` and its kin. Putting the receiver in the selector's place makes it a plain send.
+fn perform(asm: &mut Assembler, caches: &Caches) {
+    x64!(asm; movzx r9d, WORD [rcx + ARGUMENT_COUNT]; mov rdi, [rsp + r9 * 8]; dec r9d);
+    probe_for_perform(asm, caches);
+    x64!(asm; mov [rsp + r9 * 8 + 8], rdx; jmp QWORD [rcx + TARGET]);
+}
+
+/// The Array's elements take the place of the selector and itself.
+fn perform_with_arguments(asm: &mut Assembler, caches: &Caches) {
+    x64!(asm; mov rbx, [rsp + 8]
+        ; test bl, Oop::TAG_MASK as i8
+        ; jnz ->primitive
+        ; mov eax, [rbx]
+        ; and eax, Header::CLASS_MASK as i32
+        ; cmp eax, ClassIndex::ARRAY.0 as i32
+        ; jne ->primitive
+        ; movzx r9d, BYTE [rbx + SLOT_COUNT]
+        ; mov rdi, [rsp + 16]
+    );
+    probe_for_perform(asm, caches);
+    x64!(asm; pop rax
+        ; add rsp, 16
+        ; jmp BYTE >more
+        ; element:
+        ; add rbx, 8
+        ; push QWORD [rbx]
+        ; more:
+        ; dec r9d
+        ; jns BYTE <element
+        ; push rax
+        ; jmp QWORD [rcx + TARGET]
     );
 }
 
 /// Probes the block cache as `Vm::lookup_block` does, and notes in the link which block ran.
 /// `embedded` has the slots of its outer context and its start, unless it is a full closure.
-fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]>) {
+fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]>, may_switch: bool) {
     const CHANGES: i32 = offset_of!(Link, block_changes) as i32;
+    if !may_switch {
+        x64!(asm; mov [r15 + shared_offset!(unswitchable)], rsp);
+    }
     x64!(asm; movzx esi, WORD [rcx + ARGUMENT_COUNT]);
     if let Some([outer, start]) = embedded {
         x64!(asm; mov rax, [rdx + slot_offset(outer)]
@@ -390,7 +436,7 @@ fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]
         ; jne ->primitive
         ; cmp esi, [rdi]
         ; jne ->primitive
-        ; movzx eax, BYTE [rdx + Header::SLOTS_SHIFT as i32 / 8]
+        ; movzx eax, BYTE [rdx + SLOT_COUNT]
         ; cmp eax, [rdi + OPERAND]
         ; jne ->primitive
         ; mov eax, [rdi + offset_of!(Link, routine) as i32]

@@ -69,7 +69,7 @@ fn value(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
 }
 
 fn value_without_switching(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
-    vm.unswitchable = vm.sp();
+    vm.heap.shared().unswitchable.set(vm.sp().0);
     value(vm, arguments)
 }
 

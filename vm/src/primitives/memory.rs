@@ -121,8 +121,9 @@ fn next_instance(vm: &mut Vm, object: Oop) -> Answer<Transfer> {
 
 fn all_instances(vm: &mut Vm, class: Oop) -> Answer<Transfer> {
     with_all_objects_made(vm, Some(class), |vm| {
-        let has_any = vm.heap.class_table().contains(&class);
-        let instances: Vec<Oop> = if has_any { vm.heap.instances_of(class).collect() } else { Vec::new() };
+        let mut instances = Vec::new();
+        // Unlike `collect`, this walks each region in one tight loop.
+        vm.heap.instances_of(class).for_each(|instance| instances.push(instance));
         vm.heap.new_array(&instances)
     })
 }

@@ -51,10 +51,21 @@ impl Vm {
         self.send(self.heap.special(selector), values.len() - 1)
     }
 
-    #[cold]
-    fn send_irregular(&mut self, found: Found, class: Oop, selector: Oop, count: usize) -> Transfer {
-        let values: SmallVec<[Oop; 8]> = Arguments::below(self.sp(), count, RoutineId::NONE).all().collect();
-        let (receiver, arguments) = (values[0], self.heap.new_array(&values[1..]));
+    #[inline(never)]
+    pub(super) fn send_irregular(
+        &mut self,
+        found: Found,
+        class: Oop,
+        selector: Oop,
+        count: usize,
+    ) -> Transfer {
+        let sent = Arguments::below(self.sp(), count, RoutineId::NONE);
+        let (receiver, arguments) =
+            (sent.receiver(), self.heap.allocate(ClassIndex::ARRAY, Format::INDEXABLE, count));
+        sent.all()
+            .skip(1)
+            .enumerate()
+            .for_each(|(index, argument)| self.heap.store(arguments, index, argument));
         let (handler, start) = match found {
             Found::Object(stand_in) => {
                 self.push_send(count + 1, [stand_in, selector, arguments, receiver]);
@@ -78,7 +89,9 @@ impl Vm {
         let size = self.heap.class_format(message_class).map_or(0, |shape| shape.named);
         let index = self.heap.special_class(Special::ClassMessage);
         let message = self.heap.allocate(index, Format::FIXED, size);
-        self.heap.store_all(message, 0, &[selector, arguments, class][..size.min(3)]);
+        for (index, field) in [selector, arguments, class].into_iter().enumerate() {
+            self.heap.store(message, index, field);
+        }
         self.push_send(count + 1, [receiver, message]);
         self.nested(|vm| vm.send_from(start, handler, 1))
     }
@@ -165,8 +178,7 @@ impl Vm {
         if !self.heap.shared().is_tripped(sp.0) {
             return Transfer::interpreting();
         }
-        let is_atomic =
-            entry.has(Entry::IS_ATOMIC) || std::mem::replace(&mut self.unswitchable, Word(0)) == call;
+        let is_atomic = entry.has(Entry::IS_ATOMIC) || self.heap.shared().unswitchable.take() == call.0;
         let switches = self.statistics.process_switches;
         let transfer = self.check_interrupts(!is_atomic);
         if transfer.target == Transfer::INTERPRET && switches == self.statistics.process_switches {

@@ -13,6 +13,9 @@ use crate::side::SideAllocator;
 pub const GLOBAL_CACHE_LINKS: usize = 16384;
 pub const BLOCK_CACHE_LINKS: usize = 2048;
 
+/// In place of the argument count of a link whose lookup found nothing, so that no send takes it.
+const NOT_UNDERSTOOD: usize = u16::MAX as usize;
+
 const ALL_LINKS: usize = GLOBAL_CACHE_LINKS + BLOCK_CACHE_LINKS;
 
 pub struct Caches {
@@ -140,10 +143,19 @@ impl Vm {
 
     #[inline(never)]
     fn lookup_and_cache(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Found {
+        if self.cached_routine(class, selector, NOT_UNDERSTOOD).is_some() {
+            return Found::Nothing;
+        }
         let found = self.lookup_only(class, selector, arguments);
         log::trace!(target: "sends", "looked up {} in {}", self.heap.describe(selector), self.heap.describe(self.heap.class_at(class)));
-        let Found::Routine(id) = found else { return found };
-        self.compile_if_eager(id);
+        let (id, arguments) = match found {
+            Found::Routine(id) => {
+                self.compile_if_eager(id);
+                (id, arguments)
+            }
+            Found::Nothing => (RoutineId::NONE, NOT_UNDERSTOOD),
+            _ => return found,
+        };
         self.caches.has_young_keys |= self.heap.is_young(selector);
         let link = self.global_link(class, selector);
         link.selector.set(selector);

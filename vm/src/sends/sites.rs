@@ -74,8 +74,9 @@ impl Vm {
         let (selector, arguments) = (site.first.selector.get(), site.first.argument_count.get() as usize);
         let class = self.heap.class_index(self.receiver_of_send(arguments));
         let (start, link) = (self.lookup_class(offset, class), self.note_receiver(offset, class));
-        let Found::Routine(id) = self.lookup(start, selector, arguments) else {
-            return self.send_from(start, selector, arguments);
+        let id = match self.lookup(start, selector, arguments) {
+            Found::Routine(id) => id,
+            found => return self.send_irregular(found, self.heap.class_at(start), selector, arguments),
         };
         self.check_receiver(id, self.receiver_of_send(arguments));
         let (target, operand) =

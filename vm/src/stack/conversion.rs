@@ -1,6 +1,8 @@
 //! Deoptimisation: reading a compiled frame through its map, and turning it into the interpreted
 //! frames that it stands for.
 
+use std::ops::Range;
+
 use simoun_compiler::maps::{ActivationMap, Location, Safepoint};
 use simoun_image::layout::context;
 use simoun_image::shared::{Entry, RoutineId};
@@ -19,7 +21,15 @@ pub struct State {
     pub context: Option<Oop>,
     pub closure: Oop,
     pub receiver: Oop,
-    pub stack: SmallVec<[Oop; 16]>,
+    /// Where its temporaries and operands are in `States::values`.
+    pub stack: Range<usize>,
+}
+
+/// The activations of one frame, outermost first. The VM keeps one of these, to reuse its memory.
+#[derive(Default)]
+pub struct States {
+    pub activations: Vec<State>,
+    pub values: Vec<Oop>,
 }
 
 /// Reads one compiled frame. It makes each virtual object once, so that identities hold.
@@ -80,20 +90,22 @@ impl Reader<'_> {
         married
     }
 
-    fn state(&mut self, vm: &mut Vm, map: ActivationMap) -> State {
+    fn state(&mut self, vm: &mut Vm, map: ActivationMap, stacks: &mut Vec<Oop>) -> State {
         let values = self.code.maps.locations(map.values);
         let context = match values[ActivationMap::CONTEXT] {
             Location::Absent | Location::FrameContext => None,
             location => Some(self.read(vm, location)),
         };
         let receiver = self.read(vm, values[ActivationMap::RECEIVER]);
+        let start = stacks.len();
+        stacks.extend(values[ActivationMap::STACK..].iter().map(|&location| self.read(vm, location)));
         State {
             routine: map.routine,
             pc: map.pc as usize,
             context,
             closure: self.read(vm, values[ActivationMap::CLOSURE]),
             receiver: vm.heap.follow(receiver),
-            stack: values[ActivationMap::STACK..].iter().map(|&location| self.read(vm, location)).collect(),
+            stack: start..stacks.len(),
         }
     }
 }
@@ -114,31 +126,42 @@ impl Vm {
         }
     }
 
-    /// The frame's activations, outermost first. Objects that compiled code had removed are made,
-    /// so the frame must not run again.
-    pub(crate) fn states_of(&mut self, frame: Frame) -> SmallVec<[State; 2]> {
+    /// Lends `take` the frame's activations. Objects that compiled code had removed are made, so the
+    /// frame must not run again.
+    #[inline(always)]
+    pub(super) fn with_states<R>(&mut self, frame: Frame, take: impl FnOnce(&mut Vm, &mut States) -> R) -> R {
+        let mut states = self.spare_states.take().unwrap_or_default();
+        self.read_states(frame, &mut states);
+        let answer = take(self, &mut states);
+        self.spare_states = Some(states);
+        answer
+    }
+
+    fn read_states(&mut self, frame: Frame, States { activations, values }: &mut States) {
+        activations.clear();
+        values.clear();
         let Some((code, &safepoint)) = self.safepoint_of(frame) else {
             let (fp, routine) = (frame.fp, self.routine_of_frame(frame));
-            return smallvec![State {
+            values.extend(frame.stack());
+            return activations.push(State {
                 routine,
                 pc: Position::of(fp).pc - self.method_header(fp.at(frame::METHOD).oop()).bytecodes_offset(),
                 context: frame.context(),
                 closure: fp.at(frame::CLOSURE).oop(),
                 receiver: fp.at(frame::RECEIVER).oop(),
-                stack: frame.stack().collect(),
-            }];
+                stack: 0..values.len(),
+            });
         };
         let code = code.clone();
         let made = smallvec![None; code.maps.virtuals(&safepoint).len()];
         let mut reader = Reader { frame, code: &code, safepoint, made };
-        let mut states: SmallVec<[State; 2]> =
-            code.maps.activations(&safepoint).iter().map(|&map| reader.state(self, map)).collect();
-        states[0].context = frame.context();
-        states
+        activations
+            .extend(code.maps.activations(&safepoint).iter().map(|&map| reader.state(self, map, values)));
+        activations[0].context = frame.context();
     }
 
     /// Builds an interpreted frame under `caller`, whose return address is in place.
-    pub(crate) fn push_state(&mut self, caller: Frame, state: &State) -> Frame {
+    pub(crate) fn push_state(&mut self, caller: Frame, state: &State, values: &[Oop]) -> Frame {
         let (fp, method) = (caller.resume.at(-1), self.entry(state.routine).method.get());
         fp.at(frame::CALLER).set(caller.fp.0);
         fp.at(frame::CONTEXT).set(state.context.map_or(0, |context| context.bits() as usize));
@@ -147,7 +170,7 @@ impl Vm {
         fp.at(frame::CLOSURE).set_oop(state.closure);
         let mut sp = fp.at(frame::RECEIVER);
         sp.set_oop(state.receiver);
-        state.stack.iter().for_each(|&value| sp.push_oop(value));
+        values[state.stack.clone()].iter().for_each(|&value| sp.push_oop(value));
         let frame =
             self.park(fp, Position { pc: self.method_header(method).bytecodes_offset() + state.pc, sp });
         if let Some(context) = state.context {
@@ -163,15 +186,15 @@ impl Vm {
             return smallvec![frame];
         }
         self.split_above(frame);
-        let states = self.states_of(frame);
         let mut top =
             Frame { fp: Word(frame.fp.at(frame::CALLER).get()), resume: frame.fp.at(frame::RETURN_ADDRESS) };
-        let frames = (states.iter())
-            .map(|state| {
-                top = self.push_state(top, state);
-                top
-            })
-            .collect();
+        let mut frames = SmallVec::new();
+        self.with_states(frame, |vm, states| {
+            for state in &states.activations {
+                top = vm.push_state(top, state, &states.values);
+                frames.push(top);
+            }
+        });
         self.set_top_of(self.segments.of(frame), top);
         frames
     }

@@ -11,6 +11,7 @@ mod unwinding;
 mod words;
 
 pub use contexts::Activation;
+pub use conversion::States;
 pub use frames::{Frame, Position, build_frame};
 pub use segments::{SEGMENT_BYTES, Segments, Top};
 pub use words::{Arguments, Word};

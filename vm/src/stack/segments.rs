@@ -1,6 +1,8 @@
 //! Stacks are small linked segments. Switching process or changing a sender relinks them; only
 //! splitting one copies frames.
 
+use std::ops::RangeInclusive;
+
 use memmap2::{MmapOptions, MmapRaw};
 use simoun_image::layout::context;
 use simoun_image::{Oop, frame};
@@ -10,11 +12,11 @@ use crate::Vm;
 
 /// Segments are aligned to this too, because of `Shared::stack_limit`.
 pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
-/// Beyond this many, the next interrupt check spills the idlest segments to heap contexts.
-const SOFT_LIMIT: usize = 256;
-/// The limit while segments are nearly empty, as those of a server's many waiting processes are.
-const SHALLOW_LIMIT: usize = 4096;
-const SHALLOW_BYTES: usize = 4 << 10;
+/// Beyond its limit of segments, the VM spills the idlest to heap contexts. The limit rises while
+/// spilled processes keep coming back, as a server's do, and falls as stacks grow deep.
+const LIMITS: RangeInclusive<usize> = 256..=4096;
+/// A segment that has overflowed takes the room of this many of those that processes wait in.
+const FULL_SEGMENT_COST: isize = 16;
 const CAPACITY: usize = 8192;
 /// An overflow moves this much to the new segment, so that a loop near the end of the old one
 /// does not overflow on every send.
@@ -120,7 +122,7 @@ impl Segments {
             free: Vec::new(),
             active: SegmentId::NONE,
             uses: 0,
-            soft_limit: SOFT_LIMIT,
+            soft_limit: *LIMITS.start(),
             nil,
         };
         segments.all.push(segments.unused());
@@ -222,18 +224,27 @@ impl Segments {
         }
     }
 
-    /// The segments to spill, idlest first.
+    #[inline(always)]
+    pub fn has_surplus(&self) -> bool {
+        self.count() > self.soft_limit
+    }
+
+    pub fn adjust_limit(&mut self, change: isize) {
+        self.soft_limit = self.soft_limit.saturating_add_signed(change).clamp(*LIMITS.start(), *LIMITS.end());
+    }
+
+    /// The segments to spill.
     pub fn surplus(&mut self) -> Vec<SegmentId> {
-        if self.count() <= self.soft_limit {
+        if !self.has_surplus() {
             return Vec::new();
         }
-        let mut idle: Vec<_> = self.in_use().filter(|&id| id != self.active).collect();
-        let bytes: usize = idle.iter().map(|&id| self.ceiling(id).0 - self[id].top.resume.0).sum();
-        let are_shallow = bytes < idle.len() * SHALLOW_BYTES;
-        self.soft_limit = if are_shallow { SHALLOW_LIMIT } else { SOFT_LIMIT };
-        idle.sort_unstable_by_key(|&id| self[id].last_used);
-        idle.truncate(self.count().saturating_sub(self.soft_limit * 7 / 8));
-        idle
+        let mut idle: Vec<_> =
+            self.in_use().filter(|&id| id != self.active).map(|id| (self[id].last_used, id.0)).collect();
+        let count = self.count() - self.soft_limit * 7 / 8;
+        idle.select_nth_unstable(count);
+        idle[..count].sort_unstable();
+        self.adjust_limit(-(count as isize) / 4);
+        idle[..count].iter().map(|&(_, index)| SegmentId(index)).collect()
     }
 }
 
@@ -252,7 +263,7 @@ impl Vm {
         if let Caller::Segment(below) = caller {
             segments[below].callee = Some(id);
         }
-        if segments.count() > segments.soft_limit {
+        if segments.has_surplus() {
             self.heap.trip();
         }
         id
@@ -274,6 +285,13 @@ impl Vm {
         self.segments[id].top = top;
         if id == self.segments.active {
             self.set_top(top);
+        }
+    }
+
+    /// Brings the active segment's `top` up to date, for a walk over all segments.
+    pub(crate) fn record_top(&mut self) {
+        if self.segments.active != SegmentId::NONE {
+            self.set_top_of(self.segments.active, self.top());
         }
     }
 
@@ -358,9 +376,7 @@ impl Vm {
             top.and_callers().skip(1).find(|frame| frame.resume.0 - top.resume.0 > OVERFLOW_BYTES)
         {
             self.statistics.stack_overflows += 1;
-            // A full segment uses up the room of many shallow ones.
-            self.segments.soft_limit =
-                SOFT_LIMIT.max(self.segments.soft_limit - SEGMENT_BYTES / SHALLOW_BYTES);
+            self.segments.adjust_limit(-FULL_SEGMENT_COST);
             self.split_above(stays);
         }
     }

@@ -5,7 +5,7 @@ use simoun_image::layout::context;
 use simoun_image::shared::Entry;
 use smallvec::SmallVec;
 
-use super::conversion::State;
+use super::conversion::{State, States};
 use super::segments::{Caller, SegmentId, Top};
 use super::{Activation, Frame};
 use crate::Vm;
@@ -13,39 +13,37 @@ use crate::transfer::Transfer;
 
 impl Vm {
     /// Writes an activation into its context, or into a new one, which is single from then on.
-    fn spill_state(&mut self, state: &mut State, sender: Oop) -> Oop {
-        let method = self.entry(state.routine).method.get();
+    fn spill_state(&mut self, state: &State, stack: &mut [Oop], sender: Oop) -> Oop {
+        let (method, size) =
+            (self.entry(state.routine).method.get(), self.entry(state.routine).context_size.get());
         let pc = Oop::small((self.heap.initial_pc(self.method_header(method)) + state.pc) as i64);
-        let depth = Oop::small(0);
-        let fields = [sender, pc, depth, method, state.closure, state.receiver];
+        let fields = [sender, pc, Oop::small(0), method, state.closure, state.receiver];
         let Some(context) = state.context else {
-            let size = state.stack.len().max(self.entry(state.routine).context_size.get().into());
-            return self.heap.new_context(fields, state.stack.iter().copied(), size);
+            return self.heap.new_context(fields, stack.iter().copied(), stack.len().max(size.into()));
         };
-        self.read_shared_slots(state.routine, context, &mut state.stack);
-        let stack = &state.stack[..state.stack.len().min(self.heap.slot_count(context) - fields.len())];
-        self.heap.store_all(context, 0, &self.heap.context_fields(fields).1);
-        self.heap.set_stack_depth(context, stack.len());
-        self.heap.store_all(context, fields.len(), stack);
+        self.read_shared_slots(state.routine, context, stack);
+        self.heap.refill_context(context, self.heap.context_fields(fields).1, stack.iter().copied());
         context
     }
 
     /// Spills a frame whose sender is known, and answers the context of its innermost activation.
-    fn spill_frame(&mut self, frame: Frame, mut sender: Oop, state: Top) -> Oop {
-        let mut states = self.states_of(frame);
-        if let (Top::Holding(answer), Some(innermost)) = (state, states.last_mut()) {
-            innermost.stack.push(answer);
-        }
-        for state in &mut states {
-            sender = self.spill_state(state, sender);
-        }
-        sender
+    fn spill_frame(&mut self, frame: Frame, sender: Oop, state: Top) -> Oop {
+        self.with_states(frame, |vm, States { activations, values }| {
+            if let (Top::Holding(answer), Some(innermost)) = (state, activations.last_mut()) {
+                values.push(answer);
+                innermost.stack.end += 1;
+            }
+            activations
+                .iter()
+                .fold(sender, |sender, each| vm.spill_state(each, &mut values[each.stack.clone()], sender))
+        })
     }
 
     /// Frees an idle segment, and answers the context of its top activation.
     pub(crate) fn spill_segment(&mut self, id: SegmentId) -> Oop {
         let mut context = self.context_of_caller(id);
-        let frames: Vec<Frame> = self.top_of(id).into_iter().flat_map(Frame::and_callers).collect();
+        let mut frames = SmallVec::<[Frame; 16]>::new();
+        self.top_of(id).into_iter().flat_map(Frame::and_callers).for_each(|frame| frames.push(frame));
         for (index, &frame) in frames.iter().enumerate().rev() {
             context = self.spill_frame(
                 frame,
@@ -165,22 +163,23 @@ impl Vm {
         let routine =
             self.routine_of_context(context).filter(|&id| !self.entry(id).has(Entry::IS_MALFORMED))?;
         let (heap, entry) = (&self.heap, self.entry(routine));
-        let initial_pc = heap.initial_pc(self.method_header(entry.method.get()));
-        let pc = heap.fetch(context, context::PC).as_index()?.checked_sub(initial_pc)?;
+        let header = self.method_header(entry.method.get());
+        let pc = heap.fetch(context, context::PC).as_index()?.checked_sub(heap.initial_pc(header))?;
         let body = &self.routine(routine).body;
         let (expected, receiver) = (body.depth_at(pc)?, heap.receiver_of_context(context));
-        let mut stack: SmallVec<[Oop; 16]> = heap.references(context)[context::FIRST_TEMPORARY..]
+        let mut stack = SmallVec::<[Oop; 16]>::new();
+        heap.references(context)[context::FIRST_TEMPORARY..]
             .iter()
-            .map(|&oop| heap.follow(oop))
-            .collect();
+            .for_each(|&oop| stack.push(heap.follow(oop)));
         let answer_slot = stack.len();
-        stack.extend(answer);
+        answer.into_iter().for_each(|answer| stack.push(answer));
         if stack.len() < expected {
             stack.resize(expected, heap.nil());
         }
         if stack.len() > u8::MAX.into() {
             return None;
         }
+        let has_waited = answer.is_none() && pc != entry.start.get() as usize - header.bytecodes_offset();
         let (closure, kept) = (heap.closure_of_context(context), entry.kept_by_context());
         let id = self.new_segment(Caller::Context(heap.fetch(context, context::SENDER)));
         self.heap.set_stack_depth(context, kept.min(stack.len()));
@@ -188,9 +187,10 @@ impl Vm {
         if let Some(answer) = answer.filter(|_| answer_slot < kept) {
             self.heap.store(context, context::FIRST_TEMPORARY + answer_slot, answer);
         }
-        let state = State { routine, pc, context: Some(context), closure, receiver, stack };
-        self.segments[id].top = self.push_state(self.segments[id].top, &state);
+        let state = State { routine, pc, context: Some(context), closure, receiver, stack: 0..stack.len() };
+        self.segments[id].top = self.push_state(self.segments[id].top, &state, &stack);
         self.segments[id].base_context = context;
+        self.segments.adjust_limit(has_waited.into());
         self.activate_segment(id);
         Some(Transfer::interpreting())
     }

@@ -28,11 +28,8 @@ impl Vm {
         let id = self.segments.active;
         self.set_top_of(id, self.segments.empty_top(id));
         self.name_samples_of_active_process();
-        // A deep recursion may allocate all the way back up, and returns have no interrupt check.
-        if self.heap.wants_scavenge() {
-            self.handles.push(answer);
-            self.scavenge();
-            answer = self.handles.pop().expect("it was just pushed");
+        if self.is_behind() {
+            answer = self.during(Transfer::returning(answer), Vm::catch_up).value();
         }
         let (caller, returner) = (self.segments[id].caller, self.segments[id].base_context);
         self.segments.release(id);
