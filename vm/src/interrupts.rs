@@ -31,6 +31,7 @@ impl Vm {
             }
             self.overflow();
         }
+        self.cut_up_long_segment();
         self.spill_surplus();
         if let Err(exhausted) = self.collect_if_needed() {
             return exhausted;

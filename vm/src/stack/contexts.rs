@@ -6,6 +6,7 @@ use simoun_image::Oop;
 use simoun_image::layout::context;
 
 use super::segments::{Caller, SegmentId};
+use super::splitting::PIECE_BYTES;
 use super::{Frame, Word};
 use crate::Vm;
 
@@ -38,8 +39,12 @@ impl Vm {
 
     /// The words at `fp` may be anything by now, so the frame has to be found by walking to it.
     #[inline(always)]
-    fn find_frame(&self, context: Oop, fp: Word) -> Option<Activation> {
-        let top = self.top_of(self.segments.holding(fp)?)?;
+    fn find_frame(&mut self, context: Oop, fp: Word) -> Option<Activation> {
+        let id = self.segments.holding(fp)?;
+        let top = self.top_of(id)?;
+        if fp.0 > top.fp.0 + 2 * PIECE_BYTES {
+            self.note_long_walk(id, fp.0 - top.fp.0);
+        }
         let frame = top.and_callers().find(|frame| frame.fp >= fp).filter(|frame| frame.fp == fp)?;
         Some(Activation::Framed(frame, self.depth_in(frame, context)?))
     }

@@ -7,6 +7,7 @@ mod marriage;
 mod reflection;
 mod segments;
 mod spilling;
+mod splitting;
 mod unwinding;
 mod words;
 

@@ -1,11 +1,9 @@
-//! Stacks are small linked segments. Switching process or changing a sender relinks them; only
-//! splitting one copies frames.
+//! Stacks are small linked segments. Switching process or changing a sender relinks them.
 
 use std::ops::RangeInclusive;
 
 use memmap2::{MmapOptions, MmapRaw};
-use simoun_image::layout::context;
-use simoun_image::{Oop, frame};
+use simoun_image::Oop;
 
 use super::{Frame, Word};
 use crate::Vm;
@@ -15,13 +13,7 @@ pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 /// Beyond its limit of segments, the VM spills the idlest to heap contexts. The limit rises while
 /// spilled processes keep coming back, as a server's do, and falls as stacks grow deep.
 const LIMITS: RangeInclusive<usize> = 256..=4096;
-/// A segment that has overflowed takes the room of this many of those that processes wait in.
-const FULL_SEGMENT_COST: isize = 16;
 const CAPACITY: usize = 8192;
-/// An overflow moves this much to the new segment, so that a loop near the end of the old one
-/// does not overflow on every send.
-const OVERFLOW_BYTES: usize = 4 << 10;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SegmentId(usize);
 
@@ -63,6 +55,8 @@ pub struct Segment {
     pub base_context: Oop,
     /// No frame has changed since a scavenge found that none refers to the nursery.
     pub is_clean: bool,
+    /// How far the searches for contexts deep inside it have gone, in all.
+    pub walked_bytes: usize,
     /// Zero while the segment is free.
     last_used: u64,
 }
@@ -91,6 +85,8 @@ pub struct Segments {
     pub all: Vec<Segment>,
     free: Vec<SegmentId>,
     pub active: SegmentId,
+    /// The next interrupt check cuts this one up.
+    pub too_long: Option<SegmentId>,
     uses: u64,
     soft_limit: usize,
     nil: Oop,
@@ -121,6 +117,7 @@ impl Segments {
             all: Vec::new(),
             free: Vec::new(),
             active: SegmentId::NONE,
+            too_long: None,
             uses: 0,
             soft_limit: *LIMITS.start(),
             nil,
@@ -137,6 +134,7 @@ impl Segments {
             callee: None,
             base_context: self.nil,
             is_clean: false,
+            walked_bytes: 0,
             last_used: 0,
         }
     }
@@ -153,7 +151,11 @@ impl Segments {
     }
 
     pub fn in_use(&self) -> impl Iterator<Item = SegmentId> + use<'_> {
-        (1..self.all.len()).map(SegmentId).filter(|&id| self[id].last_used != 0)
+        (1..self.all.len()).map(SegmentId).filter(|&id| self.is_in_use(id))
+    }
+
+    pub fn is_in_use(&self, id: SegmentId) -> bool {
+        self[id].last_used != 0
     }
 
     pub fn count(&self) -> usize {
@@ -259,7 +261,16 @@ impl Vm {
         top.resume.set(self.jit.stubs.base);
         let (last_used, base_context) = (segments.uses, segments.nil);
         let state = Top::Awaiting;
-        segments[id] = Segment { top, state, caller, callee: None, base_context, is_clean: false, last_used };
+        segments[id] = Segment {
+            top,
+            state,
+            caller,
+            callee: None,
+            base_context,
+            is_clean: false,
+            walked_bytes: 0,
+            last_used,
+        };
         if let Caller::Segment(below) = caller {
             segments[below].callee = Some(id);
         }
@@ -313,71 +324,5 @@ impl Vm {
         (segment.last_used, segment.state) = (uses, Top::Awaiting);
         let top = segment.top;
         self.set_top(top);
-    }
-
-    /// Makes `frame` the top of its segment by moving its callees to a new one. Any `Frame` that
-    /// named one of those is stale afterwards.
-    #[inline]
-    pub(crate) fn split_above(&mut self, frame: Frame) {
-        let top = self.top_of(self.segments.of(frame)).expect("the segment holds `frame`");
-        if top.fp != frame.fp {
-            self.move_callees(top, frame);
-        }
-    }
-
-    #[inline(never)]
-    fn move_callees(&mut self, top: Frame, frame: Frame) {
-        let old = self.segments.of(frame);
-        let Some(callee) = top.and_callers().take_while(|each| each.fp != frame.fp).last() else { return };
-        // An interpreted frame has copied its arguments, but a compiled one uses them in place.
-        let parameters = self.jit.zone.code_at(callee.resume.get()).map_or(0, |code| code.parameter_count);
-        let end = callee.fp.at(frame::LAST_ARGUMENT + parameters as isize);
-
-        let above = self.segments[old].callee;
-        let new = self.new_segment(Caller::Segment(old));
-        let shift = self.segments.ceiling(new).0.wrapping_sub(end.0);
-        let moved = |word: Word| Word(word.0.wrapping_add(shift));
-        top.resume.copy_to(moved(top.resume), end.0 - top.resume.0);
-        let new_top = Frame { fp: moved(top.fp), resume: moved(top.resume) };
-        for each in top.and_callers() {
-            let copy = Frame { fp: moved(each.fp), resume: moved(each.resume) };
-            if let Some(context) = each.context() {
-                self.heap.store(context, context::SENDER, copy.as_sender());
-            }
-            for context in each.inlined_contexts(&self.jit, self.side.shared()).flatten() {
-                self.heap.store(context, context::SENDER, copy.as_sender());
-            }
-            if each.fp == callee.fp {
-                break;
-            }
-            copy.fp.at(frame::CALLER).set(moved(Word(each.fp.at(frame::CALLER).get())).0);
-        }
-        moved(callee.fp).at(frame::CALLER).set(0);
-        moved(callee.fp).at(frame::RETURN_ADDRESS).set(self.jit.stubs.base);
-
-        let state = std::mem::replace(&mut self.segments[old].state, Top::Awaiting);
-        self.segments[old].top = callee.caller().expect("`frame` is its caller");
-        self.segments[new].top = new_top;
-        self.segments[new].callee = above;
-        if let Some(above) = above {
-            self.segments[above].caller = Caller::Segment(new);
-        }
-        if self.segments.active == old {
-            self.segments.active = new;
-            self.set_top(new_top);
-        }
-        self.segments[new].state = state;
-    }
-
-    /// The top frame has crossed the real stack limit.
-    pub(crate) fn overflow(&mut self) {
-        let top = self.top();
-        if let Some(stays) =
-            top.and_callers().skip(1).find(|frame| frame.resume.0 - top.resume.0 > OVERFLOW_BYTES)
-        {
-            self.statistics.stack_overflows += 1;
-            self.segments.adjust_limit(-FULL_SEGMENT_COST);
-            self.split_above(stays);
-        }
     }
 }
