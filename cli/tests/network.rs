@@ -91,6 +91,33 @@ fn a_lookup_signals_when_it_is_done() {
     expect(script, &["0", "1", "true"]);
 }
 
+#[test]
+fn other_processes_run_while_one_looks_up_a_name() {
+    let script = "| address done turns ports |
+        turns := 0. [turns := turns + 1] fork.
+        nil resolverGetAddressInfo: 'localhost' with: '0' with: 0 with: 2 with: 1 with: 1. turns say.
+        address := ByteArray new: nil resolverGetAddressInfoSize. nil resolverGetAddressInfoResult: address.
+        done := Semaphore new. ports := Array new: 20.
+        1 to: 20 do: [:index | [| name |
+            nil resolverGetNameInfo: (address copy socketAddressSetPort: 64000 + index) with: 0.
+            name := String new: nil resolverGetNameInfoServiceSize. nil resolverGetNameInfoServiceResult: name.
+            ports at: index put: name. done signal] fork].
+        20 timesRepeat: [done wait].
+        (ports = ((64001 to: 64020) collect: [:port | port printString])) say";
+    expect(script, &["1", "true"]);
+}
+
+#[test]
+fn the_end_of_a_stream_is_seen_behind_its_last_bytes() {
+    let script = "| listener client server | listener := Socket new family: 0 type: 0. client := Socket new family: 0 type: 0.
+        nil socketConnectToPort: client handle with: #[127 0 0 1] with: listener listen. client settle.
+        server := listener nextCaller. client write: 'one'. server read say.
+        client write: 'two'. (nil socketReceiveDataAvailable: server handle) say. server read say.
+        client write: 'three'. nil socketCloseConnection: client handle. (Delay forMilliseconds: 50) wait.
+        server read say. server read say. server status say";
+    expect(script, &["'one'", "true", "'two'", "'three'", "nil", "3"]);
+}
+
 fn talk_through_socket_addresses(host: &str) {
     let script = format!(
         "| address family listener client name |

@@ -38,7 +38,9 @@ fn run_on_both(cases: &str, lines: usize) -> [String; 2] {
     );
     let theirs = fs::read_to_string(&results).unwrap();
     let outputs = [ours, theirs];
-    outputs.iter().for_each(|output| assert_eq!(output.lines().count(), lines, "{:?}", output.lines().last()));
+    outputs
+        .iter()
+        .for_each(|output| assert_eq!(output.lines().count(), lines, "{:?}", output.lines().last()));
     outputs
 }
 
@@ -65,10 +67,13 @@ fn balloon() {
     };
     let [ours, theirs] = run_on_both(include_str!("scripts/scenes.st"), 72);
     for (scene, lines) in ours.lines().zip(theirs.lines()).enumerate() {
-        let [ours, theirs]: [Vec<_>; 2] = [lines.0, lines.1]
-            .map(|line| line.split_whitespace().map(|pixel| pixel.parse::<u32>().unwrap().to_le_bytes()).collect());
+        let [ours, theirs]: [Vec<_>; 2] = [lines.0, lines.1].map(|line| {
+            line.split_whitespace().map(|pixel| pixel.parse::<u32>().unwrap().to_le_bytes()).collect()
+        });
         assert!(theirs.iter().filter(|&&pixel| pixel != [0xFF; 4]).count() > 500, "scene {scene} is blank");
-        let strays = (0..SIDE * SIDE).filter(|&at| is_stray(&ours, &theirs, at) || is_stray(&theirs, &ours, at)).count();
+        let strays = (0..SIDE * SIDE)
+            .filter(|&at| is_stray(&ours, &theirs, at) || is_stray(&theirs, &ours, at))
+            .count();
         // The peer rounds an oval's control points to whole pixels, which leaves it a little lumpy.
         assert!(strays < 60, "scene {scene} has {strays} stray pixels");
     }

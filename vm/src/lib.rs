@@ -9,6 +9,7 @@ mod backtrace;
 mod block_contexts;
 mod clock;
 mod cycles;
+mod errands;
 mod evaluation;
 mod events;
 mod host;

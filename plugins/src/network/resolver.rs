@@ -1,5 +1,5 @@
 //! Name lookup. The IPv4 primitives start a lookup on a thread and signal when it is done. The later
-//! ones, for either family, have no way to wait, so they answer when the system has.
+//! ones, for either family, have no semaphore, so the process that calls one waits in it.
 
 use std::collections::VecDeque;
 use std::net::{IpAddr, Ipv4Addr};
@@ -7,13 +7,14 @@ use std::sync::{Arc, OnceLock};
 
 use dns_lookup::{AddrInfo, AddrInfoHints, LookupError};
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Vm};
+use simoun_vm::plugin::{Answer, Failure, Transfer, Vm};
 
 use super::addresses::{Address, Host, family};
 use crate::objects::{Text, overwrite};
 
 const NUMERIC: u32 = 1;
 const PASSIVE: u32 = 2;
+const MOST_NAMES_KEPT: usize = 1024;
 
 /// The system's numbers, in the order of the image's.
 const SOCKET_TYPES: [i32; 3] = [0, libc::SOCK_STREAM, libc::SOCK_DGRAM];
@@ -30,9 +31,14 @@ pub struct Resolver {
     semaphore: Option<usize>,
     /// Empty while its thread is busy. An abandoned thread fills one that nobody reads.
     lookup: Option<Arc<OnceLock<Found>>>,
-    addresses: VecDeque<AddrInfo>,
-    host_and_service: Option<[String; 2]>,
+    addresses: Arc<OnceLock<Vec<AddrInfo>>>,
+    addresses_read: usize,
+    /// A host's and a service's, by the hash of the process that asked, the latest first. Images let
+    /// only one process at a time ask for addresses, but not so for names.
+    names: VecDeque<(Option<u32>, Names)>,
 }
+
+type Names = Arc<OnceLock<[String; 2]>>;
 
 fn resolver(vm: &mut Vm) -> &mut Resolver {
     vm.state()
@@ -129,14 +135,14 @@ pub fn host_name() -> Answer<String> {
 #[allow(clippy::too_many_arguments)]
 pub fn get_address_info(
     vm: &mut Vm,
-    _: Oop,
+    receiver: Oop,
     Text(host): Text,
     Text(service): Text,
     flags: u32,
     family: u8,
     kind: usize,
     protocol: usize,
-) -> Answer<()> {
+) -> Answer<Transfer> {
     vm.sandbox.check_sockets()?;
     let flag = |ours: u32, theirs: i32| if flags & ours != 0 { theirs } else { 0 };
     let hints = AddrInfoHints {
@@ -150,14 +156,33 @@ pub fn get_address_info(
         socktype: *SOCKET_TYPES.get(kind).ok_or(Failure::BadArgument)?,
         protocol: *PROTOCOLS.get(protocol).ok_or(Failure::BadArgument)?,
     };
-    let [host, service] = [&host, &service].map(|text| Some(text.as_str()).filter(|text| !text.is_empty()));
-    let addresses = dns_lookup::getaddrinfo(host, service, Some(hints));
-    resolver(vm).addresses = addresses.into_iter().flatten().flatten().collect();
-    Ok(())
+    let addresses = Arc::new(OnceLock::new());
+    (resolver(vm).addresses, resolver(vm).addresses_read) = (addresses.clone(), 0);
+    let is_quick = flags & NUMERIC != 0 || host.is_empty() || host.parse::<IpAddr>().is_ok();
+    look_up(vm, receiver, is_quick, move || {
+        let [host, service] =
+            [&host, &service].map(|text| Some(text.as_str()).filter(|text| !text.is_empty()));
+        let found = dns_lookup::getaddrinfo(host, service, Some(hints));
+        _ = addresses.set(found.into_iter().flatten().flatten().collect());
+    })
+}
+
+fn look_up(
+    vm: &mut Vm,
+    receiver: Oop,
+    is_quick: bool,
+    work: impl FnOnce() + Send + 'static,
+) -> Answer<Transfer> {
+    if !is_quick {
+        return vm.run_errand(receiver, work);
+    }
+    work();
+    Ok(Transfer::returning(receiver))
 }
 
 fn current(vm: &mut Vm) -> Answer<&AddrInfo> {
-    resolver(vm).addresses.front().ok_or(Failure::NotFound)
+    let resolver = resolver(vm);
+    resolver.addresses.get().and_then(|all| all.get(resolver.addresses_read)).ok_or(Failure::NotFound)
 }
 
 pub fn address_info_size(vm: &mut Vm, _: Oop) -> Answer<i64> {
@@ -181,24 +206,30 @@ pub fn address_info_protocol(vm: &mut Vm, _: Oop) -> Answer<usize> {
 }
 
 pub fn address_info_next(vm: &mut Vm, _: Oop) -> Answer<bool> {
-    resolver(vm).addresses.pop_front();
+    resolver(vm).addresses_read += 1;
     Ok(current(vm).is_ok())
 }
 
-pub fn get_name_info(vm: &mut Vm, _: Oop, Address(address): Address, flags: u32) -> Answer<()> {
+/// An address whose name cannot be found is spelled in numbers.
+pub fn get_name_info(vm: &mut Vm, receiver: Oop, Address(address): Address, flags: u32) -> Answer<Transfer> {
     vm.sandbox.check_sockets()?;
     let is_numeric = flags & NUMERIC != 0 || address.ip().is_unspecified();
-    let flags = if is_numeric { libc::NI_NUMERICHOST | libc::NI_NUMERICSERV } else { 0 };
-    let names = dns_lookup::getnameinfo(&address, flags).or(Err(Failure::NotFound))?;
-    resolver(vm).host_and_service = Some(names.into());
-    Ok(())
+    let (asker, names) = (vm.heap.identity_hash(vm.active_process()), Names::default());
+    resolver(vm).names.truncate(MOST_NAMES_KEPT - 1);
+    resolver(vm).names.push_front((asker, names.clone()));
+    look_up(vm, receiver, is_numeric, move || {
+        let found = if is_numeric { None } else { dns_lookup::getnameinfo(&address, 0).ok() };
+        _ = names.set(found.unwrap_or_else(|| (address.ip().to_string(), address.port().to_string())).into());
+    })
 }
 
 pub const HOST: usize = 0;
 pub const SERVICE: usize = 1;
 
 fn name_info(vm: &mut Vm, part: usize) -> Answer<String> {
-    Ok(resolver(vm).host_and_service.as_ref().ok_or(Failure::NotFound)?[part].clone())
+    let asker = vm.heap.identity_hash(vm.active_process());
+    let (_, names) = resolver(vm).names.iter().find(|(hash, _)| *hash == asker).ok_or(Failure::NotFound)?;
+    Ok(names.get().ok_or(Failure::NotFound)?[part].clone())
 }
 
 pub fn name_info_size<const PART: usize>(vm: &mut Vm, _: Oop) -> Answer<usize> {

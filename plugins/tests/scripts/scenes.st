@@ -1,5 +1,5 @@
-"Draws each scene with Balloon at each level of smoothing, and writes its pixels on a line. Gradients reach
-past their shapes, because 64-bit Cog smooths the wrong colour beyond the end of a ramp."
+"Draws each scene with Balloon at each level of smoothing, and writes its pixels on a line. Gradients fill
+rectangles and reach past them, because 64-bit Cog smooths them wrongly at a slanted edge and beyond the ramp."
 | call bitmap scenes red blue clear ramp tile |
 #(('InitializeBuffer' 1) ('SetAALevel' 1) ('SetClipRect' 1) ('SetOffset' 1) ('SetDepth' 1) ('SetEdgeTransform' 1) ('SetColorTransform' 1)
 	('AddLine' 4) ('AddBezier' 5) ('AddRect' 5) ('AddOval' 5) ('AddPolygon' 5) ('AddBezierShape' 5) ('AddCompressedShape' 7)
@@ -33,7 +33,7 @@ scenes := {
 	[:do | do value: 'AddCompressedShape' value: {bitmap value: #(10 10 90 0 85 85  85 85 85 85 10 10  85 85 0 90 10 10). 3.
 		bitmap value: #(16r20001 16r10002). bitmap value: #(16r10000 16r10002 16r10000). bitmap value: #(16r30000). bitmap value: #(16r30000). bitmap value: {red. blue}}].
 	[:do | do value: 'AddRect' value: {5 @ 5. 90 @ 90. do value: 'AddGradientFill' value: {ramp. 20 @ 20. 90 @ 36. -36 @ 90. false}. 0. 0}].
-	[:do | do value: 'AddOval' value: {4 @ 4. 92 @ 92. do value: 'AddGradientFill' value: {ramp. 40 @ 50. 90 @ 0. 0 @ 55. true}. 0. 0}].
+	[:do | do value: 'AddRect' value: {4 @ 4. 92 @ 92. do value: 'AddGradientFill' value: {ramp. 40 @ 50. 90 @ 0. 0 @ 55. true}. 0. 0}].
 	[:do | do value: 'AddRect' value: {5 @ 5. 90 @ 90. do value: 'AddBitmapFill' value: {tile value: 32. nil. true. 20 @ 20. 16 @ 0. 0 @ 16. 1}. 0. 0}].
 	[:do | do value: 'AddRect' value: {5 @ 5. 90 @ 90. do value: 'AddBitmapFill' value: {tile value: 16. nil. false. 20 @ 20. 48 @ 16. -16 @ 48. 1}. 0. 0}].
 	[:do | do value: 'AddRect' value: {5 @ 5. 90 @ 90. do value: 'AddBitmapFill' value: {tile value: 8. ramp. true. 0 @ 0. 32 @ 0. 0 @ 32. 1}. 0. 0}].

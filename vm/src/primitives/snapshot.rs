@@ -48,6 +48,7 @@ impl Vm {
 /// Answers true in the saved image when that is resumed, and false here.
 fn snapshot(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     vm.sandbox.check_saving()?;
+    vm.stop_waiting_for_errands();
     let saved = vm.without_frames(arguments, vm.heap.boolean(true), |vm| {
         vm.collect_fully();
         file::save(&vm.heap, &vm.image_path)
