@@ -226,15 +226,18 @@ fn scratch_builds_and_runs_a_script() {
         desktop.open(desktop.folder.simoun().arg("--no-sound").arg(image).env("HOME", desktop.folder.path()));
     // Scratch takes a hasty hand for a double click.
     let click = |x: usize, y: usize| desktop.act(&format!("mousemove {x} {y} sleep 0.6 click 1 sleep 0.6"));
+    // It also polls the mouse, so on a busy machine it can miss a drag, or take it for a long press.
     let take_block = |category: usize, from: usize, to: usize, color: u32| {
-        click(55, category);
-        desktop.await_pixel(15, from, color);
-        desktop.act(&format!(
-            "mousemove 30 {from} sleep 0.6 mousedown 1 sleep 0.6 mousemove 50 {from} sleep 0.6"
-        ));
-        desktop.act(&format!("mousemove 300 {to}"));
-        desktop.await_pixel(285, to, color);
-        desktop.act("mouseup 1");
+        eventually("a block in the hand", || {
+            click(500, 600);
+            click(55, category);
+            desktop.await_pixel(15, from, color);
+            desktop.act(&format!(
+                "mousemove 30 {from} sleep 0.6 mousedown 1 sleep 0.6 mousemove 50 {from} sleep 0.6"
+            ));
+            desktop.act(&format!("mousemove 300 {to} sleep 1 mouseup 1 sleep 1"));
+            (to - 3..to + 3).any(|y| desktop.screenshot()(285, y) == color)
+        })
     };
     desktop.await_pixel(765, 285, CAT);
 
