@@ -60,7 +60,6 @@ pub trait Program {
     fn heap(&self) -> &Heap;
     fn side(&self) -> &SideArea;
     fn body(&self, routine: RoutineId) -> Rc<Body>;
-    fn name(&self, routine: RoutineId) -> String;
     /// False for a routine that must stay interpreted, or is no more.
     fn may_inline(&self, routine: RoutineId) -> bool;
     /// The block at `start` in `method`, or the CompiledBlock `method`.

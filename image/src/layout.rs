@@ -101,12 +101,6 @@ pub mod closure {
     pub const FULL_FIRST_COPIED: usize = 4;
 }
 
-pub mod message {
-    pub const SELECTOR: usize = 0;
-    pub const ARGUMENTS: usize = 1;
-    pub const LOOKUP_CLASS: usize = 2;
-}
-
 pub mod point {
     pub const X: usize = 0;
     pub const Y: usize = 1;

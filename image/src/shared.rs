@@ -239,7 +239,7 @@ impl Entry {
     pub const IS_MALFORMED: u16 = 64;
     /// Its last temporary starts as the error code of its primitive.
     pub const WANTS_ERROR: u16 = 128;
-    /// It only answers the instance variable at its link's operand.
+    /// It only answers an instance variable.
     pub const IS_GETTER: u16 = 256;
     /// It has been chosen for compiling, so its interpreted loops look for code to move into.
     pub const IS_PICKED: u16 = 512;
@@ -261,6 +261,12 @@ impl Entry {
     #[inline(always)]
     pub fn argument_count(&self) -> usize {
         self.link.argument_count.get() as usize
+    }
+
+    /// Whether a send has to go through the VM's table of primitives, if only to get an error code.
+    #[inline(always)]
+    pub fn tries_primitive(&self) -> bool {
+        self.primitive.get() != 0 || self.has(Entry::WANTS_ERROR)
     }
 
     /// How many of the first values of its stack a married context holds. Without BlockContexts,

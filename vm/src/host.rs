@@ -24,3 +24,8 @@ pub fn largest_file() -> usize {
     unsafe { libc::getrlimit(libc::RLIMIT_FSIZE, &mut limit) };
     limit.rlim_cur as usize
 }
+
+/// Unlike `eprintln!`, this does not panic when stderr is full or closed.
+pub fn report(text: std::fmt::Arguments) {
+    _ = std::io::Write::write_fmt(&mut std::io::stderr(), text);
+}

@@ -4,6 +4,8 @@
 //! One rule holds the parts together. Whenever Smalltalk code calls the runtime, interpreted or
 //! compiled, it leaves its frame parked: `Shared::fp` names the frame and `Shared::sp` its return
 //! address. The runtime may then rearrange any stack, and answers a `Transfer` that says how to go on.
+// These panic when the stream cannot be written, and nothing unwinds through generated code.
+#![deny(clippy::print_stderr, clippy::print_stdout)]
 
 mod backtrace;
 mod block_contexts;

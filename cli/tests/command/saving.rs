@@ -107,3 +107,9 @@ fn killed_during_saves() {
 fn killed_during_saves_200_times() {
     kill_during_saves(200);
 }
+
+#[test]
+fn a_failed_save_runs_on_even_if_it_cannot_be_reported() {
+    let script = "[Smalltalk saveAs: 'no/such.image'] on: Error do: [:error | #runningOn]";
+    Scratch::new().shell(&format!("\"$0\" eval \"{script}\" 2>/dev/full")).prints("#runningOn");
+}

@@ -104,7 +104,6 @@ pub fn save(heap: &Heap, path: &Path) -> std::io::Result<()> {
     let mut builder = tempfile::Builder::new();
     builder.prefix(".simoun-").suffix(".tmp");
     // The umask applies to these, as it would to any new file.
-    #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
     let temporary = builder.tempfile_in(folder)?;
     if let Ok(old) = path.metadata() {

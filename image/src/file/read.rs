@@ -155,9 +155,13 @@ impl Loader {
             let is_forwarder = |oop: &Oop| self.heap.class_index(*oop) == ClassIndex::FORWARDER;
             let chain =
                 std::iter::successors(Some(forwarder), |each| Some(each.slot(0).oop()).filter(is_forwarder));
-            if chain.take(forwarders.len() + 1).count() > forwarders.len() {
+            let chain: Vec<Oop> = chain.take(forwarders.len() + 1).collect();
+            if chain.len() > forwarders.len() {
                 return damaged("its forwarders form a cycle");
             }
+            // So that no chain is walked twice.
+            let target = forwarder.followed();
+            chain.iter().for_each(|each| each.slot(0).set_oop(target));
         }
         Ok(())
     }

@@ -1,11 +1,16 @@
 //! Marking old space. It also bypasses every forwarder, fires ephemerons and clears weak slots.
 
+use rustc_hash::FxHashMap;
+
 use super::live_words::LiveWords;
 use crate::address::Address;
 use crate::{ClassIndex, Format, Header, Heap, Oop, Retained, Roots};
 
 /// Log2 of the bytes that one `Region` summarises.
 pub const REGION_SHIFT: u32 = 16;
+
+/// With an empty nursery nothing is remembered, so marking can borrow that bit.
+const AWAITED: u64 = Header::REMEMBERED;
 
 /// What compaction needs to skip a stretch of objects that neither move nor refer to any that do.
 #[derive(Clone, Copy)]
@@ -30,7 +35,10 @@ struct Marker<'heap> {
     large: Vec<(Oop, usize)>,
     marked_classes: Vec<bool>,
     weaklings: Vec<Oop>,
+    /// Those whose key was not live when they were reached.
     ephemerons: Vec<Oop>,
+    /// The same, by key. Such a key has `AWAITED` set.
+    waiting: FxHashMap<Oop, Vec<Oop>>,
 }
 
 pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
@@ -47,6 +55,7 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
         marked_classes: vec![false; heap.classes.entries.len()],
         weaklings: Vec::new(),
         ephemerons: Vec::new(),
+        waiting: FxHashMap::default(),
         heap,
     };
     marker.mark_heap_roots();
@@ -86,7 +95,8 @@ impl Marker<'_> {
             return oop;
         }
         let header = oop.header();
-        let is_usual = header.short_slot_count() != Header::OVERFLOW_SLOTS && !header.has(Header::PINNED);
+        let is_usual =
+            header.short_slot_count() != Header::OVERFLOW_SLOTS && !header.has(Header::PINNED | AWAITED);
         // No forwarder's class is ever marked.
         if !is_usual || !self.marked_classes[header.class().0 as usize] {
             return self.mark_unusual(oop);
@@ -110,6 +120,10 @@ impl Marker<'_> {
             self.note_live(object, object.start(), object.footprint());
             if object.header().has(Header::PINNED) {
                 self.marking.pinned.push(object);
+            }
+            if object.header().has(AWAITED) {
+                object.set_header(object.header().with(AWAITED, false));
+                self.work.extend(self.waiting.remove(&object).into_iter().flatten());
             }
             let class = object.header().class();
             if !std::mem::replace(&mut self.marked_classes[class.0 as usize], true) {
@@ -178,7 +192,12 @@ impl Marker<'_> {
                 self.scan_slots(object, 0..self.heap.named_count(object));
                 self.weaklings.push(object);
             }
-            Format::EPHEMERON if !self.has_live_key(object) => self.ephemerons.push(object),
+            Format::EPHEMERON if !self.has_live_key(object) => {
+                let key = object.slot(0).oop().followed();
+                key.set_header(key.header().with(AWAITED, true));
+                self.waiting.entry(key).or_default().push(object);
+                self.ephemerons.push(object);
+            }
             _ => self.large.push((object, 0)),
         }
     }
@@ -195,25 +214,16 @@ impl Marker<'_> {
         ephemeron.slot_count() == 0 || self.is_live(ephemeron.slot(0).oop().followed())
     }
 
+    /// Those whose key has come alive have been scanned by then. Firing the rest may reach more.
     fn resolve_ephemerons(&mut self) {
         while !self.ephemerons.is_empty() {
-            let (waiting, mut progressed) = (std::mem::take(&mut self.ephemerons), false);
-            for &ephemeron in &waiting {
-                if self.has_live_key(ephemeron) {
-                    progressed = true;
-                    self.work.push(ephemeron);
-                    self.drain();
-                } else {
-                    self.ephemerons.push(ephemeron);
-                }
-            }
-            if !progressed {
-                for ephemeron in std::mem::take(&mut self.ephemerons) {
+            for ephemeron in std::mem::take(&mut self.ephemerons) {
+                if !self.has_live_key(ephemeron) {
                     self.heap.fire(ephemeron);
                     self.work.push(ephemeron);
                 }
-                self.drain();
             }
+            self.drain();
         }
     }
 

@@ -204,10 +204,16 @@ impl Scavenger<'_> {
     }
 
     fn resolve_ephemerons(&mut self) {
-        while !self.ephemerons.is_empty() {
+        // Each round may free only one more of a chain. Old space is marked in linear time, so after
+        // a few rounds the rest are kept for it to judge.
+        const ROUNDS: usize = 8;
+        for round in 0.. {
             let pending = std::mem::take(&mut self.ephemerons);
+            if pending.is_empty() {
+                return;
+            }
             let (mut ready, waiting): (Vec<_>, Vec<_>) =
-                pending.iter().partition(|&&each| self.has_live_key(each));
+                pending.iter().partition(|&&each| round >= ROUNDS || self.has_live_key(each));
             if ready.is_empty() {
                 ready = waiting;
                 ready.iter().for_each(|&ephemeron| self.heap.fire(ephemeron));

@@ -17,9 +17,14 @@ impl Heap {
         )
     }
 
+    /// A name may reach a terminal, where control characters would be commands.
+    fn printable(&self, name: Oop) -> Option<String> {
+        Some(self.text(name)?.replace(char::is_control, "\u{FFFD}"))
+    }
+
     /// Dialects keep the name in different slots, but it is always a class's first text.
     fn own_name(&self, class: Oop) -> Option<String> {
-        self.pointers(class)?.iter().skip(behavior::FORMAT + 1).take(8).find_map(|&slot| self.text(slot))
+        self.pointers(class)?.iter().skip(behavior::FORMAT + 1).take(8).find_map(|&slot| self.printable(slot))
     }
 
     /// The class that a metaclass describes: the one among its slots that is its instance.
@@ -45,7 +50,7 @@ impl Heap {
             self.find_installed(method)
                 .map_or((self.class_of(self.nil()), None), |(class, it)| (class, Some(it)))
         };
-        let selector = selector.and_then(|selector| self.text(selector));
+        let selector = selector.and_then(|selector| self.printable(selector));
         format!("{}>>{}", self.class_name(class), selector.as_deref().unwrap_or("DoIt"))
     }
 
@@ -74,7 +79,7 @@ impl Heap {
         } else if let Some(integer) = self.integer_value::<i128>(oop) {
             integer.to_string()
         } else if let Some(character) = self.character_code(oop).and_then(char::from_u32) {
-            format!("${character}")
+            if character.is_control() { format!("{character:?}") } else { format!("${character}") }
         } else if let Some(value) = self.boolean_value(oop) {
             value.to_string()
         } else if oop == self.nil() {

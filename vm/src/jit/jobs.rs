@@ -247,7 +247,7 @@ impl Vm {
             log::trace!(target: "compiler", "  {} at {} of {}: {}", callee(), decision.pc, caller(), decision.outcome);
         }
         if let Some(listing) = compiled.listing {
-            eprintln!("{}\n{listing}", self.describe_request(request));
+            crate::host::report(format_args!("{}\n{listing}\n", self.describe_request(request)));
         }
         let counts = &mut self.statistics;
         counts.code_bytes += code.size() as u64;

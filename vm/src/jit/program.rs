@@ -24,10 +24,6 @@ impl Program for Vm {
         self.routine(routine).body.clone()
     }
 
-    fn name(&self, routine: RoutineId) -> String {
-        self.routine_name(routine)
-    }
-
     fn may_inline(&self, routine: RoutineId) -> bool {
         self.routines.try_at(self.entry(routine), routine).is_some() && self.may_compile(routine)
     }

@@ -13,8 +13,7 @@ impl Vm {
     /// Sets the way into a routine for every caller: `code`, or else the interpreter.
     pub(crate) fn set_code(&mut self, id: RoutineId, code: Option<usize>) {
         let (entry, stubs) = (self.entry(id), &self.jit.stubs);
-        let has_primitive = entry.primitive.get() != 0 || entry.has(simoun_image::shared::Entry::WANTS_ERROR);
-        let target = if has_primitive { stubs.primitive } else { code.unwrap_or(stubs.interpret) };
+        let target = if entry.tries_primitive() { stubs.primitive } else { code.unwrap_or(stubs.interpret) };
         entry.code.set(code.unwrap_or(0));
         let old = entry.link.target.replace(target);
         if old != target {

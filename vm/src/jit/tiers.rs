@@ -58,10 +58,9 @@ impl Tiers {
 impl Vm {
     pub(crate) fn start_interpreted(&mut self, id: RoutineId) {
         let entry = self.entry(id);
-        let has_primitive = entry.primitive.get() != 0 || entry.has(Entry::WANTS_ERROR);
         entry.heat.set(INTERPRETED_HEAT);
         entry.code.set(0);
-        entry.link.target.set(if has_primitive {
+        entry.link.target.set(if entry.tries_primitive() {
             self.jit.stubs.primitive
         } else {
             self.jit.stubs.interpret

@@ -81,7 +81,7 @@ fn attribute(vm: &mut Vm, _: Oop, number: i64) -> Answer {
         1 => Some(vm.image_path.clone().into()),
         2..=1000 => vm.image_arguments.get(number as usize - 2).cloned(),
         1001 => Some("unix".into()),
-        1002 => Some(if cfg!(target_os = "linux") { "linux-gnu" } else { std::env::consts::OS }.into()),
+        1002 => Some("linux-gnu".into()),
         1003 => Some(std::env::consts::ARCH.into()),
         1201 => Some(LONGEST_FILE_NAME.into()),
         1005 => Some(vm.window_system.into()),

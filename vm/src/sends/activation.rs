@@ -113,7 +113,7 @@ impl Vm {
     #[inline]
     pub(crate) fn invoke(&mut self, id: RoutineId) -> Transfer {
         let entry = self.entry(id);
-        if entry.primitive.get() == 0 && !entry.has(Entry::WANTS_ERROR) {
+        if !entry.tries_primitive() {
             return self.activate(id);
         }
         let (definition, arguments) = (
