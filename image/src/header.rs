@@ -62,6 +62,17 @@ impl Format {
     pub const BYTES: Self = Self(16);
     pub const METHOD: Self = Self(24);
 
+    /// The kind of bits whose elements have 1, 2, 4 or 8 bytes.
+    #[inline]
+    pub const fn of_width(bytes: usize) -> Format {
+        match bytes {
+            1 => Self::BYTES,
+            2 => Self::SHORTS,
+            4 => Self::WORDS,
+            _ => Self::DOUBLE_WORDS,
+        }
+    }
+
     #[inline]
     pub const fn is_pointers(self) -> bool {
         self.0 <= Self::EPHEMERON.0

@@ -9,13 +9,13 @@ use bytemuck::Pod;
 use simoun_image::{ClassIndex, Heap, Oop, Others};
 use simoun_vm::plugin::{Answer, Failure, FromOop, IntoAnswer};
 
-#[inline]
+#[inline(always)]
 pub fn bytes(heap: &Heap, object: Oop) -> Answer<&[u8]> {
     elements(heap, object)
 }
 
 /// The elements of a bits object whose elements have the size of `T`.
-#[inline]
+#[inline(always)]
 pub fn elements<T: Pod>(heap: &Heap, object: Oop) -> Answer<&[T]> {
     heap.elements(object).ok_or(Failure::BadArgument)
 }

@@ -226,7 +226,7 @@ impl Heap {
     }
 
     /// The elements of a bits object whose elements have the size of `T`.
-    #[inline]
+    #[inline(always)]
     pub fn elements<T: Pod>(&self, object: Oop) -> Option<&[T]> {
         let (object, length) = bits_of::<T>(object, true)?;
         Some(object.slot(0).slice(length))
@@ -345,6 +345,20 @@ fn byte_size(object: Oop) -> usize {
 
 #[inline(always)]
 fn bits_of<T>(object: Oop, exact_width: bool) -> Option<(Oop, usize)> {
+    // The formats of one width differ only in how many elements of the last word are unused.
+    let per_word = (8 / size_of::<T>()).max(1);
+    if 8_usize.is_multiple_of(size_of::<T>()) && !object.is_immediate() {
+        let unused =
+            usize::from(object.header().format().0).wrapping_sub(Format::of_width(size_of::<T>()).0.into());
+        if unused < per_word {
+            return Some((object, (per_word * object.slot_count()).saturating_sub(unused)));
+        }
+    }
+    other_bits_of::<T>(object, exact_width)
+}
+
+#[inline(never)]
+fn other_bits_of<T>(object: Oop, exact_width: bool) -> Option<(Oop, usize)> {
     let object = Some(object.followed()).filter(|object| !object.is_immediate())?;
     let format = object.header().format();
     (format.is_bits() && (!exact_width || 1 << format.element_shift() == size_of::<T>()))

@@ -28,7 +28,7 @@ pub const PLUGIN: Plugin = Plugin {
     numbered: &[],
 };
 
-#[inline]
+#[inline(always)]
 fn table(heap: &Heap, table: Oop) -> Answer<&Table> {
     bytes(heap, table)?.first_chunk().ok_or(Failure::BadArgument)
 }

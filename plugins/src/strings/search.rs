@@ -1,7 +1,10 @@
 //! Comparing, searching and hashing bytes, where a table says which bytes count as the same.
 
-use crate::simd::vectorised;
 use std::cmp::Ordering;
+
+use simoun_image::primitive::{HASH_MASK, HASH_MULTIPLIER};
+
+use crate::simd::vectorised;
 
 pub type Table = [u8; 256];
 
@@ -16,6 +19,7 @@ fn common_prefix(left: &[u8], right: &[u8]) -> usize {
     length + equal_chunks::<1>(&left[length..], &right[length..])
 }
 
+#[inline]
 pub fn compare(left: &[u8], right: &[u8], order: &Table) -> Ordering {
     let mut index = 0;
     while let (Some(&l), Some(&r)) = (left.get(index), right.get(index)) {
@@ -47,7 +51,7 @@ pub fn find_substring(key: &[u8], body: &[u8], table: &Table) -> Option<usize> {
     let starts = body.len().checked_sub(key.len())? + 1;
     let matches_at = |&start: &usize| key.iter().zip(&body[start..]).all(|(&k, &b)| class(k) == class(b));
     if starts < LONG_BODY {
-        return (0..starts).find(matches_at);
+        return (0..starts).find(|start| class(body[*start]) == class(first) && matches_at(start));
     }
     vectorised(
         #[inline(always)]
@@ -97,7 +101,7 @@ pub fn hash(bytes: &[u8], initial: u32) -> u32 {
         let mut powers = [0; BLOCK];
         let mut index = 0;
         while index < BLOCK {
-            powers[index] = 1_664_525u32.wrapping_pow((BLOCK - index) as u32);
+            powers[index] = (HASH_MULTIPLIER as u32).wrapping_pow((BLOCK - index) as u32);
             index += 1;
         }
         powers
@@ -112,12 +116,15 @@ pub fn hash(bytes: &[u8], initial: u32) -> u32 {
         };
         (blocks.iter().fold(hash, step), rest)
     }
+    if bytes.len() < 16 {
+        return absorb::<1>(initial, bytes).0 & HASH_MASK as u32;
+    }
     vectorised(
         #[inline(always)]
         || {
             let (hash, rest) = absorb::<BLOCK>(initial, bytes);
             let (hash, rest) = absorb::<8>(hash, rest);
-            absorb::<1>(hash, rest).0 & 0x0FFF_FFFF
+            absorb::<1>(hash, rest).0 & HASH_MASK as u32
         },
     )
 }

@@ -13,7 +13,7 @@ use simoun_image::{ClassIndex, Header, Oop, shared_offset};
 
 use super::zone::Zone;
 use crate::Vm;
-use crate::sends::{BLOCK_CACHE_LINKS, Caches, GLOBAL_CACHE_LINKS};
+use crate::sends::{BLOCK_CACHE_LINKS, Caches, GLOBAL_CACHE_LINKS, SCATTER};
 use crate::transfer::Transfer;
 
 macro_rules! x64 {
@@ -427,8 +427,8 @@ fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]
     } else {
         x64!(asm; mov rax, [rdx + slot_offset(closure::START)]);
     }
-    x64!(asm; mov edi, esi
-        ; shr edi, 4
+    x64!(asm; imul edi, esi, SCATTER as i32
+        ; shr edi, 16
         ; xor edi, eax
         ; and edi, (BLOCK_CACHE_LINKS as i32 - 1) << 3
         ; lea rdi, [r15 + rdi * 4 + caches.blocks]

@@ -120,6 +120,10 @@ fn copy_from(vm: &mut Vm, object: Oop, original: Oop) -> Answer<()> {
 }
 
 fn points_to(vm: &mut Vm, object: Oop, wanted: Oop) -> Answer<bool> {
+    // Images use this as a quick `identityIncludes:` for literal Arrays.
+    if let Some(elements) = vm.heap.array(object) {
+        return Ok(elements.iter().any(|&element| vm.heap.follow(element) == wanted));
+    }
     let object = if vm.is_context(object) { vm.copy_context(object) } else { object };
     let slots = vm.heap.references(object).iter().skip(usize::from(vm.heap.method(object).is_some()));
     Ok(slots.map(|&slot| vm.heap.follow(slot)).any(|slot| slot == wanted))

@@ -13,6 +13,9 @@ use crate::side::SideAllocator;
 pub const GLOBAL_CACHE_LINKS: usize = 16384;
 pub const BLOCK_CACHE_LINKS: usize = 2048;
 
+/// Methods lie about as far apart as the blocks in one do, which would otherwise share lines.
+pub const SCATTER: u32 = 0x2545_F491;
+
 /// In place of the argument count of a link whose lookup found nothing, so that no send takes it.
 const NOT_UNDERSTOOD: usize = u16::MAX as usize;
 
@@ -63,13 +66,15 @@ impl Vm {
     /// The stubs compute these two hashes as well.
     #[inline(always)]
     pub(crate) fn global_link(&self, class: ClassIndex, selector: Oop) -> &Link {
-        let index = ((selector.bits() >> 3) as usize ^ (class.0 as usize * 5)) & (GLOBAL_CACHE_LINKS - 1);
+        let index = ((selector.bits() >> 3) as usize ^ (class.0 as usize * 5))
+            & (GLOBAL_CACHE_LINKS - 1);
         self.side.at(self.caches.global + (index * size_of::<Link>()) as i32)
     }
 
     #[inline(always)]
     fn block_link(&self, method: Oop, key: ClassIndex) -> &Link {
-        let index = ((method.bits() >> 3) as usize ^ (key.0 as usize >> 7)) & (BLOCK_CACHE_LINKS - 1);
+        let index = ((method.bits() >> 3) as usize ^ (key.0.wrapping_mul(SCATTER) >> 19) as usize)
+            & (BLOCK_CACHE_LINKS - 1);
         self.side.at(self.caches.blocks + (index * size_of::<Link>()) as i32)
     }
 
