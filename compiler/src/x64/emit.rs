@@ -60,7 +60,7 @@ pub fn run(graph: &Graph, layout: &[Block], allocated: Allocated) -> Result<(Mac
         let targets: Vec<_> =
             successors.iter().map(|to| (labels[*to], blocks.get(index + 1) == Some(to))).collect();
         emitter.code.bind(labels[block]);
-        steps[block].iter().for_each(|step| emitter.step(step, &targets));
+        emitter.block(&steps[block], &targets);
     }
     while let Some((label, origin, emit)) = emitter.out_of_line.pop() {
         emitter.note_origin(origin);
@@ -169,6 +169,23 @@ impl<'graph> Emitter<'graph> {
     }
 
     /// `targets` has each successor's label, and whether it comes next.
+    fn block(&mut self, steps: &[Step], targets: &[(DynamicLabel, bool)]) {
+        match (steps, targets) {
+            // A loop's interrupt check can be its backward jump too.
+            ([body @ .., Step::Do { value: poll, safepoint, .. }, _], &[(header, false)])
+                if self.graph[*poll].op == Op::Poll =>
+            {
+                body.iter().for_each(|step| self.step(step, targets));
+                self.note_origin(self.graph[*poll].origin);
+                self.compare_with_stack_limit();
+                self.code.jump_if(Condition::Above, header);
+                self.stop(*safepoint);
+                self.code.jump(header);
+            }
+            _ => steps.iter().for_each(|step| self.step(step, targets)),
+        }
+    }
+
     fn step(&mut self, step: &Step, targets: &[(DynamicLabel, bool)]) {
         let (value, form, result, operands, safepoint) = match *step {
             Step::Do { value, form, result, ref operands, safepoint } => {

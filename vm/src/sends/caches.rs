@@ -66,8 +66,7 @@ impl Vm {
     /// The stubs compute these two hashes as well.
     #[inline(always)]
     pub(crate) fn global_link(&self, class: ClassIndex, selector: Oop) -> &Link {
-        let index = ((selector.bits() >> 3) as usize ^ (class.0 as usize * 5))
-            & (GLOBAL_CACHE_LINKS - 1);
+        let index = ((selector.bits() >> 3) as usize ^ (class.0 as usize * 5)) & (GLOBAL_CACHE_LINKS - 1);
         self.side.at(self.caches.global + (index * size_of::<Link>()) as i32)
     }
 
