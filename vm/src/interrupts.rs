@@ -55,18 +55,18 @@ impl Vm {
     }
 
     /// A chain of returns, or of processes that each end or wait at once, meets no interrupt check.
-    /// This bounds what it takes meanwhile.
+    /// This bounds what it takes meanwhile, and then goes on with `transfer`.
     #[cold]
-    pub(crate) fn catch_up(&mut self) {
-        self.spill_surplus();
-        if self.heap.wants_scavenge() {
-            self.scavenge();
-        }
+    pub(crate) fn catch_up(&mut self, transfer: Transfer) -> Transfer {
+        self.during(transfer, |vm| {
+            vm.spill_surplus();
+            vm.collect_if_needed()
+        })
     }
 
     #[inline(always)]
     pub(crate) fn is_behind(&self) -> bool {
-        self.heap.wants_scavenge() || self.segments.has_surplus()
+        self.heap.wants_scavenge() || self.segments.has_surplus() || self.heap.wants_full_collection()
     }
 
     fn spill_surplus(&mut self) {

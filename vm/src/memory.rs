@@ -331,20 +331,27 @@ impl Vm {
         let is_constant =
             |oop: Oop| oop.is_immediate() || (self.heap.nil()..=self.heap.boolean(true)).contains(&oop);
         if pairs.iter().any(|&(_, to)| is_constant(to)) {
-            return self.during(transfer, Vm::collect_fully);
+            return self.during(transfer, |vm| {
+                vm.collect_fully();
+                Ok(())
+            });
         }
         transfer
     }
 
     /// Does something that may collect, and keeps the value that `transfer` is about to return.
-    pub(crate) fn during(&mut self, transfer: Transfer, collect: fn(&mut Vm)) -> Transfer {
+    pub(crate) fn during(
+        &mut self,
+        transfer: Transfer,
+        collect: fn(&mut Vm) -> Result<(), Transfer>,
+    ) -> Transfer {
         if transfer.target == Transfer::STOP {
             return transfer;
         }
         let is_return = transfer.target == Transfer::RETURN;
         self.handles.push(if is_return { transfer.value() } else { self.heap.nil() });
-        collect(self);
+        let outcome = collect(self);
         let value = self.handles.pop().expect("it was just pushed");
-        if is_return { Transfer::returning(value) } else { transfer }
+        outcome.err().unwrap_or(if is_return { Transfer::returning(value) } else { transfer })
     }
 }

@@ -187,7 +187,7 @@ impl Vm {
         let context = self.take_context(next);
         let transfer = self.try_resume(context, None).unwrap_or_else(|| self.resume_another(context));
         self.name_samples(previous.oop());
-        if self.is_behind() { self.during(transfer, Vm::catch_up) } else { transfer }
+        if self.is_behind() { self.catch_up(transfer) } else { transfer }
     }
 
     #[inline(always)]

@@ -62,3 +62,10 @@ fn a_full_code_zone_evicts() {
     assert!(outcome.stdout.contains("the code zone is full"), "{outcome:?}");
     assert!(outcome.stdout.ends_with(&format!("\n{expected}")) && !expected.is_empty(), "{outcome:?}");
 }
+
+#[test]
+fn garbage_made_on_the_way_back_from_a_recursion_is_collected() {
+    let script = "Object compile: 'up: n n = 0 ifTrue: [^0]. self up: n - 1.
+        Array basicNew: 30000; basicNew: 30000; basicNew: 30000; basicNew: 30000. ^n'. nil up: 2500";
+    simoun(&["eval", "--max-heap=32M", script]).prints("2500");
+}

@@ -7,6 +7,8 @@ use crate::{ClassIndex, Format, Header, Heap, MethodHeader, Oop};
 
 /// Copying anything larger through the nursery costs more than it saves.
 const LARGEST_YOUNG_BYTES: usize = 256 << 10;
+/// How far past the heap's limit small objects may go, where returns put off the interrupt check.
+const OVERDRAFT_BYTES: usize = 256 << 20;
 /// How far past its limit eden may be filled while a scavenge is being asked for.
 const EDEN_GRACE_BYTES: usize = 1 << 20;
 
@@ -65,7 +67,8 @@ impl Heap {
     #[inline]
     pub fn has_room_for(&self, kind: Format, elements: usize) -> bool {
         let bytes = elements.saturating_mul(1 << kind.element_shift());
-        bytes <= LARGEST_YOUNG_BYTES || bytes <= self.limit().saturating_sub(self.old_bytes())
+        let overdraft = if bytes <= LARGEST_YOUNG_BYTES { self.limit() / 2 + OVERDRAFT_BYTES } else { 0 };
+        bytes <= (self.limit() + overdraft).saturating_sub(self.old_bytes())
     }
 
     /// As `allocate`, but `None` if the heap's limit does not allow it.

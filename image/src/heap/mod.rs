@@ -159,6 +159,7 @@ impl Heap {
         self.limit
     }
 
+    #[inline]
     pub fn old_bytes(&self) -> usize {
         self.old_top - self.space.old.start - self.gap_bytes
     }
@@ -188,6 +189,7 @@ impl Heap {
         self.trip();
     }
 
+    #[inline]
     pub fn wants_full_collection(&self) -> bool {
         self.old_bytes() >= self.full_collection_at
     }

@@ -29,7 +29,11 @@ impl Vm {
         self.set_top_of(id, self.segments.empty_top(id));
         self.name_samples_of_active_process();
         if self.is_behind() {
-            answer = self.during(Transfer::returning(answer), Vm::catch_up).value();
+            let transfer = self.catch_up(Transfer::returning(answer));
+            if transfer.target == Transfer::STOP {
+                return transfer;
+            }
+            answer = transfer.value();
         }
         let (caller, returner) = (self.segments[id].caller, self.segments[id].base_context);
         self.segments.release(id);
