@@ -1,5 +1,6 @@
 //! `simoun repl`: reads lines on a thread of its own, so that the image's processes run meanwhile.
 
+use std::collections::VecDeque;
 use std::process::ExitCode;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
@@ -11,7 +12,7 @@ use rustyline::{Config, DefaultEditor};
 use simoun_vm::{Ending, Signaller};
 
 use crate::args::{SessionArgs, VmArgs};
-use crate::evaluator::{self, script};
+use crate::evaluator::{self, script::Nesting};
 
 pub fn run(session: SessionArgs, vm: VmArgs) -> Result<ExitCode> {
     let (says_ready, ready) = mpsc::channel();
@@ -28,11 +29,11 @@ pub fn run(session: SessionArgs, vm: VmArgs) -> Result<ExitCode> {
 }
 
 fn converse(vm: &Signaller, ready: &Receiver<()>) -> rustyline::Result<()> {
-    let mut history = DefaultHistory::new();
+    let (mut history, mut lines) = (DefaultHistory::new(), Lines::default());
     while ready.recv().is_ok() {
         // An editor takes SIGINT for itself as long as it lives, so none may outlast its entry.
         let mut editor = DefaultEditor::with_history(Config::default(), history)?;
-        let Some(entry) = read_entry(&mut editor)? else { break };
+        let Some(entry) = read_entry(&mut editor, &mut lines)? else { break };
         editor.add_history_entry(entry.trim_end())?;
         history = std::mem::take(editor.history_mut());
         drop(editor);
@@ -42,21 +43,40 @@ fn converse(vm: &Signaller, ready: &Receiver<()>) -> rustyline::Result<()> {
 }
 
 /// As many lines as it takes to close what they open. `None` at the end of the input.
-fn read_entry(editor: &mut DefaultEditor) -> rustyline::Result<Option<String>> {
-    let mut entry = String::new();
+fn read_entry(editor: &mut DefaultEditor, lines: &mut Lines) -> rustyline::Result<Option<String>> {
+    let (mut entry, mut nesting) = (String::new(), Nesting::default());
     loop {
-        match editor.readline(if entry.is_empty() { "st> " } else { "  > " }) {
+        match lines.next(editor, if entry.is_empty() { "st> " } else { "  > " }) {
             Ok(line) if entry.is_empty() && line.trim().is_empty() => {}
             Ok(line) => {
                 entry += &line;
-                if script::is_complete(&entry) {
+                nesting.read(&line);
+                if nesting.is_closed() {
                     return Ok(Some(entry));
                 }
                 entry.push('\n');
             }
-            Err(ReadlineError::Interrupted) => entry.clear(),
+            Err(ReadlineError::Interrupted) => (entry, nesting) = Default::default(),
             Err(ReadlineError::Eof) => return Ok((!entry.is_empty()).then_some(entry)),
             Err(error) => return Err(error),
+        }
+    }
+}
+
+/// Piped text may start with a byte order mark, and end its lines with CR, where an editor reads on.
+#[derive(Default)]
+struct Lines {
+    read_ahead: VecDeque<String>,
+}
+
+impl Lines {
+    fn next(&mut self, editor: &mut DefaultEditor, prompt: &str) -> rustyline::Result<String> {
+        loop {
+            if let Some(line) = self.read_ahead.pop_front() {
+                return Ok(line);
+            }
+            let text = editor.readline(prompt)?;
+            self.read_ahead.extend(text.trim_start_matches('\u{feff}').split('\r').map(str::to_owned));
         }
     }
 }

@@ -57,21 +57,43 @@ pub fn locate(current: Option<&Step>, before: &str, message: String) -> SyntaxEr
     }
 }
 
-/// Whether every quote, bracket and run of methods that `text` opens is closed.
-pub fn is_complete(text: &str) -> bool {
-    let (code, is_in_quotes) = code(text);
-    let count = |brackets: [char; 3]| code.matches(brackets).count();
-    let is_in_methods = code.trim_start().starts_with('!') && !code.trim_end().ends_with("! !");
-    !is_in_quotes && !is_in_methods && count(['(', '[', '{']) <= count([')', ']', '}'])
+/// What the lines read so far have opened and not closed.
+#[derive(Default)]
+pub struct Nesting {
+    quote: Option<char>,
+    brackets: isize,
+    /// `None` until there has been some code.
+    starts_methods: Option<bool>,
+    ends_methods: bool,
 }
 
-/// `text` with a blank for each string, comment and character literal; and whether it ends inside one.
-fn code(text: &str) -> (String, bool) {
-    let (mut code, mut characters, mut is_in_quotes) = (String::new(), text.chars(), false);
+impl Nesting {
+    pub fn read(&mut self, line: &str) {
+        let (code, quote) = code(&format!("{}{line}", self.quote.unwrap_or(' ')));
+        let count = |brackets: [char; 3]| code.matches(brackets).count() as isize;
+        self.quote = quote;
+        self.brackets += count(['(', '[', '{']) - count([')', ']', '}']);
+        let code = code.trim();
+        if !code.is_empty() {
+            self.starts_methods.get_or_insert(code.starts_with('!'));
+            self.ends_methods = code.ends_with("! !");
+        }
+    }
+
+    /// Whether every quote, bracket and run of methods is closed.
+    pub fn is_closed(&self) -> bool {
+        let is_in_methods = self.starts_methods == Some(true) && !self.ends_methods;
+        self.quote.is_none() && self.brackets <= 0 && !is_in_methods
+    }
+}
+
+/// `text` with a blank for each string, comment and character literal; and the quote that it leaves open.
+fn code(text: &str) -> (String, Option<char>) {
+    let (mut code, mut characters, mut open_quote) = (String::new(), text.chars(), None);
     while let Some(character) = characters.next() {
         match character {
             '$' => _ = characters.next(),
-            '\'' | '"' => is_in_quotes = !characters.any(|inner| inner == character),
+            '\'' | '"' => open_quote = (!characters.any(|inner| inner == character)).then_some(character),
             _ => {
                 code.push(character);
                 continue;
@@ -79,5 +101,5 @@ fn code(text: &str) -> (String, bool) {
         }
         code.push(' ');
     }
-    (code, is_in_quotes)
+    (code, open_quote)
 }

@@ -40,6 +40,23 @@ fn in_the_built_in_image() {
 }
 
 #[test]
+fn piped_lines_may_have_any_ending_and_a_byte_order_mark() {
+    let input = "!Object methodsFor: 'tests'!\nthree\n\t^3! !\nnil three\n\n\"(\n[\" 'a\n\n)' size\n";
+    let scratch = Scratch::new();
+    let expected = scratch.feed(&["repl"], input).stdout;
+    assert!(expected.ends_with("3\n4\n"), "{expected}");
+    for end in ["\n", "\r", "\r\n"] {
+        let outcome = scratch.feed(&["repl"], &format!("\u{feff}{}", input.replace('\n', end)));
+        assert_eq!((&*outcome.stdout, &*outcome.stderr), (&*expected, ""));
+    }
+}
+
+#[test]
+fn an_entry_may_have_many_lines() {
+    Scratch::new().feed(&["repl"], &format!("#(\n{}) size\n", "1\n".repeat(400_000))).prints("400000");
+}
+
+#[test]
 fn on_a_terminal_it_prompts_and_takes_control_keys() {
     let scratch = Scratch::new();
     let mut terminal = Command::new("script");
