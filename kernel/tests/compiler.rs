@@ -71,6 +71,19 @@ fn errors_name_their_cause() {
 }
 
 #[test]
+fn a_float_in_any_radix_may_have_many_digits() {
+    let zeros = "0".repeat(2000);
+    for (long, short) in [
+        (format!("16r1.8{zeros}1"), "1.5"),
+        (format!("2r{zeros}1.1{zeros}"), "1.5"),
+        ("36r0.0e1000".into(), "0.0"),
+    ] {
+        let [long, short] = [&long, short].map(|number| method(&format!("m ^{number}")).unwrap().literals);
+        assert_eq!(long, short);
+    }
+}
+
+#[test]
 fn nesting_is_allowed_up_to_its_limit() {
     for (open, close) in [("(", ")"), ("[", "]"), ("{", "}"), ("#(", ")"), ("a := ", ""), ("a or: [", "]")] {
         let nested = |depth| format!("m ^{}1{}", open.repeat(depth), close.repeat(depth));

@@ -7,6 +7,8 @@ use super::syntax::Constant;
 const MAX_DIGITS: usize = 10_000;
 /// Enough for the smallest Float in radix 2.
 const MAX_EXPONENT: i32 = 1100;
+/// Enough for the mantissa of a Float in radix 2.
+const SIGNIFICANT_DIGITS: usize = 64;
 
 /// Reads the number that starts with the digit at `start`, and answers it with its end.
 pub fn read(source: &[u8], start: usize) -> Checked<(Constant, usize)> {
@@ -106,8 +108,11 @@ fn float(digits: &[u8], radix: u32, exponent: i32) -> f64 {
         let digits: String = digits.iter().map(|digit| char::from(b'0' + digit)).collect();
         return format!("{digits}e{exponent}").parse().unwrap_or(f64::NAN);
     }
-    let radix = f64::from(radix);
-    let mantissa = digits.iter().fold(0.0, |value, &digit| value * radix + f64::from(digit));
+    // More digits than a Float can tell apart would only make the mantissa overflow.
+    let Some(first) = digits.iter().position(|&digit| digit != 0) else { return 0.0 };
+    let (kept, dropped) = digits[first..].split_at(SIGNIFICANT_DIGITS.min(digits.len() - first));
+    let (radix, exponent) = (f64::from(radix), exponent + dropped.len() as i32);
+    let mantissa = kept.iter().fold(0.0, |value, &digit| value * radix + f64::from(digit));
     // Scaling in two steps reaches the subnormal numbers.
     mantissa * radix.powi(exponent / 2) * radix.powi(exponent - exponent / 2)
 }
