@@ -10,7 +10,7 @@ mod statistics;
 mod table;
 mod trial;
 
-use std::io::{Write, stdout};
+use std::io::Write;
 use std::path::Path;
 
 use anyhow::Result;
@@ -22,21 +22,27 @@ pub use report::Report;
 pub use schedule::measure;
 pub use script::{Host, Timing, script};
 
-/// Does what `args` ask, with results on stdout.
+/// Does what `args` ask, with results on `out`.
 ///
 /// `simoun` is the executable to measure and `vm_options` go to each of its processes, as `--name=value`.
 /// Answers false if a workload gave a wrong answer or did not finish, and an error for bad usage.
-pub fn run(args: &Args, simoun: &Path, vm_options: &[String], bootstrap: Bootstrap) -> Result<bool> {
+pub fn run(
+    args: &Args,
+    simoun: &Path,
+    vm_options: &[String],
+    bootstrap: Bootstrap,
+    out: &mut dyn Write,
+) -> Result<bool> {
     if let Some(name) = &args.script {
-        write!(stdout(), "{}", script(Workload::named(name)?, args.host(), args.timing()))?;
+        write!(out, "{}", script(Workload::named(name)?, args.host(), args.timing()))?;
         return Ok(true);
     }
     if args.list {
-        writeln!(stdout(), "{}", table::catalog(WORKLOADS))?;
+        writeln!(out, "{}", table::catalog(WORKLOADS))?;
         return Ok(true);
     }
     let report = measure(args, simoun, vm_options, bootstrap)?;
     let text = if args.json { serde_json::to_string_pretty(&report)? } else { report.to_string() };
-    writeln!(stdout(), "{text}")?;
+    writeln!(out, "{text}")?;
     Ok(report.passed())
 }

@@ -111,7 +111,7 @@ pub struct VmArgs {
     jit: Jit,
 
     /// The heap's limit, such as 512M or 4G [default: half of the machine's or container's memory]
-    #[arg(long, global = true, value_name = "SIZE", value_parser = size)]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = heap_size)]
     pub max_heap: Option<usize>,
 
     /// Make rare events common, to find bugs in the VM
@@ -213,9 +213,13 @@ fn name_of(value: impl ValueEnum) -> String {
     value.to_possible_value().expect("no value is skipped").get_name().to_owned()
 }
 
-fn size(text: &str) -> Result<usize, &'static str> {
-    let bytes = parse_size::Config::new().with_binary().parse_size(text);
-    bytes.map(|bytes| bytes as usize).or(Err("expected a size such as 512M or 4G"))
+fn heap_size(text: &str) -> Result<usize, &'static str> {
+    /// A heap reserves twice its limit, and a process has 128T of addresses.
+    const LARGEST: u64 = 16 << 40;
+    match parse_size::Config::new().with_binary().parse_size(text) {
+        Ok(bytes @ ..=LARGEST) => Ok(bytes as usize),
+        _ => Err("expected a size such as 512M or 4G, and at most 16T"),
+    }
 }
 
 pub fn method_name(text: &str) -> Result<String, &'static str> {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -13,6 +13,7 @@ use simoun_vm::{PrimitiveName, PrimitiveTable};
 
 use crate::args::VmArgs;
 use crate::images;
+use crate::output::Stdout;
 
 const LARGEST_CLASSES: usize = 15;
 
@@ -24,10 +25,8 @@ struct Tally {
 
 pub fn run(image: &Path, vm: &VmArgs) -> Result<ExitCode> {
     let heap = images::load(Some(image), vm.max_heap)?;
-    match describe(&mut io::stdout().lock(), &heap, image.metadata()?.len()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(ExitCode::SUCCESS),
-    }
+    describe(&mut Stdout, &heap, image.metadata()?.len())?;
+    Ok(ExitCode::SUCCESS)
 }
 
 fn describe(out: &mut impl Write, heap: &Heap, file_size: u64) -> io::Result<()> {

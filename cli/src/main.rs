@@ -6,6 +6,7 @@ mod evaluator;
 mod images;
 mod inspect;
 mod launch;
+mod output;
 mod profile;
 mod repl;
 mod signals;
@@ -16,11 +17,12 @@ use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::CommandFactory;
 
 use args::{Command, CommandLine, VmArgs};
 use launch::Launch;
+use output::Stdout;
 
 /// The exit status for bad usage or an unusable image.
 const UNUSABLE: u8 = 2;
@@ -54,11 +56,12 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut CommandLine::command(), "simoun", &mut script);
-            std::io::stdout().write_all(&script)?;
+            Stdout.write_all(&script)?;
             Ok(ExitCode::SUCCESS)
         }
         Some(Command::Manual { folder }) => {
-            clap_mangen::generate_to(CommandLine::command(), folder)?;
+            clap_mangen::generate_to(CommandLine::command(), &folder)
+                .with_context(|| format!("cannot write to {}", folder.display()))?;
             Ok(ExitCode::SUCCESS)
         }
     }
@@ -66,7 +69,8 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
 
 fn bench(args: &simoun_benchmarks::Args, vm: &VmArgs) -> Result<ExitCode> {
     let bootstrap = |script: &str| Ok(simoun_kernel::bootstrap(&[script])?);
-    let passed = simoun_benchmarks::run(args, &std::env::current_exe()?, &vm.spelled_out(), &bootstrap)?;
+    let passed =
+        simoun_benchmarks::run(args, &std::env::current_exe()?, &vm.spelled_out(), &bootstrap, &mut Stdout)?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -1,13 +1,14 @@
 //! What the driver can ask of the command. A request is an Array: its name, then its arguments.
 //! Text crosses as UTF-8 in byte Strings.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, Write};
 
 use simoun_image::Oop;
 use simoun_vm::Ending;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Transfer, Vm, primitive};
 
 use super::{Session, script};
+use crate::output::Stdout;
 
 pub const PLUGIN: Plugin =
     Plugin { name: "EvaluatorPlugin", named: &[("primitiveRequest", primitive!(request))], numbered: &[] };
@@ -73,13 +74,10 @@ fn next_step(vm: &mut Vm) -> Oop {
     heap.new_array(&[heap.boolean(step.is_read), text])
 }
 
-/// Like the image's own output, this is dropped once nobody reads it.
 fn show(text: &[u8], vm: &mut Vm) -> Transfer {
-    match io::stdout().write_all(text).and_then(|()| io::stdout().flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            vm.stop(Ending::Fault(format!("cannot write to stdout: {error}")))
-        }
-        _ => Transfer::returning(vm.heap.nil()),
+    match Stdout.write_all(text) {
+        Err(error) => vm.stop(Ending::Fault(format!("cannot write to stdout: {error}"))),
+        Ok(()) => Transfer::returning(vm.heap.nil()),
     }
 }
 

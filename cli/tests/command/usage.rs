@@ -4,10 +4,12 @@ use crate::support::{Scratch, simoun};
 
 #[test]
 fn bad_usage_is_status_2_and_names_the_mistake() {
-    let mistakes: [(&[&str], &str); 8] = [
+    let mistakes: [(&[&str], &str); 10] = [
         (&[], "Usage"),
         (&["--jit=fast", "my.image"], "on, quick, eager, off"),
         (&["--max-heap", "lots", "my.image"], "512M"),
+        (&["eval", "--max-heap", "8E", "1"], "at most 16T"),
+        (&["manual", "no-such-folder"], "no-such-folder"),
         (&["--interpret", "benchFib", "my.image"], "Integer>>benchFib"),
         (&["eval"], "<EXPR|--file <FILE>>"),
         (&["eval", "1", "-f", "script.st"], "cannot be used with"),
@@ -54,7 +56,7 @@ fn the_exit_status_is_the_images() {
 fn vm_options_go_on_either_side_of_a_command() {
     simoun(&["--max-heap=100K", "eval", "1"]).refuses("limited to 102400");
     simoun(&["eval", "1", "--max-heap=100K"]).refuses("limited to 102400");
-    simoun(&["eval", "--max-heap=100K", "--max-heap=1G", "1"]).prints("1");
+    simoun(&["eval", "--max-heap=100K", "--max-heap=16T", "1"]).prints("1");
 }
 
 #[test]
@@ -72,6 +74,17 @@ fn inspect_shows_the_format_the_classes_and_what_is_missing() {
     assert_eq!(rows[largest][..2], ["Point", "50000"]);
     assert!(outcome.stdout.contains(" 1 that Simoun lacks"), "{outcome:#?}");
     assert_eq!(rows[rows.len() - 1], ["OddPlugin.primitiveOdd", "Object>>odd"]);
+}
+
+#[test]
+fn output_that_nobody_reads_is_dropped() {
+    let scratch = Scratch::with_image();
+    for command in ["completions bash", "bench --list", "inspect my.image"] {
+        // `yes` ends when the reader has gone.
+        let outcome =
+            scratch.shell(&format!("(yes 2>/dev/null; \"$0\" {command}; echo status $? >&2) | true"));
+        assert_eq!(outcome.stderr, "status 0\n");
+    }
 }
 
 #[test]
