@@ -1,6 +1,7 @@
 //! Reads and extends the image's symbol table and IdentityDictionaries, probing as `hashed.st` does.
 
 use simoun_image::layout::association::KEY;
+use simoun_image::primitive::{HASH_MASK, HASH_MULTIPLIER};
 use simoun_image::{ClassIndex, Format, Heap, Oop};
 
 use crate::layout::hashed_collection::{ARRAY, TALLY};
@@ -15,7 +16,8 @@ pub enum Table {
 
 /// `String>>hash`.
 fn string_hash(bytes: &[u8]) -> usize {
-    bytes.iter().fold(bytes.len(), |hash, &byte| (hash + usize::from(byte)) * 1_664_525 % (1 << 28))
+    let step = |hash, &byte| ((hash + i64::from(byte)) * HASH_MULTIPLIER) & HASH_MASK;
+    bytes.iter().fold(bytes.len() as i64, step) as usize
 }
 
 /// Every index of a table of `size` slots, in the order they are tried for `hash`.

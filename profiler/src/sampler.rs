@@ -14,7 +14,7 @@ use std::time::Duration;
 /// Room for the kernel's copy of every vector register, and for the unwinder.
 const SIGNAL_STACK_BYTES: usize = 256 << 10;
 
-/// Where the thread was. All are zero on a processor for which no code is generated.
+/// Where the thread was.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Registers {
     pub ip: usize,
@@ -122,15 +122,11 @@ pub(crate) fn handle(signal: c_int, handler: Handler) -> Result<libc::sigaction>
 /// # Safety
 /// `context` is what the kernel handed to a running handler.
 pub(crate) unsafe fn registers(context: *mut c_void) -> Registers {
-    cfg_select! {
-        target_arch = "x86_64" => {{
-            // SAFETY: the caller's promise.
-            let saved = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs };
-            let [ip, sp, fp] = [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|name| saved[name as usize] as usize);
-            Registers { ip, sp, fp }
-        }}
-        _ => Registers::default(),
-    }
+    // SAFETY: the caller's promise.
+    let saved = unsafe { &(*context.cast::<libc::ucontext_t>()).uc_mcontext.gregs };
+    let [ip, sp, fp] =
+        [libc::REG_RIP, libc::REG_RSP, libc::REG_RBP].map(|name| saved[name as usize] as usize);
+    Registers { ip, sp, fp }
 }
 
 fn check(status: c_int) -> Result<()> {

@@ -1,11 +1,11 @@
 //! Parses a method or a do-it by recursive descent.
 
+use simoun_image::primitive;
+
 use super::error::{Checked, complain};
 use super::scanner::{Token, scan};
 use super::syntax::{Body, Constant, Expression, Kind, Method, Name, Primitive};
 use super::{MAX_HEIGHT, MAX_NESTING, MAX_SOURCE_BYTES, SourceKind};
-
-const NAMED_PRIMITIVE: u16 = 117;
 
 pub fn parse(source: &[u8], kind: SourceKind) -> Checked<Method> {
     if source.len() > MAX_SOURCE_BYTES {
@@ -185,7 +185,7 @@ impl Parser {
                     };
                     module = Constant::Symbol(name);
                 }
-                (NAMED_PRIMITIVE, Some((module, Constant::Symbol(function))))
+                (primitive::NAMED, Some((module, Constant::Symbol(function))))
             }
             other => match other.as_ref().and_then(Constant::as_i64) {
                 Some(number @ 1..=0x7FFF) => (number as u16, None),

@@ -211,8 +211,8 @@ impl Vm {
         self.heap.allocate_with(class, format, &values)
     }
 
-    /// An assignment whose object may be a context, too small, watched or read-only. In the last case the image is sent
-    /// `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
+    /// An assignment whose object may be a context, too small, watched or read-only. In the last case the
+    /// image is sent `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
     fn store_for_bytecode(&mut self, object: Oop, index: usize, value: Oop) -> Transfer {
         if self.is_context(object) {
             return self.write_field(object, index, value, None);
