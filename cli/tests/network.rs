@@ -72,6 +72,15 @@ fn a_refused_connection_says_why() {
 }
 
 #[test]
+fn small_writes_go_at_once_unless_the_image_says_otherwise() {
+    let script = "| listener client server | listener := Socket new family: 0 type: 0. client := Socket new family: 0 type: 0.
+        nil socketConnectToPort: client handle with: #[127 0 0 1] with: listener listen. server := listener nextCaller.
+        nil socketSetOptions: client handle with: 'TCP_NODELAY' with: '0'.
+        {server. client} do: [:each | (nil socketGetOptions: each handle with: 'TCP_NODELAY') say]";
+    expect(script, &["#(0 1)", "#(0 0)"]);
+}
+
+#[test]
 fn datagrams_carry_their_sender() {
     let script = "| from to buffer got | from := Socket new family: 0 type: 1. to := Socket new family: 0 type: 1.
         from listen. buffer := String new: 3.

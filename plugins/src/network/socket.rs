@@ -75,6 +75,9 @@ impl Socket {
             host.set_nonblocking(true)?;
             // A server that restarts can have its port back at once.
             host.set_reuse_address(true)?;
+            // Images buffer for themselves, and send a reply's head and body apart. Holding the second back
+            // until the first is acknowledged would cost 40 ms. Accepted sockets inherit this.
+            host.set_tcp_nodelay(true)?;
             socket.host = Some(host);
         }
         Ok(socket)
