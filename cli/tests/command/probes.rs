@@ -40,3 +40,15 @@ macro_rules! probe_files {
 }
 probe_files!(contexts memory numbers processes sends);
 probe_files!(reflection identity objects ephemerons scheduling misuse);
+
+#[test]
+fn an_interpreted_super_send_keeps_a_narrow_receiver_from_compiled_code() {
+    let statements = "| wide narrow object |
+        wide := Probe vars: 'a b c d' methods: #('run d := 5. ^d').
+        narrow := Object subclass: #Narrow
+            instanceVariableNames: '' classVariableNames: '' poolDictionaries: '' category: 'Probes'.
+        narrow compile: 'run ^super run'.
+        object := narrow new. narrow instVarAt: 1 put: wide. narrow flushCache.
+        Probe heat: [object run]";
+    agree(&format!("--- narrow\n{statements}\n=> nil"), &["--jit=eager", "--interpret", "Narrow>>run"]);
+}

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 
 use super::{Detour, Interpreter, Step};
 use crate::Vm;
+use crate::sends::Found;
 use crate::stack::Word;
 use crate::transfer::Transfer;
 
@@ -150,8 +151,13 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         let method = self.method();
         self.call(arguments + 1, |vm| {
             let start = vm.above(class.unwrap_or_else(|| vm.heap.method_class(method)));
-            vm.receiver_of_send(arguments);
-            vm.send_from(start, vm.heap.follow(selector), arguments)
+            let (receiver, selector) = (vm.receiver_of_send(arguments), vm.heap.follow(selector));
+            // A lookup checks the method against instances of `start`, and the receiver may be none.
+            if let Found::Routine(id) = vm.lookup(start, selector, arguments) {
+                vm.check_receiver(id, receiver);
+                return vm.invoke(id);
+            }
+            vm.send_from(start, selector, arguments)
         })
     }
 
