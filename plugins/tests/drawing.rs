@@ -16,6 +16,8 @@ fn balloon_fills_what_its_shapes_cover() {
 #[ignore = "needs cuis7 in the corpus"]
 fn the_vector_engine_draws_as_cuis_does() {
     let folder = support::copy_from_corpus("cuis7");
+    // Cuis logs its changes below the working directory.
+    std::env::set_current_dir(folder.path()).unwrap();
     let results = folder.path().join("results.txt");
     let script = format!(
         "{} asFileEntry fileContents: ([{}] on: Error do: [:error | error description]). Smalltalk quitPrimitive: 0",

@@ -8,7 +8,6 @@ use smallvec::SmallVec;
 
 use super::{Detour, Interpreter, Step};
 use crate::Vm;
-use crate::sends::Found;
 use crate::stack::Word;
 use crate::transfer::Transfer;
 
@@ -151,13 +150,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         let method = self.method();
         self.call(arguments + 1, |vm| {
             let start = vm.above(class.unwrap_or_else(|| vm.heap.method_class(method)));
-            let (receiver, selector) = (vm.receiver_of_send(arguments), vm.heap.follow(selector));
-            // A lookup checks the method against instances of `start`, and the receiver may be none.
-            if let Found::Routine(id) = vm.lookup(start, selector, arguments) {
-                vm.check_receiver(id, receiver);
-                return vm.invoke(id);
-            }
-            vm.send_from(start, selector, arguments)
+            vm.send_from(start, vm.heap.follow(selector), arguments)
         })
     }
 

@@ -114,16 +114,15 @@ fn perform_from(
     if found == Found::WrongArgumentCount {
         return Err(Failure::BadNumberOfArguments);
     }
-    if let Found::Routine(id) = found
-        && !vm.is_interpreted(vm.top())
-    {
-        vm.link_for_perform(class, selector, id);
+    if let Found::Routine(id) = found {
+        if class != vm.heap.class_index(send[0]) {
+            vm.check_receiver(id, send[0]);
+        } else if !vm.is_interpreted(vm.top()) {
+            vm.link_for_perform(class, selector, id);
+        }
     }
     vm.push_send(replaced.count() + 1, send.iter().copied());
-    Ok(vm.nested(|vm| match found {
-        Found::Routine(id) => vm.invoke(id),
-        _ => vm.send_from(class, selector, count),
-    }))
+    Ok(vm.nested(|vm| vm.run_found(found, class, selector, count)))
 }
 
 fn execute(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {

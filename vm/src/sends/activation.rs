@@ -24,11 +24,10 @@ impl Vm {
     }
 
     pub(crate) fn send(&mut self, selector: Oop, arguments: usize) -> Transfer {
-        self.send_from(
-            self.heap.class_index(self.receiver_of_send(arguments)),
-            self.heap.follow(selector),
-            arguments,
-        )
+        let (class, selector) =
+            (self.heap.class_index(self.receiver_of_send(arguments)), self.heap.follow(selector));
+        let found = self.lookup(class, selector, arguments);
+        self.run_found(found, class, selector, arguments)
     }
 
     /// The index of the class that a super send from `class` looks in first.
@@ -36,11 +35,28 @@ impl Vm {
         self.heap.register_class(self.heap.fetch(class, behavior::SUPERCLASS)).unwrap_or(ClassIndex::FILLER)
     }
 
+    /// A send whose lookup starts in another class than the receiver's.
     #[inline]
     pub(crate) fn send_from(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Transfer {
-        match self.lookup(class, selector, arguments) {
+        let (receiver, found) = (self.receiver_of_send(arguments), self.lookup(class, selector, arguments));
+        // The lookup has checked the method only against instances of `class`.
+        if let Found::Routine(id) = found {
+            self.check_receiver(id, receiver);
+        }
+        self.run_found(found, class, selector, arguments)
+    }
+
+    #[inline(always)]
+    pub(crate) fn run_found(
+        &mut self,
+        found: Found,
+        class: ClassIndex,
+        selector: Oop,
+        arguments: usize,
+    ) -> Transfer {
+        match found {
             Found::Routine(id) => self.invoke(id),
-            found => self.send_irregular(found, self.heap.class_at(class), selector, arguments),
+            _ => self.send_irregular(found, self.heap.class_at(class), selector, arguments),
         }
     }
 
@@ -52,13 +68,7 @@ impl Vm {
     }
 
     #[inline(never)]
-    pub(super) fn send_irregular(
-        &mut self,
-        found: Found,
-        class: Oop,
-        selector: Oop,
-        count: usize,
-    ) -> Transfer {
+    fn send_irregular(&mut self, found: Found, class: Oop, selector: Oop, count: usize) -> Transfer {
         let sent = Arguments::below(self.sp(), count, RoutineId::NONE);
         let (receiver, arguments) =
             (sent.receiver(), self.heap.allocate(ClassIndex::ARRAY, Format::INDEXABLE, count));

@@ -76,7 +76,7 @@ impl Vm {
         let (start, link) = (self.lookup_class(offset, class), self.note_receiver(offset, class));
         let id = match self.lookup(start, selector, arguments) {
             Found::Routine(id) => id,
-            found => return self.send_irregular(found, self.heap.class_at(start), selector, arguments),
+            found => return self.run_found(found, start, selector, arguments),
         };
         self.check_receiver(id, self.receiver_of_send(arguments));
         let (target, operand) =
