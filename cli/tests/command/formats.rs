@@ -36,6 +36,16 @@ fn debian_scratch() -> (Scratch, PathBuf) {
     (scratch, image)
 }
 
+/// The same image, saved in another format of its family.
+fn reformatted(name: &str, format: u32) -> (Scratch, PathBuf) {
+    let (scratch, image) = from_corpus(name);
+    let mut heap = file::read(fs::File::open(&image).unwrap(), HEAP_LIMIT).unwrap();
+    heap.dialect.format = format;
+    file::save(&heap, &image).unwrap();
+    assert_eq!(fs::read(&image).unwrap()[..4], format.to_le_bytes());
+    (scratch, image)
+}
+
 fn sees_32_bits((scratch, image): (Scratch, PathBuf)) {
     for mode in MODES {
         let arguments = [&["eval", "--image", image.to_str().unwrap(), "-f", "-"], mode].concat();
@@ -88,10 +98,11 @@ fn has_segments((scratch, image): (Scratch, PathBuf)) {
     }
 }
 
+/// Its null sound driver fails to stop sound, so Scratch would open a debugger instead of saving.
 fn squeak_vm() -> Vec<String> {
     let plugins = fs::read_dir("/usr/lib/squeak").unwrap().next().unwrap().unwrap().path();
     let plugins = plugins.to_str().unwrap();
-    [&format!("{plugins}/squeakvm"), "-plugins", plugins, "-vm-display-null", "-vm-sound-null"]
+    [&format!("{plugins}/squeakvm"), "-plugins", plugins, "-vm-display-null", "-vm-sound-OSS"]
         .map(String::from)
         .into()
 }
@@ -143,6 +154,17 @@ fn alternates(image: (Scratch, PathBuf), peer: Vec<String>) {
     assert_eq!(take_turns(image, &peer, &format!("| stored | {SEGMENTS} {VISITS}")), expected);
 }
 
+/// Each VM starts what the other saved, with all the image's shutting down and starting up.
+fn starts_on_both_vms(image: (Scratch, PathBuf)) {
+    let notes = take_turns(image, &squeak_vm(), include_str!("../scripts/visits.st"));
+    assert_eq!(notes, [1, 2, 3, 4].map(|visit| format!("{visit} with 0 debuggers")));
+}
+
+fn exchanges_projects(image: (Scratch, PathBuf)) {
+    let notes = take_turns(image, &squeak_vm(), include_str!("../scripts/projects.st"));
+    assert_eq!(notes, ["#(false 107 1.5)", "#(false 207 3.0)", "#(false 307 4.5)", "#(false 407 6.0)"]);
+}
+
 fn reaches_for_its_server((scratch, image): (Scratch, PathBuf)) {
     for mode in MODES {
         let mut command = Command::new(SIMOUN);
@@ -166,6 +188,9 @@ tests! {
     debian_scratch_loads_and_saves "needs Debian's scratch": files_are_sound(debian_scratch());
     debian_scratch_has_segments "needs Debian's scratch": has_segments(debian_scratch());
     debian_scratch_alternates "needs Debian's scratch and squeak-vm": alternates(debian_scratch(), squeak_vm());
+    debian_scratch_starts_on_both_vms "needs Debian's scratch and squeak-vm": starts_on_both_vms(debian_scratch());
+    etoys_starts_on_both_vms "needs etoys in $SIMOUN_CORPUS, and squeak-vm": starts_on_both_vms(from_corpus("etoys"));
+    etoys_exchanges_projects "needs etoys in $SIMOUN_CORPUS, and squeak-vm": exchanges_projects(from_corpus("etoys"));
     etoys_runs "needs etoys in $SIMOUN_CORPUS": sees_32_bits(from_corpus("etoys"));
     etoys_alternates "needs etoys in $SIMOUN_CORPUS, and squeak-vm": alternates(from_corpus("etoys"), squeak_vm());
     mini_runs "needs mini in $SIMOUN_CORPUS": sees_32_bits(from_corpus("mini"));
@@ -173,6 +198,9 @@ tests! {
     squeak_3_7_runs "needs squeak37 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("squeak37"));
     cuis_3_runs "needs cuis3 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("cuis3"));
     cuis_3_alternates "needs cuis3 in $SIMOUN_CORPUS, and squeak-vm": alternates(from_corpus("cuis3"), squeak_vm());
+    native_floats_run "needs cuis3 in $SIMOUN_CORPUS": sees_32_bits(reformatted("cuis3", 6505));
+    native_floats_alternate "needs cuis3 in $SIMOUN_CORPUS, and squeak-vm": alternates(reformatted("cuis3", 6505), squeak_vm());
+    flagged_spur_32_alternates "needs cuis5-32 in $SIMOUN_CORPUS, and $SIMOUN_PEER_32": alternates(reformatted("cuis5-32", 7033), peer_in("SIMOUN_PEER_32"));
     spur_32_runs "needs cuis5-32 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("cuis5-32"));
     spur_32_loads_and_saves "needs cuis5-32 in $SIMOUN_CORPUS": files_are_sound(from_corpus("cuis5-32"));
     spur_32_has_segments "needs cuis5-32 in $SIMOUN_CORPUS": has_segments(from_corpus("cuis5-32"));
@@ -210,4 +238,48 @@ fn what_pharo_asks_for_is_there() {
         bytes parameter: 79. bytes parameter: 86. bytes attribute: 1201}
             = #(-191 2.5 $A false failed failed true false 120 false '255')";
     simoun(&["eval", script]).prints("true");
+}
+
+#[test]
+fn versions_read_as_squeak_and_pharo_expect() {
+    let script = "!Object methodsFor: 'checks'!
+        attribute: number <primitive: 149> ^nil!
+        sources <primitive: 'primitiveInterpreterSourceVersion'> ^nil! !
+        #(1004 1007 1010) do: [:each | Transcript show: (nil attribute: each); cr]. nil sources";
+    let stdout = simoun(&["eval", script]).exits(0).stdout.clone();
+    let [version, interpreter, wakes, sources] = stdout.lines().collect::<Vec<_>>()[..] else {
+        panic!("{stdout}")
+    };
+    for text in [version, interpreter] {
+        let package = text.split(' ').find(|word| word.starts_with("VMMaker")).unwrap();
+        // Squeak does not trust the image segments of a VM before this one.
+        assert!(package.rsplit('.').next().unwrap().parse::<u32>().unwrap() >= 2295);
+    }
+    assert_eq!(wakes, "AIO");
+    assert!(sources.split_once("Date: ").unwrap().1 > "2019-01-05");
+}
+
+#[test]
+fn what_squeak_sets_as_it_starts_is_kept() {
+    let script = "!Object methodsFor: 'checks'!
+        parameter: number <primitive: 254> ^#failed!
+        parameter: number put: value <primitive: 254> ^#failed! !
+        nil parameter: 6 put: ((nil parameter: 44) * 0.9 / 320) rounded; parameter: 48 put: 4 + 16 + 32.
+        {(nil parameter: 6) > 0. nil parameter: 48. (nil parameter: 42) > 0. (nil parameter: 65) bitAnd: 1 + 2 + 32}";
+    simoun(&["eval", script]).prints("#(true 52 true 35)");
+}
+
+#[test]
+fn a_missing_primitive_is_named_in_the_log_and_the_statistics() {
+    let scratch = Scratch::new();
+    scratch.write(
+        "odd.st",
+        "!Object methodsFor: 'checks'!
+        odd <primitive: 'primitiveOdd' module: 'OddPlugin'> ^1! far <primitive: 640> ^2! !
+        nil odd + nil far",
+    );
+    let outcome = scratch.shell("SIMOUN_LOG=info \"$0\" eval --stats stats.json -f odd.st");
+    outcome.prints("3").complains("OddPlugin.primitiveOdd of Object>>odd").complains("640 of Object>>far");
+    let stats: serde_json::Value = serde_json::from_slice(&scratch.read("stats.json")).unwrap();
+    assert_eq!(stats["missing_primitives"], serde_json::json!(["640", "OddPlugin.primitiveOdd"]));
 }

@@ -146,6 +146,7 @@ fn saved_slot(dialect: &Dialect, oop: Oop, address: impl Fn(Oop) -> u64) -> io::
 /// Writes an object's body, and zeroes up to `padded` bytes.
 pub fn write(
     heap: &Heap,
+    dialect: &Dialect,
     object: Oop,
     padded: usize,
     address: impl Fn(Oop) -> u64,
@@ -155,11 +156,11 @@ pub fn write(
     let unused = if format.is_pointers() { object.slot_count() - references.len() } else { 0 };
     for (index, &oop) in references.iter().chain(std::iter::repeat_n(&heap.nil(), unused)).enumerate() {
         let oop = if index == 0 && format.is_method() { MethodHeader(oop).for_image() } else { oop };
-        let slot = saved_slot(&heap.dialect, heap.follow(oop), &address)?;
-        out.write_all(&slot.to_le_bytes()[..heap.dialect.word_size])?;
+        let slot = saved_slot(dialect, heap.follow(oop), &address)?;
+        out.write_all(&slot.to_le_bytes()[..dialect.word_size])?;
     }
     let rest = &heap.body(object)[8 * (references.len() + unused)..];
-    if is_float(heap, object) && heap.dialect.floats_start_high() {
+    if is_float(heap, object) && dialect.floats_start_high() {
         rest.chunks(4).rev().try_for_each(|word| out.write_all(word))?;
     } else {
         out.write_all(rest)?;

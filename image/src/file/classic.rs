@@ -19,7 +19,7 @@ use super::spur::SAVED_BASE;
 use super::widen::{Segment, Widener};
 use super::{LoadError, check_fixed_objects, damaged};
 use crate::layout::{Special, behavior};
-use crate::{ClassIndex, Format, Heap, Oop, classic};
+use crate::{ClassIndex, Dialect, Format, Heap, Oop, classic};
 
 const TYPE_MASK: u32 = 3;
 const WITH_SIZE_AND_CLASS: u32 = 0;
@@ -242,6 +242,7 @@ pub fn extent(heap: &Heap, object: Oop) -> (usize, usize) {
 
 pub fn write_object(
     heap: &Heap,
+    dialect: &Dialect,
     object: Oop,
     address: impl Fn(Oop) -> u64,
     out: &mut impl Write,
@@ -258,12 +259,13 @@ pub fn write_object(
     for word in &[bytes as u32, address(heap.class_of(object)) as u32, base][2 - extra..] {
         out.write_all(&(word | kind).to_le_bytes())?;
     }
-    bodies::write(heap, object, bytes - 4, address, out)
+    bodies::write(heap, dialect, object, bytes - 4, address, out)
 }
 
 pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
     let mut file = Narrower::new(heap);
     heap.objects().try_for_each(|object| file.place(object, extent(heap, object)))?;
     FileHeader::of(heap, file.end - SAVED_BASE, file.address(heap.special_objects())).write(out)?;
-    heap.objects().try_for_each(|object| write_object(heap, object, |oop| file.address(oop), out))
+    heap.objects()
+        .try_for_each(|object| write_object(heap, &heap.dialect, object, |oop| file.address(oop), out))
 }

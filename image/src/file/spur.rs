@@ -80,7 +80,7 @@ pub fn write_object(
     let flags = header.0 & (IMAGE_FLAGS | Header::REMEMBERED);
     let header = Header::new(header.class(), format, slots).with_hash(header.hash()).with(flags, true);
     header_words(header, slots).try_for_each(|word| out.write_all(&word.to_le_bytes()))?;
-    bodies::write(heap, object, bytes.max(1).next_multiple_of(8), address, out)
+    bodies::write(heap, &heap.dialect, object, bytes.max(1).next_multiple_of(8), address, out)
 }
 
 /// The bytes between a segment and the next, from the first word of its bridge.

@@ -10,6 +10,12 @@ use crate::Ending;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 
 const VERSION: &str = concat!("Simoun ", env!("CARGO_PKG_VERSION"));
+/// Squeak reads a number off the end of this, and Pharo warns of an old VM without a date in the
+/// next. They name the VMs that Simoun was written to agree with.
+const INTERPRETER: &str =
+    concat!("Simoun ", env!("CARGO_PKG_VERSION"), " compatible with VMMaker.oscog-eem.3324");
+const SOURCES: &str =
+    concat!("Simoun ", env!("CARGO_PKG_VERSION"), " compatible with Pharo's VM of Date: 2024-10-16");
 const LONGEST_FILE_NAME: &str = "255";
 
 pub const PLUGIN: Plugin = Plugin {
@@ -17,7 +23,7 @@ pub const PLUGIN: Plugin = Plugin {
     named: &[
         ("primitiveImageFormatVersion", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.dialect.format))),
         ("primitiveVMVersion", primitive!(version)),
-        ("primitiveInterpreterSourceVersion", primitive!(version)),
+        ("primitiveInterpreterSourceVersion", primitive!(|_: &mut Vm, _: Oop| Ok(SOURCES.to_owned()))),
         ("primitivePlatformSourceVersion", primitive!(version)),
         ("primitiveBytecodeSetsAvailable", primitive!(bytecode_sets)),
         ("primitiveMultipleBytecodeSetsActive", primitive!(multiple_bytecode_sets)),
@@ -85,7 +91,11 @@ fn attribute(vm: &mut Vm, _: Oop, number: i64) -> Answer {
         1003 => Some(std::env::consts::ARCH.into()),
         1201 => Some(LONGEST_FILE_NAME.into()),
         1005 => Some(vm.window_system.into()),
-        1004 | 1006..=1009 => Some(VERSION.into()),
+        1004 | 1007 => Some(INTERPRETER.into()),
+        1006 | 1008 => Some(VERSION.into()),
+        1009 => Some(SOURCES.into()),
+        // Pharo asks whether an idle VM wakes for I/O.
+        1010 => Some("AIO".into()),
         _ => None,
     };
     Ok(vm.heap.new_string(text.ok_or(Failure::Generic)?.as_bytes()))

@@ -6,7 +6,7 @@ use super::{
     Addressing, CLASS_GRAIN, FIRST_INSIDE_CLASS, LITTLE_ENDIAN, ORDER_SHIFT, OUTSIDE_CLASS, SegmentError,
 };
 use crate::file::{classic, spur};
-use crate::{ClassIndex, Format, Header, Heap, Oop};
+use crate::{ClassIndex, Dialect, Format, Header, Heap, Oop};
 
 /// Answers the segment's words and its out pointers. `held` are objects that the VM refers to, and
 /// no context may be in a frame.
@@ -40,7 +40,9 @@ pub fn store(heap: &Heap, roots: Oop, held: &[Oop]) -> Result<(Vec<u32>, Vec<Oop
 
     // Nothing reads what lies above a context's stack pointer, so nil need not be an out pointer for that.
     let address = |object: Oop| addresses.get(&object).copied().unwrap_or(Oop::INTEGER_TAG);
-    let version = heap.dialect.format | LITTLE_ENDIAN << ORDER_SHIFT;
+    // The classic interpreter would accept Floats in the host's order, and misread them.
+    let dialect = Dialect { format: heap.dialect.format & !u32::from(!is_spur), ..heap.dialect };
+    let version = dialect.format | LITTLE_ENDIAN << ORDER_SHIFT;
     let mut bytes = version.to_le_bytes().repeat(addressing.version_words);
     for &object in &inside {
         let written = if is_spur {
@@ -52,7 +54,7 @@ pub fn store(heap: &Heap, roots: Oop, held: &[Oop]) -> Result<(Vec<u32>, Vec<Oop
             };
             spur::write_object(heap, object, header, address, &mut bytes)
         } else {
-            classic::write_object(heap, object, address, &mut bytes)
+            classic::write_object(heap, &dialect, object, address, &mut bytes)
         };
         written.or(Err(SegmentError::Inexpressible))?;
     }
