@@ -212,6 +212,31 @@ tests! {
 }
 
 #[test]
+#[ignore = "needs cuis5-32 in $SIMOUN_CORPUS"]
+fn spur_32_measures_objects_in_its_own_words() {
+    let (scratch, image) = from_corpus("cuis5-32");
+    let script = "!Object methodsFor: 'checks' stamp: 'x 1/1/2020 00:00'!
+        bytesTaken <primitive: 182> ^nil! bytesFor: size <primitive: 181> ^nil! try: size <primitive: 71> ^nil! !
+        {(Array new: 10) bytesTaken. Array bytesFor: 10. (String new: 1200) bytesTaken. String bytesFor: 1200.
+        Array try: SmallInteger maxVal}";
+    scratch.run(&["eval", "--image", image.to_str().unwrap(), script]).prints("#(48 48 1216 1216 nil)");
+}
+
+#[test]
+fn a_walk_over_instances_outlasts_scavenges() {
+    let script = "Object subclass: #Walked instanceVariableNames: 'link' classVariableNames: '' poolDictionaries: '' category: 'Checks'!
+        !Object methodsFor: 'checks'!
+        firstOne <primitive: 77> ^nil! nextOne <primitive: 78> ^nil! scavenge <primitive: 131>! !
+        | kept each met |
+        kept := ((1 to: 50) collect: [:index | Walked new]) reversed.
+        met := OrderedCollection new.
+        each := Walked firstOne.
+        [each isNil] whileFalse: [met add: each. nil scavenge. each := each nextOne].
+        {met size. kept allSatisfy: [:one | met includes: one]}";
+    simoun(&["eval", script]).prints("#(50 true)");
+}
+
+#[test]
 fn what_code_paradise_asks_for_is_there() {
     Scratch::new().feed(&["eval", "-f", "-"], include_str!("../scripts/code-paradise.st")).prints("#()");
 }

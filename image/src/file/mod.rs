@@ -15,6 +15,7 @@ use std::io::{BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 pub use header::Settings;
+pub use spur::footprint as spur_footprint;
 
 use crate::layout::Special;
 use crate::{ClassIndex, Heap, Oop};
@@ -84,6 +85,15 @@ fn check_essentials(heap: &Heap) -> Result<(), LoadError> {
     match essential.into_iter().find(|&index| heap.class_format(heap.class_at(index)).is_none()) {
         Some(index) => damaged(format!("it has no class at index {}", index.0)),
         None => Ok(()),
+    }
+}
+
+/// The bytes that an object takes in a file of its image's format, with its header.
+pub fn saved_size(heap: &Heap, object: Oop) -> usize {
+    match object {
+        _ if object.is_immediate() => 0,
+        _ if heap.dialect.is_spur() => spur::extent(heap, object).1,
+        _ => classic::extent(heap, object).1,
     }
 }
 

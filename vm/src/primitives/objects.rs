@@ -1,8 +1,7 @@
 //! Making objects, and their class, identity and flags.
 
-use simoun_image::header::footprint;
 use simoun_image::layout::context;
-use simoun_image::{Become, BecomeError, ClassIndex, Format, Header, Oop};
+use simoun_image::{Become, BecomeError, ClassIndex, Format, Header, Oop, file};
 
 use super::Small;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
@@ -45,7 +44,7 @@ pub const PLUGIN: Plugin = Plugin {
         (175, primitive!(class_hash)),
         (176, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.dialect.hash_mask()))),
         (181, primitive!(bytes_of_instance)),
-        (182, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.footprint(object)))),
+        (182, primitive!(|vm: &mut Vm, object: Oop| Ok(file::saved_size(&vm.heap, object)))),
         (183, primitive!(is_pinned)),
         (184, primitive!(set_pinned)),
         (
@@ -94,7 +93,14 @@ pub(super) fn new_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
     {
         return Err(Failure::BadReceiver);
     }
-    vm.heap.instantiate(class, size as usize).ok_or(Failure::NoMemory)
+    // The heap may have room for an object that a 32-bit image could not address, or be saved with.
+    let fits = size.saturating_mul(element_size(vm, kind) as u64) >> (8 * vm.heap.dialect.word_size - 1) == 0;
+    fits.then(|| vm.heap.instantiate(class, size as usize)).flatten().ok_or(Failure::NoMemory)
+}
+
+/// In bytes, as the image sees it.
+fn element_size(vm: &Vm, kind: Format) -> usize {
+    if kind.is_pointers() { vm.heap.dialect.word_size } else { 1 << kind.element_shift() }
 }
 
 pub(super) fn new_pinned_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer {
@@ -246,5 +252,6 @@ fn bytes_of_instance(vm: &mut Vm, arguments: Arguments) -> Answer<usize> {
     }
     let size = if arguments.count() == 0 { 0 } else { arguments.get::<Small>(&vm.heap, 0)?.0 };
     let size = usize::try_from(size).ok().filter(|&size| size >> 56 == 0).ok_or(Failure::BadArgument)?;
-    Ok(footprint(shape.kind.sized(shape.named + size).1))
+    let (word_size, bytes) = (vm.heap.dialect.word_size, (shape.named + size) * element_size(vm, shape.kind));
+    Ok(file::spur_footprint(bytes.div_ceil(word_size), word_size))
 }
