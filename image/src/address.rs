@@ -96,8 +96,7 @@ impl Address {
     /// The object whose storage starts here, after its overflow word if it has one.
     #[inline(always)]
     pub fn object(self) -> Oop {
-        let overflows = Header(self.read()).short_slot_count() == Header::OVERFLOW_SLOTS;
-        Oop::from_bits((self.0 + 8 * overflows as usize) as u64)
+        Oop::from_bits(if overflows(self) { self.0 + 8 } else { self.0 } as u64)
     }
 
     /// Starts an object here, leaving its body as it is.
@@ -120,6 +119,17 @@ impl Address {
             words => _ = self.start_object(ClassIndex::FILLER, Format::DOUBLE_WORDS, words - 2),
         }
     }
+}
+
+/// Whether the header or the overflow word here is that of a large object. As a predicted branch, this
+/// lets a walk go on to the next object without waiting for the answer.
+#[inline(always)]
+fn overflows(word: Address) -> bool {
+    let overflows = Header(word.read()).short_slot_count() == Header::OVERFLOW_SLOTS;
+    if overflows {
+        std::hint::cold_path();
+    }
+    overflows
 }
 
 /// The objects between two addresses, forwarders included.
@@ -168,15 +178,15 @@ impl Oop {
 
     #[inline(always)]
     pub(crate) fn slot_count(self) -> usize {
-        match self.header().short_slot_count() {
-            Header::OVERFLOW_SLOTS => (Address(self.address().0 - 8).read() << 8 >> 8) as usize,
-            count => count,
+        match overflows(self.address()) {
+            true => (Address(self.address().0 - 8).read() << 8 >> 8) as usize,
+            false => self.header().short_slot_count(),
         }
     }
 
     #[inline(always)]
     pub(crate) fn start(self) -> Address {
-        Address(self.address().0 - 8 * (self.header().short_slot_count() == Header::OVERFLOW_SLOTS) as usize)
+        if overflows(self.address()) { Address(self.address().0 - 8) } else { self.address() }
     }
 
     #[inline(always)]

@@ -194,13 +194,19 @@ impl Vm {
         if depth > 0 {
             frame = self.convert_for_reflection(frame)[depth];
         }
+        Some(self.make_base_of(frame, context))
+    }
+
+    /// `context` is the frame's own.
+    #[inline]
+    pub(super) fn make_base_of(&mut self, frame: Frame, context: Oop) -> SegmentId {
         let mut segment = self.segments.of(frame);
         if let Some(caller) = frame.caller() {
             self.split_above(caller);
             segment = self.segments[segment].callee.expect("splitting has made it");
         }
         self.segments[segment].base_context = context;
-        Some(segment)
+        segment
     }
 
     /// A single copy of a context, married or not. May convert a frame.

@@ -5,7 +5,7 @@ use simoun_image::layout::{Special, closure, context};
 use simoun_image::shared::Entry;
 use simoun_image::{Oop, frame};
 
-use super::segments::{Caller, Top};
+use super::segments::{Caller, SegmentId, Top};
 use super::{Activation, Frame, Word};
 use crate::Vm;
 use crate::cycles::CycleCheck;
@@ -245,8 +245,8 @@ impl Vm {
                 return;
             }
             if let (Activation::Framed(frame, 0), Activation::Framed(survivor, depth)) = (start, limit)
-                && self.segments.of(frame) == self.segments.of(survivor)
                 && depth == self.innermost_depth(survivor)
+                && self.returns_through(frame, survivor)
             {
                 return self.cut_out_between(frame, survivor, context);
             }
@@ -259,13 +259,28 @@ impl Vm {
         self.set_sender(context, sender);
     }
 
-    /// The usual case of `terminate_to`: `survivor` is below `frame` in one segment.
+    /// Whether `lower` is in the segment of `upper`, or in one that that is linked to without a context.
+    fn returns_through(&self, upper: Frame, lower: Frame) -> bool {
+        let below = |&id: &SegmentId| match self.segments[id].caller {
+            Caller::Segment(below) => Some(below),
+            Caller::Context(_) => None,
+        };
+        std::iter::successors(Some(self.segments.of(upper)), below).any(|id| id == self.segments.of(lower))
+    }
+
+    /// The usual case of `terminate_to`, where nothing between the two frames can be running elsewhere.
     fn cut_out_between(&mut self, frame: Frame, survivor: Frame, context: Oop) {
-        let below = self.segments.of(frame);
-        self.split_above(frame.caller().expect("`survivor` is below it"));
-        let above = self.segments[below].callee.expect("splitting has made it");
-        self.segments[above].base_context = context;
-        self.segments[below].top = survivor;
+        let (above, below) = (self.make_base_of(frame, context), self.segments.of(survivor));
+        let mut between = self.segments.unlink(above);
+        while let Caller::Segment(doomed) = between
+            && doomed != below
+        {
+            between = self.segments.unlink(doomed);
+            self.segments.release(doomed);
+        }
+        let segment = &mut self.segments[below];
+        (segment.top, segment.state, segment.callee) = (survivor, Top::Awaiting, Some(above));
+        self.segments[above].caller = Caller::Segment(below);
     }
 
     /// Ends the activations from `next` down to just above `survivor`, which is below them all.
