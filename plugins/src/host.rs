@@ -3,9 +3,8 @@
 use std::env;
 use std::path::PathBuf;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use simoun_image::Oop;
+use simoun_vm::clock::time_zone_now;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 use crate::files::working_directory;
@@ -36,10 +35,7 @@ pub const LOCALE: Plugin = Plugin {
         ("primitiveCountry", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().1))),
         ("primitiveDaylightSavings", primitive!(is_daylight_saving)),
         ("primitiveLanguage", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().0))),
-        (
-            "primitiveTimezoneOffset",
-            primitive!(|_: &mut Vm, _: Oop| Ok(utc_offset_at(Timestamp::now().as_second()) / 60)),
-        ),
+        ("primitiveTimezoneOffset", primitive!(|_: &mut Vm, _: Oop| Ok(time_zone_now().0 / 60))),
     ],
     numbered: &[],
 };
@@ -100,13 +96,8 @@ fn language_and_country() -> (String, String) {
     (language.to_owned(), country.to_owned())
 }
 
-/// The seconds by which local time was ahead of UTC at that moment.
-pub fn utc_offset_at(unix_seconds: i64) -> i32 {
-    Timestamp::from_second(unix_seconds).map_or(0, |moment| TimeZone::system().to_offset(moment).seconds())
-}
-
 fn is_daylight_saving(_: &mut Vm, _: Oop) -> Answer<bool> {
-    Ok(TimeZone::system().to_offset_info(Timestamp::now()).dst().is_dst())
+    Ok(time_zone_now().1)
 }
 
 fn gather_entropy(vm: &mut Vm, _: Oop, buffer: Oop) -> Answer<bool> {

@@ -6,7 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use bytemuck::Pod;
-use simoun_image::{ClassIndex, Heap, Oop, Others};
+use simoun_image::{Heap, Oop, Others};
 use simoun_vm::plugin::{Answer, Failure, FromOop, IntoAnswer};
 
 #[inline(always)]
@@ -52,7 +52,7 @@ pub fn require(condition: bool, failure: Failure) -> Answer<()> {
 
 /// A pointer object with at least `count` slots, which a primitive may store into.
 pub fn require_writable(heap: &Heap, object: Oop, count: usize) -> Answer<()> {
-    let is_context = heap.class_index(object) == ClassIndex::CONTEXT;
+    let is_context = heap.class_index(object).is_context();
     require(heap.has_fields(object, count) && !is_context, Failure::BadReceiver)?;
     require(!heap.is_read_only(object), Failure::NoModification)
 }
@@ -112,4 +112,12 @@ impl FromOop for Text {
     fn from_oop(heap: &Heap, oop: Oop) -> Option<Text> {
         Some(Text(str::from_utf8(heap.bytes(oop)?).ok()?.to_owned()))
     }
+}
+
+/// The bytes that some elements of a bits object take, and log2 of an element's size.
+pub fn byte_range(heap: &Heap, buffer: Oop, start: usize, count: usize) -> Answer<(Range<usize>, u32)> {
+    let shift =
+        heap.format_of(buffer).filter(|format| format.is_bits()).ok_or(Failure::BadArgument)?.element_shift();
+    let elements = range(start, count, heap.element_count(buffer))?;
+    Ok((elements.start << shift..elements.end << shift, shift))
 }

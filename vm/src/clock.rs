@@ -2,9 +2,22 @@
 
 use std::time::{Duration, Instant, SystemTime};
 
-const MICROSECONDS_FROM_1901_TO_1970: i64 = 2_177_452_800_000_000;
+pub use crate::host::time_zone_at;
 
-pub struct Clock {
+pub const SECONDS_FROM_1901_TO_1970: i64 = 2_177_452_800;
+/// The millisecond clock wraps, so that it is a SmallInteger in every image.
+pub const MILLISECOND_MASK: i64 = (1 << 29) - 1;
+
+/// The reading of a millisecond clock that was zero at `origin`.
+pub fn milliseconds_since(origin: Instant) -> i64 {
+    origin.elapsed().as_millis() as i64 & MILLISECOND_MASK
+}
+
+pub fn time_zone_now() -> (i64, bool) {
+    time_zone_at(Clock::unix() / 1_000_000)
+}
+
+pub(crate) struct Clock {
     pub origin: Instant,
     pub started: i64,
     /// Seconds east of Greenwich.
@@ -21,7 +34,7 @@ impl Clock {
     }
 
     pub fn utc() -> i64 {
-        Self::unix() + MICROSECONDS_FROM_1901_TO_1970
+        Self::unix() + SECONDS_FROM_1901_TO_1970 * 1_000_000
     }
 
     pub fn local(&self) -> i64 {
@@ -29,7 +42,7 @@ impl Clock {
     }
 
     pub fn read_utc_offset() -> i64 {
-        crate::host::utc_offset_at(Self::unix() / 1_000_000)
+        time_zone_now().0
     }
 
     /// `None` for a moment too far off to be told from never.

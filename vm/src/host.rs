@@ -1,13 +1,13 @@
 //! What the VM asks of the operating system that the standard library has no call for.
 #![allow(unsafe_code)]
 
-/// Seconds east of Greenwich.
-pub fn utc_offset_at(unix_seconds: i64) -> i64 {
+/// The seconds east of Greenwich at that moment, and whether they include daylight saving.
+pub fn time_zone_at(unix_seconds: i64) -> (i64, bool) {
     // SAFETY: all zeroes is a valid `tm`, and both pointers are to locals.
     unsafe {
         let mut local = std::mem::zeroed();
         libc::localtime_r(&unix_seconds, &mut local);
-        local.tm_gmtoff
+        (local.tm_gmtoff, local.tm_isdst > 0)
     }
 }
 

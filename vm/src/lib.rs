@@ -9,7 +9,7 @@
 
 mod backtrace;
 mod block_contexts;
-mod clock;
+pub mod clock;
 mod cycles;
 mod errands;
 mod evaluation;

@@ -20,23 +20,9 @@ fn narrow_to_16(pixel: u32, place: u32) -> u32 {
     (channel(pixel >> 16) << 10 | channel(pixel >> 8) << 5 | channel(pixel)).max(1)
 }
 
-/// The colour of an index in the standard palette: named colours, greys, then a 6x6x6 cube.
+/// As a 32-bit pixel, where zero is transparent and so black is 1.
 fn palette_color(index: u32) -> u32 {
-    const NAMED: [u32; 9] =
-        [1, 0xFFFFFF, 0x808080, 0xFF0000, 0x00FF00, 0x0000FF, 0x00FFFF, 0xFFFF00, 0xFF00FF];
-    let grey = |thirty_seconds: u32| (thirty_seconds * 255 + 16) / 32 * 0x01_0101;
-    let color = match index {
-        0 => return 0,
-        1..10 => NAMED[index as usize - 1],
-        10..13 => grey((index - 9) * 4),
-        13..16 => grey((index - 8) * 4),
-        16..40 => grey(index - 15 + (index - 16) / 3),
-        _ => {
-            let cube = index - 40;
-            (((cube / 36) << 16 | (cube % 6) << 8 | (cube / 6 % 6)) * 0x33).max(1)
-        }
-    };
-    OPAQUE | color
+    if index == 0 { 0 } else { OPAQUE | crate::display::pixels::PALETTE[index as u8 as usize].max(1) }
 }
 
 impl Blit<'_> {

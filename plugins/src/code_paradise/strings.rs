@@ -104,7 +104,7 @@ pub fn includes(_: &mut Vm, text: Text, part: Text) -> Answer<bool> {
 /// Dictionaries in the image were filled by this hash, so it cannot be another.
 pub fn hash(_: &mut Vm, text: Text) -> Answer<u32> {
     const INITIAL: u32 = 0x3400;
-    const MULTIPLIER: u32 = 1_664_525;
+    const MULTIPLIER: u32 = simoun_image::primitive::HASH_MULTIPLIER as u32;
     Ok(text
         .0
         .iter()

@@ -2,7 +2,7 @@
 
 mod cursor;
 pub(crate) mod host_window;
-mod pixels;
+pub(crate) mod pixels;
 mod screen;
 
 use simoun_image::Oop;
@@ -38,7 +38,6 @@ pub(crate) const PLUGIN: Plugin = Plugin {
         (126, primitive!(defer_updates)),
         (127, primitive!(show_rectangle)),
         (133, primitive!(set_interrupt_key)),
-        (134, primitive!(set_interrupt_semaphore)),
         // Neither window system has a bell within reach.
         (140, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
         (141, primitive!(clipboard)),
@@ -187,15 +186,5 @@ fn set_input_semaphore(vm: &mut Vm, _: Oop, index: usize) -> Answer<()> {
 
 fn set_interrupt_key(vm: &mut Vm, _: Oop, keystroke: u32) -> Answer<()> {
     screen(vm).set_interrupt_key(keystroke);
-    Ok(())
-}
-
-fn set_interrupt_semaphore(vm: &mut Vm, _: Oop, semaphore: Oop) -> Answer<()> {
-    let heap = &mut vm.heap;
-    require(
-        semaphore == heap.nil() || heap.class_of(semaphore) == heap.special(Special::ClassSemaphore),
-        Failure::BadArgument,
-    )?;
-    heap.set_special(Special::InterruptSemaphore, semaphore);
     Ok(())
 }

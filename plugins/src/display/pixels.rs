@@ -19,7 +19,7 @@ pub fn from_five_bits(pixel: u32) -> u32 {
 }
 
 /// Every depth up to eight uses the start of this: ten named colours, greys, and a colour cube.
-const PALETTE: [u32; 256] = {
+pub const PALETTE: [u32; 256] = {
     const fn grey(thirty_seconds: u32) -> u32 {
         (thirty_seconds * 255 + 16) / 32 * 0x01_0101
     }

@@ -78,7 +78,7 @@ fn atom_bits(heap: &Heap, atom: Atom, value: Oop) -> Outcome<u64> {
     let float = heap.float_value(value);
     let integer = (heap.integer_value::<i128>(value))
         .filter(|integer| (i64::MIN.into()..=u64::MAX.into()).contains(integer))
-        .or_else(|| value.as_character().map(Into::into))
+        .or_else(|| heap.character_code(value).map(Into::into))
         .or_else(|| heap.boolean_value(value).map(Into::into))
         .or_else(|| (value == heap.nil()).then_some(0))
         .or(float.map(|float| float as i128))
@@ -101,7 +101,9 @@ pub fn atom_object(heap: &mut Heap, atom: Atom, bits: u64) -> Oop {
         Atom::Bool => heap.boolean(unsigned != 0),
         Atom::Integer { is_signed: true, .. } => heap.integer((bits << unused) as i64 >> unused),
         Atom::Integer { .. } => heap.integer(unsigned),
-        Atom::Character { .. } => Oop::character(unsigned as u32 & 0x3FFF_FFFF),
+        Atom::Character { .. } => {
+            heap.character(unsigned & u64::from(Oop::MAX_CHARACTER)).unwrap_or(heap.nil())
+        }
         Atom::Float => heap.float(f32::from_bits(bits as u32).into()),
         Atom::Double => heap.float(f64::from_bits(bits)),
     }

@@ -6,18 +6,17 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use simoun_image::{Heap, Oop};
+use simoun_vm::clock::{SECONDS_FROM_1901_TO_1970, time_zone_at};
 use simoun_vm::plugin::{Answer, Failure, Vm};
 
 use super::checked;
-use crate::host::utc_offset_at;
 use crate::objects::{HostName, host_string};
 
 /// A file's time as seconds since 1901: local, unless the image's header asks for UTC.
 pub fn image_time(heap: &Heap, unix_seconds: i64) -> i64 {
-    const SECONDS_FROM_1901_TO_1970: i64 = 2_177_452_800;
     const FILE_TIMES_IN_UTC: u64 = 1 << 9;
-    let offset = if heap.settings.has(FILE_TIMES_IN_UTC) { 0 } else { utc_offset_at(unix_seconds) };
-    unix_seconds.saturating_add(SECONDS_FROM_1901_TO_1970 + i64::from(offset))
+    let offset = if heap.settings.has(FILE_TIMES_IN_UTC) { 0 } else { time_zone_at(unix_seconds).0 };
+    unix_seconds.saturating_add(SECONDS_FROM_1901_TO_1970 + offset)
 }
 
 pub fn names_in(directory: &Path) -> io::Result<Vec<OsString>> {

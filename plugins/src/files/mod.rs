@@ -8,7 +8,6 @@ pub mod stand_ins;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::ops::Range;
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
@@ -20,7 +19,7 @@ pub use self::directories::working_directory;
 use self::handles::Handles;
 use self::open_file::OpenFile;
 use crate::host::untrusted_folder;
-use crate::objects::{HostName, range};
+use crate::objects::{HostName, byte_range};
 
 pub const PLUGIN: Plugin = Plugin {
     name: "FilePlugin",
@@ -191,14 +190,6 @@ fn descriptor_type(_: &mut Vm, _: Oop, descriptor: u64) -> Answer<i8> {
         Some(file) if checked(file.metadata())?.file_type().is_fifo() => PIPE,
         Some(_) => FILE,
     })
-}
-
-/// The bytes that some elements of a bits object take, and log2 of an element's size.
-fn byte_range(heap: &Heap, buffer: Oop, start: usize, count: usize) -> Answer<(Range<usize>, u32)> {
-    let shift =
-        heap.format_of(buffer).filter(|format| format.is_bits()).ok_or(Failure::BadArgument)?.element_shift();
-    let elements = range(start, count, heap.element_count(buffer))?;
-    Ok((elements.start << shift..elements.end << shift, shift))
 }
 
 fn read(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {

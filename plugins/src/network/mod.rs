@@ -7,7 +7,6 @@ mod resolver;
 mod socket;
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::ops::Range;
 use std::rc::Rc;
 
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -20,7 +19,7 @@ use self::readiness::{Watcher, Wishes};
 use self::resolver::{HOST, SERVICE};
 use self::socket::{Datagram, NO_ADDRESS, Socket};
 use crate::files::handles::Handles;
-use crate::objects::{Text, bytes, overwrite, range};
+use crate::objects::{Text, byte_range, bytes, overwrite};
 
 /// A primitive whose only argument is a socket.
 macro_rules! asking {
@@ -227,20 +226,12 @@ fn host_name_result(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
     overwrite(&mut vm.heap, string, resolver::host_name()?.as_bytes())
 }
 
-/// Where `count` elements from `start` are among the bytes of a buffer, and the size of one.
-fn byte_range(heap: &Heap, buffer: Oop, start: usize, count: usize) -> Answer<(Range<usize>, usize)> {
-    let (size, elements) =
-        (heap.bits::<u8>(buffer).ok_or(Failure::BadArgument)?.len(), heap.element_count(buffer));
-    let (part, width) = (range(start, count, elements)?, size.checked_div(elements).unwrap_or(1));
-    Ok((part.start * width..part.end * width, width))
-}
-
 /// The answer's size counts elements.
 fn receive_into(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<Datagram> {
     let (socket, heap) = socket_and_heap(vm, handle)?;
-    let (part, width) = byte_range(heap, buffer, start, count)?;
+    let (part, shift) = byte_range(heap, buffer, start, count)?;
     let received = socket.receive(&mut heap.bits_mut(buffer).ok_or(Failure::NoModification)?[part]);
-    Ok(Datagram { size: received.size / width, ..received })
+    Ok(Datagram { size: received.size >> shift, ..received })
 }
 
 fn receive(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
@@ -270,9 +261,9 @@ fn send_from(
     count: usize,
 ) -> Answer<usize> {
     let (socket, heap) = socket_and_heap(vm, handle)?;
-    let (part, width) = byte_range(heap, buffer, start, count)?;
+    let (part, shift) = byte_range(heap, buffer, start, count)?;
     let sent = socket.send(&heap.bits(buffer).ok_or(Failure::BadArgument)?[part], to);
-    Ok(sent.ok_or(Failure::OperationFailed)? / width)
+    Ok(sent.ok_or(Failure::OperationFailed)? >> shift)
 }
 
 fn send(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {

@@ -29,7 +29,6 @@ const DROPPED: i64 = 4;
 const CLOSE_REQUESTED: i64 = 2;
 const MAIN_WINDOW: i64 = 1;
 const WHEEL_NOTCH: f64 = 120.0;
-const MILLISECOND_MASK: i64 = 0x1FFF_FFFF;
 
 /// An image reads only one of the two queues, so the oldest entries of the other are dropped.
 const LONGEST_QUEUE: usize = 16_384;
@@ -165,7 +164,7 @@ impl Input {
     }
 
     fn record(&mut self, kind: Kind, [a, b, c, d, e]: [i64; 5]) {
-        let time = self.clock_origin.elapsed().as_millis() as i64 & MILLISECOND_MASK;
+        let time = simoun_vm::clock::milliseconds_since(self.clock_origin);
         enqueue(&mut self.events, [kind as i64, time, a, b, c, d, e, MAIN_WINDOW]);
         self.last_was_movement = false;
         // An image that polls is woken all the same: no semaphore has the index zero.

@@ -4,7 +4,7 @@ use simoun_image::Oop;
 use simoun_image::layout::Special;
 
 use super::processes::register;
-use crate::clock::Clock;
+use crate::clock::{Clock, MILLISECOND_MASK, milliseconds_since};
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
 
 pub const PLUGIN: Plugin = Plugin {
@@ -34,11 +34,8 @@ pub const PLUGIN: Plugin = Plugin {
     ],
 };
 
-/// The millisecond clock wraps, so that it is a SmallInteger in every image.
-const MILLISECOND_MASK: i64 = (1 << 29) - 1;
-
 fn milliseconds(vm: &Vm) -> i64 {
-    vm.clock.origin.elapsed().as_millis() as i64 & MILLISECOND_MASK
+    milliseconds_since(vm.clock.origin)
 }
 
 fn set_timer(vm: &mut Vm, semaphore: Oop, microseconds_from_now: Option<i64>) -> Answer<()> {
