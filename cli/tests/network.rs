@@ -117,6 +117,18 @@ fn other_processes_run_while_one_looks_up_a_name() {
 }
 
 #[test]
+fn an_image_saved_during_a_lookup_does_not_wait_for_it() {
+    let script = "!Object methodsFor: 'testing'!
+        save <primitive: 97>! !
+        | done isResumed | done := Semaphore new.
+        [nil resolverGetAddressInfo: 'localhost' with: '0' with: 0 with: 2 with: 1 with: 1. done signal] forkAt: Processor activePriority + 1.
+        isResumed := nil save. done wait. Smalltalk quitPrimitive: (isResumed ifTrue: [7] ifFalse: [6])";
+    let folder = Folder::new();
+    assert_eq!(start(&folder, script).child.wait().unwrap().code(), Some(6));
+    assert_eq!(folder.simoun().args(["--headless", "test.image"]).status().unwrap().code(), Some(7));
+}
+
+#[test]
 fn the_end_of_a_stream_is_seen_behind_its_last_bytes() {
     let script = "| listener client server | listener := Socket new family: 0 type: 0. client := Socket new family: 0 type: 0.
         nil socketConnectToPort: client handle with: #[127 0 0 1] with: listener listen. client settle.
