@@ -12,13 +12,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::thread::JoinHandle;
 
 use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
 
 use crate::address::Address;
 use crate::shared::{Entry, RoutineId, Shared, SideRecord};
 
-const MB: usize = 1 << 20;
+pub(crate) const MB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MB;
 const PAGE: usize = 4096;
 pub(crate) const EDEN_BYTES: usize = 4 * MB;
@@ -41,6 +42,7 @@ pub(crate) struct Space {
     pub old: Range<Address>,
     /// How far `prepare_beyond` has got.
     prepared: Address,
+    preparer: Option<JoinHandle<()>>,
 }
 
 impl Space {
@@ -70,6 +72,7 @@ impl Space {
             survivors: [low, high],
             eden,
             prepared: old.start,
+            preparer: None,
             old,
         };
         space.prefer_huge_pages(space.eden..space.eden + EDEN_BYTES);
@@ -125,24 +128,23 @@ impl Space {
 
     /// Has another thread fault in the memory after `top`, so that the scavenges which are about to
     /// tenure into it do not wait for the system to clear it.
-    pub fn prepare_beyond(&mut self, top: Address) {
-        let ahead = ((top - self.old.start) / 4).clamp(32 * MB, 1024 * MB);
-        let (start, end) = (self.prepared.max(top), self.old.end.min(top + ahead));
-        if start + ahead / 4 < end {
-            let (mapping, offsets) = (self.mapping.clone(), self.offset_of(start)..self.offset_of(end));
+    pub fn prepare_beyond(&mut self, top: Address, ahead: usize) {
+        const STRETCH: usize = 32 * MB;
+        let start = Address(self.prepared.max(top).0.next_multiple_of(HUGE_PAGE));
+        let end = self.old.end.min(top + ahead);
+        if start + ahead / 4 < end && self.preparer.as_ref().is_none_or(JoinHandle::is_finished) {
+            let (mapping, first, last) = (self.mapping.clone(), self.offset_of(start), self.offset_of(end));
             self.prepared = end;
-            // From the far end, or the VM would catch up and then clear every page a second time.
+            // Each stretch from its far end, or the VM would catch up and clear every page a second time.
             let populate = move || {
-                for offset in offsets.step_by(HUGE_PAGE).rev() {
-                    _ = mapping.advise_range(
-                        Advice::PopulateWrite,
-                        offset,
-                        HUGE_PAGE.min(mapping.len() - offset),
-                    );
+                for stretch in (first..last).step_by(STRETCH) {
+                    for offset in (stretch..last.min(stretch + STRETCH)).step_by(HUGE_PAGE).rev() {
+                        _ = mapping.advise_range(Advice::PopulateWrite, offset, HUGE_PAGE.min(last - offset));
+                    }
                 }
             };
             // Only advice, so neither a thread nor a kernel that refuses matters.
-            _ = std::thread::Builder::new().name("pages".into()).spawn(populate);
+            self.preparer = std::thread::Builder::new().name("pages".into()).spawn(populate).ok();
         }
     }
 

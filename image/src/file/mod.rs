@@ -53,7 +53,7 @@ pub fn read(mut file: impl Read + Seek, limit: usize) -> Result<Heap, LoadError>
     };
     (heap.special_objects, heap.settings) = (special_objects, header.settings);
     check_essentials(&heap)?;
-    heap.full_collection_at = Heap::next_full_collection(heap.old_bytes(), limit);
+    heap.full_collection_at = heap.grown_by(Heap::GROWTH);
     Ok(heap)
 }
 

@@ -120,7 +120,7 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, marking: Marking) -> Vec<Clas
         top.slice_mut((old_top - top) / 8).fill(POISON);
     }
     // What will be filled again before the next collection is worth keeping.
-    let kept = base + heap.gap_bytes + Heap::next_full_collection(heap.old_bytes(), heap.limit());
+    let kept = base + heap.gap_bytes + heap.grown_by(Heap::GROWTH);
     heap.space.release_top(kept..old_top);
     freed
 }

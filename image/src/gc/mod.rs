@@ -96,9 +96,13 @@ impl Heap {
     pub fn collect_old_space(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
         assert_eq!(self.young_bytes(), 0, "the nursery is tenured first");
         let start = Instant::now();
+        let before = self.old_bytes();
         let marking = mark::run(self, roots);
         let freed = compact::run(self, roots, marking);
-        self.full_collection_at = Self::next_full_collection(self.old_bytes(), self.limit());
+        // A heap that is still being built is left alone for longer.
+        let was_due = (1..=before).contains(&self.full_collection_at);
+        let was_futile = was_due && self.old_bytes() > before - before / 16;
+        self.full_collection_at = self.grown_by(Self::GROWTH + usize::from(was_futile));
         self.statistics.full_collections += 1;
         self.statistics.full_collection_time += start.elapsed();
         if self.is_stressed {

@@ -4,8 +4,11 @@ use std::ops::Range;
 
 use super::POISON;
 use crate::address::Address;
-use crate::space::{CARD_SHIFT, EDEN_BYTES, SURVIVOR_BYTES, UNCARDED_SLOTS};
+use crate::space::{CARD_SHIFT, EDEN_BYTES, MB, SURVIVOR_BYTES, UNCARDED_SLOTS};
 use crate::{Format, Header, Heap, Oop, Roots};
+
+/// How far ahead of its scan the scavenger fetches what copies refer to, in bytes.
+const LOOKAHEAD: usize = 256;
 
 struct Scavenger<'heap> {
     heap: &'heap mut Heap,
@@ -60,8 +63,11 @@ fn heap_after(to_top: Address, future: usize, old_top: Address, allocated: usize
     heap.shared().eden_top.set(heap.space.eden.0);
     let tenured = heap.old_top - old_top;
     heap.tenure_early = tenured + heap.young_bytes() > EDEN_BYTES / 2 + SURVIVOR_BYTES / 2;
+    // Clearing one huge page can take longer than a scavenge. A short run is spared the memory.
     if heap.tenure_early {
-        heap.space.prepare_beyond(heap.old_top);
+        heap.space.prepare_beyond(heap.old_top, (heap.old_bytes() / 4).clamp(32 * MB, 1024 * MB));
+    } else if heap.statistics.tenured_bytes > 8 * MB as u64 {
+        heap.space.prepare_beyond(heap.old_top, 8 * MB);
     }
     heap.statistics.tenured_bytes += tenured as u64;
     heap.statistics.allocated_bytes += allocated as u64;
@@ -192,10 +198,21 @@ impl Scavenger<'_> {
                 self.scan(object);
             }
             while self.old_scanned < self.heap.old_top {
+                self.prefetch_referents_ahead();
                 let object = self.old_scanned.object();
                 self.old_scanned = object.end();
                 self.scan(object);
             }
+        }
+    }
+
+    /// The words there need not be slots, since fetching from any address is harmless.
+    #[inline(always)]
+    fn prefetch_referents_ahead(&self) {
+        let ahead = self.old_scanned + LOOKAHEAD;
+        if ahead + 24 <= self.heap.old_top {
+            Address((ahead + 8).read() as usize).prefetch();
+            Address((ahead + 16).read() as usize).prefetch();
         }
     }
 

@@ -54,6 +54,9 @@ pub struct Heap {
 }
 
 impl Heap {
+    /// How many times its live size old space grows to before it is collected again.
+    pub(crate) const GROWTH: usize = 2;
+
     /// A heap that may grow to `limit` bytes, with no objects at all.
     pub(crate) fn reserve(dialect: Dialect, limit: usize) -> std::io::Result<Heap> {
         // The VM's own allocations cannot fail, and pinned objects leave gaps: both need room
@@ -62,7 +65,7 @@ impl Heap {
         let nil = Oop::from_bits(space.old.start.0 as u64);
         space.shared().false_object.set(Oop::from_bits(nil.bits() + FALSE_OFFSET as u64));
         space.shared().true_object.set(Oop::from_bits(nil.bits() + TRUE_OFFSET as u64));
-        Ok(Heap {
+        let mut heap = Heap {
             dialect,
             settings: Settings::default(),
             statistics: GcStatistics::default(),
@@ -74,12 +77,14 @@ impl Heap {
             gap_bytes: 0,
             survivor: (0, space.survivors[0]),
             tenure_early: false,
-            full_collection_at: Self::next_full_collection(0, limit),
+            full_collection_at: 0,
             is_stressed: false,
             limit,
             hash_seed: 0x2545_F491,
             space,
-        })
+        };
+        heap.full_collection_at = heap.grown_by(Self::GROWTH);
+        Ok(heap)
     }
 
     /// A heap that holds only `nil`, `false` and `true`, which are instances of the classes that
@@ -195,8 +200,9 @@ impl Heap {
     }
 
     /// Growing by a factor keeps the total cost of collecting linear in what is allocated.
-    pub(crate) fn next_full_collection(live: usize, limit: usize) -> usize {
+    pub(crate) fn grown_by(&self, factor: usize) -> usize {
         const LEAST_GROWTH: usize = 48 << 20;
-        (live + live.max(LEAST_GROWTH)).min(limit.max(live + EDEN_BYTES))
+        let live = self.old_bytes();
+        (factor * live).max(live + LEAST_GROWTH).min(self.limit.max(live + EDEN_BYTES))
     }
 }
