@@ -201,6 +201,19 @@ impl Maps {
         span.of(&self.locations)
     }
 
+    pub fn has_loops(&self) -> bool {
+        self.safepoints.iter().any(|safepoint| safepoint.kind == SafepointKind::Poll)
+    }
+
+    /// How many activations the deepest scope has around it, itself included.
+    pub fn depth(&self) -> usize {
+        let mut depths = Vec::with_capacity(self.scopes.len());
+        for scope in &self.scopes {
+            depths.push(1 + scope.caller.map_or(0, |(caller, _)| depths[caller as usize]));
+        }
+        depths.into_iter().max().unwrap_or(0)
+    }
+
     /// What the instruction at `offset` was compiled from.
     pub fn position(&self, offset: usize) -> Option<SourcePosition> {
         let after = self.positions.partition_point(|position| position.offset as usize <= offset);

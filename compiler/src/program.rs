@@ -60,6 +60,8 @@ pub trait Program {
     fn heap(&self) -> &Heap;
     fn side(&self) -> &SideArea;
     fn body(&self, routine: RoutineId) -> Rc<Body>;
+    /// The bytes and the maps of the routine's own optimised code.
+    fn optimised_code(&self, routine: RoutineId) -> Option<(usize, &Maps)>;
     /// False for a routine that must stay interpreted, or is no more.
     fn may_inline(&self, routine: RoutineId) -> bool;
     /// The block at `start` in `method`, or the CompiledBlock `method`.

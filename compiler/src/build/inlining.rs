@@ -16,6 +16,9 @@ const MAX_RECURSION: usize = 2;
 /// as many, nothing is.
 const NODE_BUDGET: usize = 2500;
 
+/// In bytes of machine code.
+const LARGE_CODE: usize = 4000;
+
 /// Limits in instructions.
 const TINY: usize = 12;
 const WARM: usize = 45;
@@ -84,9 +87,21 @@ impl Builder<'_> {
             {
                 "its quick code has not run"
             }
+            _ if !takes_block && self.is_better_alone(callee) => "its own optimised code has more room",
             _ if body.instruction_count() > limit && nodes > NODE_BUDGET => "the budget is spent",
             _ if body.instruction_count() > limit => "it is too large for how often it runs",
             _ => return None,
+        })
+    }
+
+    /// Inlined, it would have only what is left of the budget and the depth, so its innermost loops
+    /// would be the part that is cut off. Beside those, the call costs nothing.
+    fn is_better_alone(&self, callee: RoutineId) -> bool {
+        self.program.optimised_code(callee).is_some_and(|(bytes, maps)| {
+            let is_too_deep = || {
+                self.program.body(callee).makes_closures && self.activations.len() + maps.depth() > MAX_DEPTH
+            };
+            maps.has_loops() && (bytes > LARGE_CODE || is_too_deep())
         })
     }
 

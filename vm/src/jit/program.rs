@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use simoun_compiler::{Lessons, Program, SendSite};
+use simoun_compiler::maps::Maps;
+use simoun_compiler::{Lessons, Program, Request, SendSite, Start, Tier};
 use simoun_image::bytecode::Body;
 use simoun_image::shared::{BranchCounts, RoutineId, Site};
 use simoun_image::{ClassIndex, Heap, Oop, SideArea};
@@ -22,6 +23,11 @@ impl Program for Vm {
 
     fn body(&self, routine: RoutineId) -> Rc<Body> {
         self.routine(routine).body.clone()
+    }
+
+    fn optimised_code(&self, routine: RoutineId) -> Option<(usize, &Maps)> {
+        let request = Request { routine, tier: Tier::Optimised, start: Start::Activation };
+        self.routine(routine).tiers.code(request).map(|code| (code.instruction_bytes, &code.maps))
     }
 
     fn may_inline(&self, routine: RoutineId) -> bool {
