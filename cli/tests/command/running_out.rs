@@ -69,3 +69,16 @@ fn garbage_made_on_the_way_back_from_a_recursion_is_collected() {
         Array basicNew: 30000; basicNew: 30000; basicNew: 30000; basicNew: 30000. ^n'. nil up: 2500";
     simoun(&["eval", "--max-heap=32M", script]).prints("2500");
 }
+
+#[test]
+fn a_method_that_the_compiler_refuses_is_logged_and_interpreted() {
+    let scratch = Scratch::new();
+    let statements = "sum := sum + n. ".repeat(1500);
+    scratch.write(
+        "long.st",
+        format!("Object compile: 'long: n | sum | sum := 0. {statements} ^sum'. nil long: 3"),
+    );
+    // No code may take more than a quarter of the zone.
+    let outcome = scratch.shell("SIMOUN_LOG=warn prlimit --fsize=150000 \"$0\" eval --jit=eager -f long.st");
+    outcome.prints("4500").complains("refused Object>>long:");
+}

@@ -271,3 +271,14 @@ impl Vm {
         self.set_code(id, best);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_the_compiler_is_a_refusal_that_names_it() {
+        let refusal = contained::<()>(|| panic!("no register for v{}", 7)).unwrap_err();
+        assert_eq!(refusal, Refusal::Fault("no register for v7".to_owned()));
+    }
+}
