@@ -220,9 +220,25 @@ impl Oop {
     #[inline(always)]
     pub(crate) fn followed(mut self) -> Oop {
         while !self.is_immediate() && self.header().is_forwarder() {
-            self = self.slot(0).oop();
+            self = self.next_in_chain();
         }
         self
+    }
+
+    /// What this forwarder leads to. If that is another, it is bypassed from now on, so that an object
+    /// which becomes one thing after another does not cost more each time.
+    #[cold]
+    fn next_in_chain(self) -> Oop {
+        let next = self.slot(0).oop();
+        let is_remembered = |oop: Oop| oop.header().has(Header::REMEMBERED);
+        // Only past a remembered forwarder can an old one come upon a young object that it is not known for.
+        if !next.is_immediate()
+            && next.header().is_forwarder()
+            && (is_remembered(self) || !is_remembered(next))
+        {
+            self.slot(0).set_oop(next.slot(0).oop());
+        }
+        next
     }
 
     /// Keeps the size, so that the heap stays walkable.

@@ -87,7 +87,12 @@ impl Scavenger<'_> {
             if !oop.header().is_forwarder() {
                 return Err(oop);
             }
-            oop = oop.slot(0).oop();
+            let next = oop.slot(0).oop();
+            // Many objects may lead into one long chain, so each halves it.
+            if self.is_condemned(next) && next.header().is_forwarder() {
+                oop.slot(0).set_oop(next.slot(0).oop());
+            }
+            oop = next;
         }
         Ok(oop)
     }
