@@ -52,7 +52,7 @@ impl Launch {
         prepare(vm, &signals)?;
         self.reports.profile.start(vm, self.reports.stats.is_some())?;
 
-        let status = match vm.run() {
+        let mut status = match vm.run() {
             Ending::Quit(status) => ExitCode::from(status as u8),
             Ending::Terminated => signals.exit_status(),
             Ending::Fault(report) => {
@@ -60,7 +60,9 @@ impl Launch {
                 ExitCode::FAILURE
             }
         };
-        simoun_plugins::close_files(vm);
+        if !simoun_plugins::close_files(vm) {
+            status = ExitCode::FAILURE;
+        }
         if let Some(recording) = vm.stop_profiling() {
             let stats = self.reports.stats.iter().try_for_each(|file| stats::write(vm, &recording, file));
             self.reports.profile.write(&recording).and(stats)?;

@@ -59,4 +59,6 @@ fn files_that_were_left_open_are_flushed() {
     let scratch = Scratch::new();
     scratch.run(&["eval", "(FileStream fileNamed: 'open.txt') nextPutAll: 'kept'"]).exits(0);
     assert_eq!(scratch.read("open.txt"), b"kept");
+    let lost = scratch.run(&["eval", "(FileStream fileNamed: '/dev/full') nextPutAll: 'lost'"]);
+    lost.exits(1).complains("No space left");
 }

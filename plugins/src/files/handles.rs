@@ -58,6 +58,10 @@ impl<T> Handles<T> {
         self.open.get_mut(&self.key(heap, handle)?).ok_or(Failure::Generic)
     }
 
+    pub fn into_values(self) -> impl Iterator<Item = T> {
+        self.open.into_values()
+    }
+
     pub fn remove(&mut self, heap: &Heap, handle: Oop) -> Answer<T> {
         self.open.remove(&self.key(heap, handle)?).ok_or(Failure::Generic)
     }

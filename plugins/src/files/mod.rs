@@ -74,11 +74,15 @@ impl Stream {
         }
     }
 
-    fn flush(&mut self) -> Answer<()> {
-        checked(match self {
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
             Stream::File(file) | Stream::Input(file) => file.flush(),
             Stream::Output { sink, .. } => even_if_unread(sink.flush()),
-        })
+        }
+    }
+
+    fn close(mut self) -> io::Result<()> {
+        self.flush().inspect_err(|error| log::error!("a file lost its last writes: {error}"))
     }
 }
 
@@ -140,13 +144,13 @@ fn open_new(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer {
 
 fn close(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
-    streams.remove(heap, handle)?.flush()
+    checked(streams.remove(heap, handle)?.close())
 }
 
-/// Writes out and closes the files that the image left open. Dropping the VM does the same, so
-/// call this before exiting without dropping it.
-pub fn close_files(vm: &mut Vm) {
-    *vm.state::<Handles<Stream>>() = Handles::default();
+/// Writes out and closes the files that the image left open, and answers whether nothing was lost.
+pub fn close_files(vm: &mut Vm) -> bool {
+    let streams = std::mem::take(vm.state::<Handles<Stream>>());
+    streams.into_values().filter_map(|stream| stream.close().err()).count() == 0
 }
 
 fn standard_file(descriptor: u64) -> Option<File> {
@@ -236,7 +240,7 @@ fn set_position(vm: &mut Vm, _: Oop, handle: Oop, position: u64) -> Answer<()> {
 }
 
 fn flush(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
-    stream(vm, handle)?.0.flush()
+    checked(stream(vm, handle)?.0.flush())
 }
 
 fn sync(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {

@@ -159,14 +159,6 @@ impl OpenFile {
     }
 }
 
-impl Drop for OpenFile {
-    fn drop(&mut self) {
-        if let Err(error) = self.flush() {
-            log::warn!("a file lost its last writes: {error}");
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -19,7 +19,7 @@ pub fn run(image: &Path, script: &str) -> Box<Vm> {
     let mut vm = Vm::new(heap, simoun_plugins::all(), options).unwrap();
     assert_eq!(vm.run(), Ending::Quit(0));
     assert_eq!(vm.heap.verify(), Ok(()));
-    simoun_plugins::close_files(&mut vm);
+    assert!(simoun_plugins::close_files(&mut vm));
     vm
 }
 
