@@ -74,7 +74,6 @@ fn bench(args: &simoun_benchmarks::Args, vm: &VmArgs) -> Result<ExitCode> {
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Unlike `eprintln!`, this does not panic when stderr has been closed.
 fn complain(message: impl Display) {
-    _ = writeln!(std::io::stderr(), "simoun: {message}");
+    simoun_vm::report(format_args!("simoun: {message}\n"));
 }

@@ -91,7 +91,13 @@ impl Shared {
 
     #[inline(always)]
     pub fn is_tripped(&self, sp: usize) -> bool {
-        sp as u16 <= self.stack_limit.load(Ordering::Relaxed)
+        Self::is_past(sp, self.stack_limit.load(Ordering::Relaxed))
+    }
+
+    /// A limit is an offset in a segment.
+    #[inline(always)]
+    pub fn is_past(sp: usize, limit: u16) -> bool {
+        sp as u16 <= limit
     }
 
     #[inline(always)]

@@ -26,7 +26,7 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub fn new() -> Clock {
-        Clock { origin: Instant::now(), started: Self::utc(), utc_offset: Self::read_utc_offset() }
+        Clock { origin: Instant::now(), started: Self::utc(), utc_offset: time_zone_now().0 }
     }
 
     pub fn unix() -> i64 {
@@ -39,10 +39,6 @@ impl Clock {
 
     pub fn local(&self) -> i64 {
         Self::utc() + self.utc_offset * 1_000_000
-    }
-
-    pub fn read_utc_offset() -> i64 {
-        time_zone_now().0
     }
 
     /// `None` for a moment too far off to be told from never.

@@ -24,7 +24,7 @@ impl Vm {
         // Requests are read after this, so one that trips the limit meanwhile is not lost.
         self.heap.shared().stack_limit.store(Shared::UNTRIPPED, Ordering::SeqCst);
         self.name_samples_of_active_process();
-        if self.sp().0 as u16 <= Shared::UNTRIPPED {
+        if Shared::is_past(self.sp().0, Shared::UNTRIPPED) {
             if self.is_interpreted(self.top()) && self.top().depth() > u8::MAX.into() {
                 return self
                     .fault("a frame's stack keeps growing: the image returns values that nothing asked for");
@@ -32,8 +32,7 @@ impl Vm {
             self.overflow();
         }
         self.cut_up_long_segment();
-        self.spill_surplus();
-        if let Err(exhausted) = self.collect_if_needed() {
+        if let Err(exhausted) = self.make_room() {
             return exhausted;
         }
         if !may_switch {
@@ -58,10 +57,7 @@ impl Vm {
     /// This bounds what it takes meanwhile, and then goes on with `transfer`.
     #[cold]
     pub(crate) fn catch_up(&mut self, transfer: Transfer) -> Transfer {
-        self.during(transfer, |vm| {
-            vm.spill_surplus();
-            vm.collect_if_needed()
-        })
+        self.during(transfer, Vm::make_room)
     }
 
     #[inline(always)]
@@ -69,10 +65,11 @@ impl Vm {
         self.heap.wants_scavenge() || self.segments.has_surplus() || self.heap.wants_full_collection()
     }
 
-    fn spill_surplus(&mut self) {
+    fn make_room(&mut self) -> Result<(), Transfer> {
         for id in self.segments.surplus() {
             self.spill_segment(id);
         }
+        self.collect_if_needed()
     }
 
     /// May change the active process, but not the stack.

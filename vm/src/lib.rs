@@ -36,6 +36,7 @@ mod transfer;
 mod vm;
 
 pub use events::{EventSource, Request, Signaller};
+pub use host::report;
 pub use options::{JitMode, Options};
 pub use primitives::{PrimitiveName, PrimitiveTable};
 pub use sandbox::Sandbox;

@@ -135,6 +135,16 @@ impl SpecialSelector {
         ]
     };
 
+    #[rustfmt::skip]
+    pub const fn name(self) -> &'static str {
+        [
+            "+", "-", "<", ">", "<=", ">=", "=", "~=",
+            "*", "/", "\\\\", "@", "bitShift:", "//", "bitAnd:", "bitOr:",
+            "at:", "at:put:", "size", "next", "nextPut:", "atEnd", "==", "class",
+            "~~", "value", "value:", "do:", "new", "new:", "x", "y",
+        ][self as usize]
+    }
+
     #[inline(always)]
     pub const fn argument_count(self) -> usize {
         use SpecialSelector::*;

@@ -5,7 +5,6 @@ use simoun_image::layout::{Special, association, behavior, context, process, sch
 use simoun_image::{ClassIndex, Format, Heap, Oop};
 
 use super::classes::Classes;
-use crate::compiler::SPECIAL_SELECTORS;
 use crate::linker::Linker;
 
 const SPECIAL_OBJECT_COUNT: usize = 60;
@@ -73,8 +72,8 @@ pub fn make_special_objects(linker: &mut Linker, classes: &Classes) {
         let selector = linker.symbol(name);
         linker.heap.set_special(which, selector);
     }
-    let selectors: Vec<Oop> = (SPECIAL_SELECTORS.iter().zip(SpecialSelector::ALL))
-        .flat_map(|(name, selector)| [linker.symbol(name), Oop::small(selector.argument_count() as i64)])
+    let selectors: Vec<Oop> = (SpecialSelector::ALL.iter())
+        .flat_map(|selector| [linker.symbol(selector.name()), Oop::small(selector.argument_count() as i64)])
         .collect();
     let mut errors = vec![linker.heap.nil()];
     errors.extend(PRIMITIVE_ERRORS.map(|name| linker.symbol(name)));

@@ -4,17 +4,10 @@
 //! as a `Fragment`, so each jump gets its shortest form at once.
 
 use rustc_hash::FxHashMap;
+use simoun_image::bytecode::SpecialSelector;
 
 use super::syntax::Constant;
 use super::{Code, Literal};
-
-/// The selectors that have a bytecode of their own, in its order.
-#[rustfmt::skip]
-pub const SPECIAL_SELECTORS: [&str; 32] = [
-    "+", "-", "<", ">", "<=", ">=", "=", "~=", "*", "/", "\\\\", "@", "bitShift:", "//", "bitAnd:", "bitOr:",
-    "at:", "at:put:", "size", "next", "nextPut:", "atEnd", "==", "class",
-    "~~", "value", "value:", "do:", "new", "new:", "x", "y",
-];
 
 pub mod op {
     pub const PUSH_INSTANCE: u8 = 0;
@@ -234,7 +227,7 @@ impl Assembler {
 
     pub fn send(&mut self, selector: &str, arity: usize) {
         let stack_change = -(arity as isize);
-        if let Some(index) = SPECIAL_SELECTORS.iter().position(|special| *special == selector) {
+        if let Some(index) = SpecialSelector::ALL.iter().position(|special| special.name() == selector) {
             return self.emit(&[op::SEND_SPECIAL + index as u8], stack_change);
         }
         let index = self.literal(Literal::Constant(Constant::symbol(selector)));

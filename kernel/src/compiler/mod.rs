@@ -14,7 +14,6 @@ mod scanner;
 pub(crate) mod syntax;
 mod tree;
 
-pub use assembler::SPECIAL_SELECTORS;
 pub use error::{SyntaxError, with_plain_line_ends};
 pub use syntax::Constant;
 

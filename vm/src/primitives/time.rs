@@ -4,7 +4,7 @@ use simoun_image::Oop;
 use simoun_image::layout::Special;
 
 use super::processes::register;
-use crate::clock::{Clock, MILLISECOND_MASK, milliseconds_since};
+use crate::clock::{Clock, MILLISECOND_MASK, milliseconds_since, time_zone_now};
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
 
 pub const PLUGIN: Plugin = Plugin {
@@ -54,13 +54,13 @@ fn signal_at_microseconds(vm: &mut Vm, _: Oop, semaphore: Oop, time: i64) -> Ans
 }
 
 fn update_time_zone(vm: &mut Vm, _: Oop) -> Answer<()> {
-    vm.clock.utc_offset = Clock::read_utc_offset();
+    vm.clock.utc_offset = time_zone_now().0;
     Ok(())
 }
 
 /// The time and the zone's offset, in a new Array or in the first two slots of the argument.
 fn with_offset(vm: &mut Vm, arguments: Arguments, microseconds: i64) -> Answer {
-    vm.clock.utc_offset = Clock::read_utc_offset();
+    vm.clock.utc_offset = time_zone_now().0;
     let values = [vm.heap.integer(microseconds), Oop::small(vm.clock.utc_offset)];
     if arguments.count() == 0 {
         return Ok(vm.heap.new_array(&values));

@@ -9,13 +9,6 @@ use simoun_image::shared::RoutineId;
 
 use crate::Vm;
 
-#[rustfmt::skip]
-const SPECIAL_SELECTORS: [&str; 32] = [
-    "+", "-", "<", ">", "<=", ">=", "=", "~=", "*", "/", "\\\\", "@", "bitShift:", "//", "bitAnd:", "bitOr:",
-    "at:", "at:put:", "size", "next", "nextPut:", "atEnd", "==", "class",
-    "~~", "value", "value:", "do:", "new", "new:", "x", "y",
-];
-
 /// What an instruction does, and what to. `literal` names the literal at an index.
 fn words(instruction: Instruction, literal: &dyn Fn(usize) -> String) -> (&'static str, String) {
     let operand = |operand| match operand {
@@ -51,7 +44,7 @@ fn words(instruction: Instruction, literal: &dyn Fn(usize) -> String) -> (&'stat
             if lookup == Lookup::Ordinary { "send" } else { "super send" },
             match selector {
                 Selector::Literal(index) => literal(index),
-                Selector::Special(special) => SPECIAL_SELECTORS[special as usize].to_owned(),
+                Selector::Special(special) => special.name().to_owned(),
             },
         ),
         Instruction::Jump(target) => ("jump", format!("to {target}")),
