@@ -20,6 +20,7 @@ mod integers;
 mod jpeg;
 mod network;
 mod objects;
+mod scratch;
 mod simd;
 pub mod sound;
 mod strings;
@@ -30,10 +31,9 @@ mod vectors;
 pub mod window;
 mod zip;
 
+pub use files::close_files;
 pub use files::stand_ins::stand_in_for;
 use simoun_vm::plugin::Plugin;
-
-pub use files::close_files;
 
 pub fn all() -> Vec<Plugin> {
     vec![
@@ -64,6 +64,7 @@ pub fn all() -> Vec<Plugin> {
         integers::PLUGIN,
         jpeg::PLUGIN,
         network::PLUGIN,
+        scratch::PLUGIN,
         sound::PLUGIN,
         strings::PLUGIN,
         #[cfg(feature = "tls")]

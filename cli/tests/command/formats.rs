@@ -160,6 +160,13 @@ fn starts_on_both_vms(image: (Scratch, PathBuf)) {
     assert_eq!(notes, [1, 2, 3, 4].map(|visit| format!("{visit} with 0 debuggers")));
 }
 
+fn draws_as_its_own_vm_does(image: (Scratch, PathBuf)) {
+    let [theirs, ours, ..] = take_turns(image, &squeak_vm(), include_str!("../scripts/effects.st"));
+    assert_eq!(theirs.lines().count(), 40 * 10);
+    ours.lines().zip(theirs.lines()).for_each(|(ours, theirs)| assert_eq!(ours, theirs));
+    assert_eq!(ours.len(), theirs.len());
+}
+
 fn exchanges_projects(image: (Scratch, PathBuf)) {
     let notes = take_turns(image, &squeak_vm(), include_str!("../scripts/projects.st"));
     assert_eq!(notes, ["#(false 107 1.5)", "#(false 207 3.0)", "#(false 307 4.5)", "#(false 407 6.0)"]);
@@ -189,6 +196,7 @@ tests! {
     debian_scratch_has_segments "needs Debian's scratch": has_segments(debian_scratch());
     debian_scratch_alternates "needs Debian's scratch and squeak-vm": alternates(debian_scratch(), squeak_vm());
     debian_scratch_starts_on_both_vms "needs Debian's scratch and squeak-vm": starts_on_both_vms(debian_scratch());
+    debian_scratch_has_effects "needs Debian's scratch and squeak-vm": draws_as_its_own_vm_does(debian_scratch());
     etoys_starts_on_both_vms "needs etoys in $SIMOUN_CORPUS, and squeak-vm": starts_on_both_vms(from_corpus("etoys"));
     etoys_exchanges_projects "needs etoys in $SIMOUN_CORPUS, and squeak-vm": exchanges_projects(from_corpus("etoys"));
     etoys_runs "needs etoys in $SIMOUN_CORPUS": sees_32_bits(from_corpus("etoys"));

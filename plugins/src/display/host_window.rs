@@ -64,7 +64,7 @@ fn resize(vm: &mut Vm, receiver: Oop, window: u32, width: u16, height: u16) -> A
     screen_size(vm, receiver)
 }
 
-fn set_title(vm: &mut Vm, _: Oop, window: u32, title: Oop) -> Answer<()> {
+pub fn set_title(vm: &mut Vm, _: Oop, window: u32, title: Oop) -> Answer<()> {
     const LONGEST_TITLE: usize = 512;
     require_main(window)?;
     let title = String::from_utf8_lossy(bytes(&vm.heap, title)?);
