@@ -45,6 +45,20 @@ fn a_server_keeps_many_connections_apart() {
 }
 
 #[test]
+fn closing_does_not_wait_for_a_peer_that_reads_nothing() {
+    let script = "| listener caller | listener := Socket new family: 0 type: 0. listener listen say.
+        #(socketCloseConnection: socketDestroy:) do: [:ending |
+            caller := listener nextCaller handle.
+            nil socketSetOptions: caller with: 'SO_LINGER' with: '100000'.
+            [(nil socketSendDataBufCount: caller with: (String new: 65536) with: 1 with: 65536) > 0] whileTrue.
+            nil perform: ending with: caller. ending say]";
+    let folder = Folder::new();
+    let server = start(&folder, script);
+    let _clients = [server.line().parse().unwrap(); 2].map(connect);
+    server.expect(&["#socketCloseConnection:", "#socketDestroy:"]);
+}
+
+#[test]
 fn a_stream_that_overfills_the_buffers_arrives_whole() {
     let folder = Folder::new();
     let server = start(&folder, ECHO_SERVER);

@@ -192,15 +192,21 @@ impl Socket {
 
     /// The system goes on sending what it has been given.
     pub fn close(&mut self) {
-        (self.host, self.caller, self.state) = (None, None, State::Closed);
+        self.let_go(None);
+        (self.caller, self.state) = (None, State::Closed);
         self.unread.clear();
         self.watcher.just_used.set(None);
         self.watcher.signaller.signal_semaphores(self.wishes.grant_all().collect());
     }
 
     pub fn abort(&mut self) {
-        _ = self.host().and_then(|host| host.set_linger(Some(Duration::ZERO)));
+        self.let_go(Some(Duration::ZERO));
         self.close();
+    }
+
+    /// With any longer `SO_LINGER` that the image has set, the system would make the whole VM wait.
+    fn let_go(&mut self, linger: Option<Duration>) {
+        _ = self.host.take().map(|host| host.set_linger(linger));
     }
 
     pub fn has_data(&mut self) -> bool {
@@ -320,5 +326,6 @@ impl Drop for Socket {
     fn drop(&mut self) {
         let Wishes { connection, reading, writing, .. } = &*self.wishes;
         [connection, reading, writing].iter().for_each(|wish| wish.set_pending(false));
+        self.let_go(None);
     }
 }
