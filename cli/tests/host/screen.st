@@ -3,6 +3,8 @@
 beDisplay <primitive: 102> self error: 'not a form'!
 beCursor <primitive: 101> self error: 'not a cursor'!
 screenSize <primitive: 106> self error: 'no size'!
+scaleFactor <primitive: 'primitiveScreenScaleFactor'> self error: 'no scale'!
+fullScreen: on <primitive: 233> self error: 'no screen'!
 showLeft: left right: right top: top bottom: bottom <primitive: 127> self error: 'not shown'!
 inputSemaphore: index <primitive: 93> self error: 'no semaphore'!
 nextEventInto: array <primitive: 94> self error: 'no events'!
@@ -11,6 +13,9 @@ polledButtons <primitive: 107> self error: 'no buttons'!
 polledPoint <primitive: 90> self error: 'no mouse'!
 clipboard <primitive: 141> self error: 'no clipboard'!
 clipboard: text <primitive: 141> self error: 'no clipboard'!
+
+awaitSize: size
+	[self screenSize = size] whileFalse: [(Delay forMilliseconds: 20) wait]!
 
 awaitEvent
 	| event |

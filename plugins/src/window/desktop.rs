@@ -1,6 +1,5 @@
 //! The main thread's event loop. It sleeps until the user or the VM has something for it.
 
-use std::error::Error;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,13 +11,17 @@ use winit::application::ApplicationHandler;
 use winit::dpi::{PhysicalPosition, PhysicalSize};
 use winit::event::{KeyEvent, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, DeviceEvents, EventLoop};
+use winit::platform::wayland::{ActiveEventLoopExtWayland, WindowAttributesExtWayland};
 use winit::window::{CustomCursor, Fullscreen, Window, WindowId};
 
+use super::clipboard::Clipboard;
 use super::input::Press;
 use super::presenter::{self, Presenter};
-use super::{Command, LARGEST_SIDE, Link, Shared, WindowError, keys, lock};
+use super::{Command, LARGEST_SIDE, Link, Opened, Outcome, Shared, WindowError, keys, lock};
 use crate::display::Cursor;
 
+/// Desktops match this with `simoun.desktop`, on X11 too.
+const APPLICATION: &str = "simoun";
 /// Drawing that comes faster than this is gathered into one frame.
 const FRAME_INTERVAL: Duration = Duration::from_millis(8);
 /// How far a touchpad scrolls for one notch of a wheel.
@@ -70,14 +73,21 @@ struct Application {
     failure: Option<WindowError>,
 }
 
+impl Application {
+    fn open(&mut self, events: &ActiveEventLoop, title: String, shared: Arc<Shared>) -> Outcome<Opened> {
+        // It has to be listening by the time that the window is given the keyboard.
+        let clipboard = Clipboard::on(events.owned_display_handle())?;
+        Ok((self.view.insert(View::open(events, title, shared)?).presenter.name(), clipboard))
+    }
+}
+
 impl ApplicationHandler<Command> for Application {
     fn resumed(&mut self, _: &ActiveEventLoop) {}
 
     fn user_event(&mut self, events: &ActiveEventLoop, command: Command) {
         match (command, &mut self.view) {
             (Command::Open { title, shared, opened }, _) => {
-                let view = View::open(events, title, shared).map_err(WindowError::because);
-                _ = opened.send(view.map(|view| self.view.insert(view).presenter.name()));
+                _ = opened.send(self.open(events, title, shared).map_err(WindowError::because));
             }
             (Command::Close, _) => {
                 self.view = None;
@@ -125,6 +135,8 @@ struct View {
     window: Rc<Window>,
     shared: Arc<Shared>,
     size: PhysicalSize<u32>,
+    /// The size that the image last asked for.
+    image_size: PhysicalSize<u32>,
     is_stale: bool,
     next_frame: Instant,
     /// The files of one drop arrive one by one.
@@ -132,27 +144,41 @@ struct View {
 }
 
 impl View {
-    fn open(events: &ActiveEventLoop, title: String, shared: Arc<Shared>) -> Result<View, Box<dyn Error>> {
+    fn open(events: &ActiveEventLoop, title: String, shared: Arc<Shared>) -> Outcome<View> {
         let size = PhysicalSize::<u32>::from(lock(&shared.geometry).size);
         let attributes = Window::default_attributes().with_title(title).with_inner_size(size);
-        let window = Rc::new(events.create_window(attributes)?);
+        let window = Rc::new(events.create_window(attributes.with_name(APPLICATION, APPLICATION))?);
+        // Images ask for the scale as they start. A compositor may not tell it until the window is shown.
+        let monitors = events.available_monitors().map(|monitor| monitor.scale_factor());
+        let is_untold = events.is_wayland() && window.scale_factor() == 1.0;
+        let likely_scale = monitors.reduce(f64::min).filter(|_| is_untold);
         let mut geometry = lock(&shared.geometry);
-        geometry.scale_factor = window.scale_factor();
+        geometry.scale_factor = likely_scale.unwrap_or(window.scale_factor());
         geometry.position = window.outer_position().ok().map(Into::into);
         drop(geometry);
         let presenter = presenter::for_window(&window)?;
         let next_frame = Instant::now();
-        Ok(View { presenter, window, shared, size, is_stale: true, next_frame, dropped_files: Vec::new() })
+        Ok(View {
+            presenter,
+            window,
+            shared,
+            size,
+            image_size: size,
+            is_stale: true,
+            next_frame,
+            dropped_files: Vec::new(),
+        })
     }
 
-    fn present(&mut self) -> Result<(), Box<dyn Error>> {
+    fn present(&mut self) -> Outcome {
         (self.is_stale, self.next_frame) = (false, Instant::now() + FRAME_INTERVAL);
         self.presenter.present(&self.shared.frame, self.size.width as usize, self.size.height as usize)
     }
 
     fn resize(&mut self, width: u16, height: u16) {
+        self.image_size = (width, height).into();
         // Wayland answers at once, and X11 with an event.
-        if let Some(size) = self.window.request_inner_size(PhysicalSize::new(width, height)) {
+        if let Some(size) = self.window.request_inner_size(self.image_size) {
             self.handle(WindowEvent::Resized(size));
         }
     }
@@ -180,8 +206,12 @@ impl View {
                 self.expose();
             }
             WindowEvent::Moved(position) => lock(&self.shared.geometry).position = Some(position.into()),
-            WindowEvent::ScaleFactorChanged { scale_factor, .. } => {
+            WindowEvent::ScaleFactorChanged { scale_factor, mut inner_size_writer } => {
                 lock(&self.shared.geometry).scale_factor = scale_factor;
+                // The image counts in pixels. Otherwise its window would grow each time that it was saved.
+                if self.size == self.image_size {
+                    _ = inner_size_writer.request_inner_size(self.size);
+                }
             }
             WindowEvent::CloseRequested => input().request_close(),
             WindowEvent::DroppedFile(path) => self.dropped_files.push(path),

@@ -3,6 +3,7 @@
 //! The main thread runs the `Desktop`, and the VM's thread has a `Screen` that talks to it. They
 //! share the picture and the input queue. Neither waits for the other once the window is open.
 
+mod clipboard;
 mod desktop;
 mod frame;
 mod input;
@@ -16,6 +17,7 @@ use simoun_image::file::Settings;
 use simoun_vm::Vm;
 use winit::event_loop::EventLoopProxy;
 
+use self::clipboard::Clipboard;
 pub use self::desktop::Desktop;
 use self::frame::Frame;
 use self::input::Input;
@@ -23,6 +25,8 @@ use crate::display::{self, Bounds, Cursor, Event, Layout, Screen};
 
 /// The window systems take larger sizes badly.
 const LARGEST_SIDE: u16 = 16_384;
+
+type Outcome<T = ()> = Result<T, Box<dyn std::error::Error>>;
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
@@ -39,7 +43,7 @@ impl WindowError {
 
 /// What the VM's thread asks of the main one.
 enum Command {
-    Open { title: String, shared: Arc<Shared>, opened: mpsc::Sender<Result<&'static str, WindowError>> },
+    Open { title: String, shared: Arc<Shared>, opened: mpsc::Sender<Result<Opened, WindowError>> },
     Present,
     Resize(u16, u16),
     MoveTo(i32, i32),
@@ -48,6 +52,9 @@ enum Command {
     Cursor(Cursor),
     Close,
 }
+
+/// The name of the window system, and its clipboard.
+type Opened = (&'static str, Clipboard);
 
 struct Shared {
     frame: Mutex<Frame>,
@@ -82,11 +89,12 @@ impl Link {
         let name = vm.image_path.file_name().unwrap_or_default().to_string_lossy();
         let (opened, outcome) = mpsc::channel();
         self.send(Command::Open { title: format!("{name} - Simoun"), shared: shared.clone(), opened });
-        vm.window_system = outcome.recv().map_err(WindowError::because)??;
+        let (window_system, clipboard) = outcome.recv().map_err(WindowError::because)??;
+        vm.window_system = window_system;
         if vm.heap.settings.has(Settings::FULL_SCREEN) {
             self.send(Command::FullScreen(true));
         }
-        let window = Window { link: self, shared, cursor: None, clipboard: None, copied: Vec::new() };
+        let window = Window { link: self, shared, cursor: None, clipboard };
         display::attach(vm, Box::new(window));
         Ok(())
     }
@@ -101,18 +109,7 @@ struct Window {
     link: Link,
     shared: Arc<Shared>,
     cursor: Option<Cursor>,
-    clipboard: Option<arboard::Clipboard>,
-    /// Stands in for the desktop's clipboard where that is out of reach.
-    copied: Vec<u8>,
-}
-
-impl Window {
-    fn desktop_clipboard(&mut self) -> Option<&mut arboard::Clipboard> {
-        if self.clipboard.is_none() {
-            self.clipboard = arboard::Clipboard::new().ok();
-        }
-        self.clipboard.as_mut()
-    }
+    clipboard: Clipboard,
 }
 
 impl Screen for Window {
@@ -127,20 +124,12 @@ impl Screen for Window {
         self.link.send(Command::Resize(width, height));
     }
 
-    /// Smalltalk's lines end in a carriage return.
     fn clipboard(&mut self) -> Vec<u8> {
-        let Some(clipboard) = self.desktop_clipboard() else { return self.copied.clone() };
-        clipboard.get_text().unwrap_or_default().replace("\r\n", "\r").replace('\n', "\r").into_bytes()
+        self.clipboard.text()
     }
 
     fn set_clipboard(&mut self, text: &[u8]) {
-        let Some(clipboard) = self.desktop_clipboard() else { return self.copied = text.to_vec() };
-        // Images from before Unicode copy one byte to a character.
-        let latin_1 = |_| text.iter().copied().map(char::from).collect();
-        let text = str::from_utf8(text).map_or_else(latin_1, str::to_owned);
-        if let Err(error) = clipboard.set_text(text.replace("\r\n", "\n").replace('\r', "\n")) {
-            log::warn!("cannot copy to the clipboard: {error}");
-        }
+        self.clipboard.set_text(text);
     }
 
     fn scale_factor(&self) -> f64 {

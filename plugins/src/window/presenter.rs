@@ -3,7 +3,6 @@
 //! X11 is spoken to directly, because `softbuffer`'s back end for it loads Xlib before `main`, which
 //! every headless start would pay for.
 
-use std::error::Error;
 use std::num::NonZeroU32;
 use std::rc::Rc;
 use std::sync::Mutex;
@@ -15,10 +14,8 @@ use x11rb::protocol::xproto::{ConnectionExt, CreateGCAux, ImageFormat};
 use x11rb::rust_connection::RustConnection;
 
 use super::frame::Frame;
-use super::lock;
+use super::{Outcome, lock};
 use crate::display::Bounds;
-
-type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 pub trait Presenter {
     /// The name that images know the window system by.
