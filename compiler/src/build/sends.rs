@@ -18,6 +18,8 @@ use crate::{AssumedLookup, Lessons, SendSite};
 
 /// After this many wrong guesses at one send, it keeps a real send for whatever else may come.
 const GUESSES: u8 = 2;
+/// Up to this many classes, tests of the send's own are predicted better than those that all PICs share.
+const MOST_DIRECT_CALLS: usize = 4;
 
 pub(super) struct Send {
     pub site: i32,
@@ -169,7 +171,8 @@ impl Builder<'_> {
             return self.send_through_site(send);
         };
         send.cases = seen.len();
-        if seen.len() > 2 && !seen.iter().any(|&each| self.is_worth_a_case(send, each)) {
+        let only_calls = seen.len() > 2 && !seen.iter().any(|&each| self.is_worth_a_case(send, each));
+        if only_calls && seen.len() > MOST_DIRECT_CALLS {
             self.decide(None, "none of its many methods is small");
             return self.send_through_site(send);
         }
@@ -177,7 +180,8 @@ impl Builder<'_> {
         seen.sort_by_cached_key(|&each| {
             Reverse(self.target(send, each).map(|(routine, _)| self.entry(routine).activations.get()))
         });
-        let keeps_send = send.lessons.wrong_guesses >= GUESSES || !self.current().has_feedback;
+        // With nothing inlined, a wrong guess would not be worth compiling again for.
+        let keeps_send = only_calls || send.lessons.wrong_guesses >= GUESSES || !self.current().has_feedback;
         for (index, &each) in seen.iter().enumerate() {
             let rest = (seen.len() - 1 - index) as f32;
             let other_share =
