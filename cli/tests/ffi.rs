@@ -16,5 +16,6 @@ fn call_outs_give_the_right_answers() {
     image.expect(&["true", "1024.0", "-3", "-2", "'No such file or directory'", "'7 2.5'"]);
     image.expect(&["ExternalAddress", "-1", "#failed"]);
     image.expect(&["-5", "18446744073709551614", "1.5", "2.5", "-4.0", "-6.0", "254", "0.5", "-9"]);
+    image.expect(&["200", "#(-56)"]);
     image.expect(&["-13", "-15", "-4", "-2", "-8", "#failed", "#failed"]);
 }

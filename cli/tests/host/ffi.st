@@ -59,6 +59,12 @@ value handle signedInt8AtPut: 1 with: -2; fFIDoubleAtPut: 9 with: 0.5.
 value := (ours value: 'wrap' value: {#(16r10018), mixed, #(16r10000), int64. mixed. int64} value: {value. -9}) handle.
 (value fFIDoubleAt: 9) say. (value signedInt64At: 17) say.
 
+"A type may be compiled anew in place, and more often than the VM keeps what it made of it."
+value := ExternalFunction new name: 'abs' module: '' types: {int32. int32}.
+(value calloutWithArgs: #(-200)) say.
+memory := (value instVarNamed: 'types') first first.
+((1 to: 5000) collect: [:size | memory at: 1 put: 16r3040000 + size. value calloutWithArgs: #(-200)]) asSet asArray say.
+
 "Calls and accesses that are refused."
 (ours value: 'absent' value: {int32} value: #()) say.
 (call value: 'absent' value: 'half' value: {int32} value: #()) say.

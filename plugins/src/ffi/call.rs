@@ -1,12 +1,13 @@
 //! Calling an ExternalFunction.
 #![allow(unsafe_code)]
 
-use libffi::middle::{Arg, Cif, CodePtr, Ret};
+use libffi::middle::{Arg, CodePtr, Ret};
 use simoun_image::Oop;
 use simoun_image::layout::Special;
 use simoun_vm::plugin::Vm;
+use smallvec::{SmallVec, smallvec};
 
-use super::types::CType;
+use super::signatures::Signatures;
 use super::values::{Outgoing, result_object};
 use super::{HANDLE_SLOT, Outcome, Problem, address_in, is_kind_of, libraries, library_name};
 use crate::objects::overwrite;
@@ -21,8 +22,6 @@ mod slot {
 
 /// `cdecl` and `apicall`, which differ only on 32-bit Windows.
 const CONVENTIONS: [i64; 2] = [0, 1];
-/// Keeps a call's arguments well within the thread's stack.
-const LARGEST_FRAME_WORDS: usize = 1 << 16;
 
 /// A function that names no module is looked for in the receiver, which is then an ExternalLibrary.
 pub fn call(vm: &mut Vm, function: Oop, receiver: Oop, arguments: &[Oop]) -> Outcome<Oop> {
@@ -33,37 +32,24 @@ pub fn call(vm: &mut Vm, function: Oop, receiver: Oop, arguments: &[Oop]) -> Out
         return Err(Problem::CallType);
     }
     let address = address_of(vm, function, receiver)?;
-    let heap = &mut vm.heap;
-    let declared = heap.array(heap.fetch(function, slot::TYPES)).and_then(<[Oop]>::split_first);
-    let (&result, parameters) = declared.ok_or(Problem::BadArguments)?;
-    let fixed = parameters.iter().position(|&parameter| CType::is_ellipsis(heap, parameter));
-    let result = CType::of(heap, heap.follow(result))?;
-    let parameters = parameters.iter().filter(|&&parameter| !CType::is_ellipsis(heap, parameter));
-    let parameters = parameters.map(|&parameter| CType::of(heap, parameter)).collect::<Outcome<Vec<_>>>()?;
-    if parameters.len() != arguments.len() {
+    let (signatures, heap) = vm.state_and_heap::<Signatures>();
+    let types = heap.fetch(function, slot::TYPES);
+    let signature = signatures.of(heap, heap.array(types).ok_or(Problem::BadArguments)?)?;
+    if signature.parameters.len() != arguments.len() {
         return Err(Problem::BadArguments);
     }
-
-    let (mut outgoing, mut frame_words) = (Outgoing::default(), 0);
-    for (parameter, &argument) in parameters.iter().zip(arguments) {
-        outgoing.add(heap, parameter, heap.follow(argument))?;
-        frame_words += outgoing.values.last().map_or(0, |value| value.len());
-        if frame_words > LARGEST_FRAME_WORDS {
-            return Err(Problem::FrameTooBig);
-        }
+    let mut outgoing = Outgoing::default();
+    for ((place, shape), &argument) in signature.parameters.iter().zip(arguments) {
+        outgoing.add(heap, heap.fetch(types, *place), shape, heap.follow(argument))?;
     }
-    let types = parameters.iter().map(CType::for_libffi);
-    let interface = match fixed {
-        Some(fixed) => Cif::try_new_variadic(types, fixed, result.for_libffi()),
-        None => Cif::try_new(types, result.for_libffi()),
-    };
-    let interface = interface.or(Err(Problem::WrongType))?;
-    let values: Vec<Arg> = outgoing.values.iter().map(|value| Arg::new(value.as_slice())).collect();
-    let (code, mut answer) = (CodePtr(std::ptr::with_exposed_provenance_mut(address)), result.buffer());
+    let mut values = SmallVec::<[Arg; 16]>::new();
+    outgoing.values().for_each(|value| values.push(Arg::new(value)));
+    let mut answer: SmallVec<[u64; 4]> = smallvec![0; signature.result.room()];
+    let code = CodePtr(std::ptr::with_exposed_provenance_mut(address));
     // SAFETY: each buffer has the size of its type, and no reference into the heap is alive. The
     // image promises that the function has the signature that it declared.
-    unsafe { interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice())) };
-    result_object(heap, &result, &answer)
+    unsafe { signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice())) };
+    result_object(heap, heap.fetch(types, 0), &signature.result, &answer)
 }
 
 /// Kept in the function's handle, which the image clears when it starts.

@@ -24,6 +24,7 @@ fn offset(address: usize, start: usize) -> Answer<usize> {
     start.checked_sub(1).and_then(|offset| address.checked_add(offset)).ok_or(Failure::BadIndex)
 }
 
+#[inline]
 pub fn read(heap: &Heap, holder: Oop, start: usize, into: &mut [u8]) -> Answer<()> {
     if let Some(address) = address_in(heap, holder) {
         // SAFETY: the image promises that the address is of this many readable bytes.

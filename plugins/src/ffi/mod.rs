@@ -3,6 +3,7 @@
 mod call;
 mod libraries;
 mod memory;
+mod signatures;
 mod types;
 mod values;
 
@@ -116,14 +117,20 @@ fn reporting<T>(vm: &mut Vm, work: impl FnOnce(&mut Vm) -> Outcome<T>) -> Answer
     })
 }
 
+#[inline]
 fn is_kind_of(heap: &Heap, object: Oop, class: Special) -> bool {
-    heap.ancestry(heap.class_of(object)).any(|ancestor| ancestor == heap.special(class))
+    inherits(heap, heap.class_of(object), heap.special(class))
+}
+
+#[inline]
+fn inherits(heap: &Heap, class: Oop, ancestor: Oop) -> bool {
+    class == ancestor || heap.ancestry(class).any(|each| each == ancestor)
 }
 
 /// What an ExternalAddress holds.
 fn address_in(heap: &Heap, object: Oop) -> Option<usize> {
-    let bytes = heap.bytes(object).filter(|_| is_kind_of(heap, object, Special::ClassExternalAddress))?;
-    bytes.try_into().ok().map(usize::from_ne_bytes)
+    let address = usize::from_ne_bytes(heap.bytes(object)?.try_into().ok()?);
+    is_kind_of(heap, object, Special::ClassExternalAddress).then_some(address)
 }
 
 fn new_bytes(heap: &mut Heap, class: Special, bytes: &[u8]) -> Answer {
@@ -145,7 +152,8 @@ fn library_name(heap: &Heap, library: Oop) -> Outcome<PathBuf> {
 /// The function is the method's first literal.
 fn call_out(vm: &mut Vm, arguments: Arguments) -> Answer {
     let function = vm.heap.fetch(vm.primitive_method(arguments), 1);
-    let objects: SmallVec<[Oop; 16]> = arguments.all().collect();
+    let mut objects = SmallVec::<[Oop; 16]>::new();
+    arguments.all().for_each(|object| objects.push(object));
     reporting(vm, |vm| call::call(vm, function, vm.heap.follow(objects[0]), &objects[1..]))
 }
 

@@ -18,7 +18,7 @@ const ATOMIC: u32 = 1 << 18;
 const ATOM_SHIFT: u32 = 24;
 const ATOM_MASK: u32 = 0xF;
 /// The whole of the `...` that comes before a function's variable arguments.
-const ELLIPSIS: u32 = 1 << 31;
+pub const ELLIPSIS: u32 = 1 << 31;
 
 const DEEPEST_NESTING: usize = 64;
 /// Larger structures are passed in memory, whatever their fields.
@@ -96,45 +96,39 @@ pub enum Shape {
     },
 }
 
-pub struct CType {
-    pub object: Oop,
-    pub shape: Shape,
-    /// The ExternalStructure that wraps values of this type.
-    pub class: Option<Oop>,
-}
-
-impl CType {
-    pub fn is_ellipsis(heap: &Heap, object: Oop) -> bool {
-        heap.elements(heap.fetch(object, COMPILED_SPEC_SLOT)) == Some(&[ELLIPSIS])
-    }
-
-    pub fn of(heap: &Heap, object: Oop) -> Outcome<CType> {
-        let words: &[u32] =
-            heap.elements(heap.fetch(object, COMPILED_SPEC_SLOT)).ok_or(Problem::WrongType)?;
-        let shape = match *words.first().ok_or(Problem::WrongType)? {
+impl Shape {
+    pub fn of(words: &[u32]) -> Outcome<Shape> {
+        Ok(match *words.first().ok_or(Problem::WrongType)? {
             word if word & POINTER != 0 => Shape::Pointer(Atom::of(word)),
             word if word & STRUCTURE != 0 => Layout::read(&mut words.iter().copied(), 0)?.shape()?,
             word => Shape::Atom(Atom::of(word).ok_or(Problem::WrongType)?),
-        };
-        Ok(CType { object, shape, class: heap.not_nil(heap.fetch(object, REFERENT_CLASS_SLOT)) })
+        })
     }
 
     pub fn for_libffi(&self) -> Type {
-        match &self.shape {
+        match self {
             Shape::Atom(atom) => atom.for_libffi(),
             Shape::Pointer(_) => Type::pointer(),
             Shape::Structure { cells, .. } => Type::structure(cells.iter().map(|cell| cell.for_libffi())),
         }
     }
 
-    /// Room for a value. `libffi` may write a whole register more than a structure needs.
-    pub fn buffer(&self) -> Buffer {
-        let size = if let Shape::Structure { size, .. } = self.shape { size } else { 0 };
-        smallvec::smallvec![0; size.div_ceil(size_of::<u64>()) + 1]
+    /// The room for a value, in words. `libffi` may touch a whole register more than a structure needs.
+    pub fn room(&self) -> usize {
+        let size = if let Shape::Structure { size, .. } = *self { size } else { 0 };
+        size.div_ceil(size_of::<u64>()) + 1
     }
 }
 
-pub type Buffer = smallvec::SmallVec<[u64; 4]>;
+#[inline]
+pub fn compiled_spec(heap: &Heap, external_type: Oop) -> Outcome<&[u32]> {
+    heap.elements(heap.fetch(external_type, COMPILED_SPEC_SLOT)).ok_or(Problem::WrongType)
+}
+
+/// The ExternalStructure that wraps values of this type.
+pub fn referent_class(heap: &Heap, external_type: Oop) -> Option<Oop> {
+    heap.not_nil(heap.fetch(external_type, REFERENT_CLASS_SLOT))
+}
 
 /// Every atom in a value, by offset.
 struct Layout {

@@ -5,43 +5,61 @@
 
 use simoun_image::layout::Special;
 use simoun_image::{Heap, Oop};
+use smallvec::SmallVec;
 
-use super::types::{Atom, Buffer, CType, Shape};
-use super::{HANDLE_SLOT, Outcome, Problem, address_in, is_kind_of, memory, new_address, new_bytes};
+use super::types::{Atom, Shape, referent_class};
+use super::{
+    HANDLE_SLOT, Outcome, Problem, address_in, inherits, is_kind_of, memory, new_address, new_bytes,
+};
 
 /// Of an ExternalData.
 const TYPE_SLOT: usize = 1;
 
+/// Keeps a call's arguments well within the thread's stack.
+const LARGEST_FRAME_WORDS: usize = 1 << 16;
+
 /// The arguments of one call, and the copies of strings that they point to.
 #[derive(Default)]
 pub struct Outgoing {
-    pub values: Vec<Buffer>,
-    strings: Vec<Vec<u8>>,
+    words: SmallVec<[u64; 16]>,
+    starts: SmallVec<[usize; 16]>,
+    strings: SmallVec<[Vec<u8>; 4]>,
 }
 
 impl Outgoing {
-    pub fn add(&mut self, heap: &mut Heap, kind: &CType, argument: Oop) -> Outcome<()> {
-        let is_wrapped = is_kind_of(heap, argument, Special::ClassExternalStructure);
+    /// `shape` is that of the ExternalType `kind`.
+    pub fn add(&mut self, heap: &mut Heap, kind: Oop, shape: &Shape, argument: Oop) -> Outcome<()> {
+        let is_wrapped =
+            heap.pointers(argument).is_some() && is_kind_of(heap, argument, Special::ClassExternalStructure);
         let is_acceptable = |class| {
-            heap.ancestry(heap.class_of(argument)).any(|ancestor| ancestor == class)
+            inherits(heap, heap.class_of(argument), class)
                 || is_kind_of(heap, argument, Special::ClassExternalData)
         };
-        if is_wrapped && !kind.class.is_none_or(is_acceptable) {
+        if is_wrapped && !referent_class(heap, kind).is_none_or(is_acceptable) {
             return Err(Problem::CoercionFailed);
         }
         let value = if is_wrapped { heap.fetch(argument, HANDLE_SLOT) } else { argument };
-        let mut buffer = kind.buffer();
-        match kind.shape {
-            Shape::Atom(atom) => buffer[0] = atom_bits(heap, atom, value)?,
-            Shape::Pointer(target) => buffer[0] = self.pointer(heap, target, value, is_wrapped)? as u64,
+        let start = self.words.len();
+        self.starts.push(start);
+        match *shape {
+            Shape::Atom(atom) => self.words.push(atom_bits(heap, atom, value)?),
+            Shape::Pointer(target) => {
+                let address = self.pointer(heap, target, value, is_wrapped)?;
+                self.words.push(address as u64);
+            }
             Shape::Structure { size, .. } if is_wrapped => {
-                let bytes = &mut bytemuck::cast_slice_mut(&mut buffer)[..size];
+                self.words.resize(start + shape.room(), 0);
+                let bytes = &mut bytemuck::cast_slice_mut(&mut self.words[start..])[..size];
                 memory::read(heap, value, 1, bytes).or(Err(Problem::StructureSize))?;
             }
             Shape::Structure { .. } => return Err(Problem::CoercionFailed),
         }
-        self.values.push(buffer);
-        Ok(())
+        if self.words.len() > LARGEST_FRAME_WORDS { Err(Problem::FrameTooBig) } else { Ok(()) }
+    }
+
+    /// Each value is at the start of one of these.
+    pub fn values(&self) -> impl Iterator<Item = &[u64]> {
+        self.starts.iter().map(|&start| &self.words[start..])
     }
 
     /// Nothing moves during a call, so C is given the object's own bytes and may write to them.
@@ -66,8 +84,10 @@ impl Outgoing {
         let is_text =
             target == Some(Atom::Character { size: 1 }) && !is_kind_of(heap, value, Special::ClassByteArray);
         if is_text || heap.is_read_only(value) {
-            let copy = self.strings.push_mut([bytes, &[0]].concat());
-            return Ok(copy.as_mut_ptr().expose_provenance());
+            let mut copy = [bytes, &[0]].concat();
+            let address = copy.as_mut_ptr().expose_provenance();
+            self.strings.push(copy);
+            return Ok(address);
         }
         Ok(heap.bits_mut::<u8>(value).ok_or(Problem::CoercionFailed)?.as_mut_ptr().expose_provenance())
     }
@@ -76,20 +96,22 @@ impl Outgoing {
 /// Numbers, characters, booleans and nil all convert to one another, as they would in C.
 fn atom_bits(heap: &Heap, atom: Atom, value: Oop) -> Outcome<u64> {
     let float = heap.float_value(value);
+    if let (Atom::Double, Some(float)) = (atom, float) {
+        return Ok(float.to_bits());
+    }
     let integer = (heap.integer_value::<i128>(value))
         .filter(|integer| (i64::MIN.into()..=u64::MAX.into()).contains(integer))
         .or_else(|| heap.character_code(value).map(Into::into))
         .or_else(|| heap.boolean_value(value).map(Into::into))
         .or_else(|| (value == heap.nil()).then_some(0))
-        .or(float.map(|float| float as i128))
+        .or_else(|| float.map(|float| float as i128))
         .ok_or(Problem::CoercionFailed)?;
-    let float = float.unwrap_or(integer as f64);
     Ok(match atom {
         Atom::Void => return Err(Problem::VoidArgument),
         Atom::Bool => (integer != 0).into(),
         Atom::Integer { .. } | Atom::Character { .. } => integer as u64,
-        Atom::Float => (float as f32).to_bits().into(),
-        Atom::Double => float.to_bits(),
+        Atom::Float => (float.unwrap_or(integer as f64) as f32).to_bits().into(),
+        Atom::Double => (integer as f64).to_bits(),
     })
 }
 
@@ -109,10 +131,11 @@ pub fn atom_object(heap: &mut Heap, atom: Atom, bits: u64) -> Oop {
     }
 }
 
-pub fn result_object(heap: &mut Heap, kind: &CType, result: &[u64]) -> Outcome<Oop> {
-    let value = match kind.shape {
+pub fn result_object(heap: &mut Heap, kind: Oop, shape: &Shape, result: &[u64]) -> Outcome<Oop> {
+    let class = referent_class(heap, kind);
+    let value = match *shape {
         Shape::Atom(atom) => atom_object(heap, atom, result[0]),
-        Shape::Pointer(Some(Atom::Character { size: 1 })) if kind.class.is_none() => {
+        Shape::Pointer(Some(Atom::Character { size: 1 })) if class.is_none() => {
             return Ok(memory::c_string(result[0] as usize).map_or(heap.nil(), |text| heap.new_string(&text)));
         }
         Shape::Pointer(_) => new_address(heap, result[0] as usize).or(Err(Problem::BadReturn))?,
@@ -121,11 +144,11 @@ pub fn result_object(heap: &mut Heap, kind: &CType, result: &[u64]) -> Outcome<O
             new_bytes(heap, Special::ClassByteArray, bytes).or(Err(Problem::BadReturn))?
         }
     };
-    match (kind.class, &kind.shape) {
+    match (class, shape) {
         (Some(class), _) => wrap(heap, class, &[value]),
         (None, Shape::Pointer(_)) => {
             let mut fields = [value; 2];
-            fields[TYPE_SLOT] = kind.object;
+            fields[TYPE_SLOT] = kind;
             wrap(heap, heap.special(Special::ClassExternalData), &fields)
         }
         (None, _) => Ok(value),

@@ -1,0 +1,66 @@
+//! What `libffi` needs to know of a function's types. Working that out costs more than most calls.
+
+use libffi::middle::Cif;
+use rustc_hash::FxHashMap;
+use simoun_image::{Heap, Oop};
+
+use super::types::{ELLIPSIS, Shape, compiled_spec};
+use super::{Outcome, Problem};
+
+const MOST_KEPT: usize = 4096;
+
+pub struct Signature {
+    pub result: Shape,
+    /// Each with its place among the function's types.
+    pub parameters: Vec<(usize, Shape)>,
+    pub interface: Cif,
+}
+
+impl Signature {
+    fn new(heap: &Heap, types: &[Oop]) -> Outcome<Signature> {
+        let result = Shape::of(compiled_spec(heap, *types.first().ok_or(Problem::BadArguments)?)?)?;
+        let (mut parameters, mut fixed) = (Vec::new(), None);
+        for (place, &parameter) in types.iter().enumerate().skip(1) {
+            match compiled_spec(heap, parameter)? {
+                [ELLIPSIS] => fixed = fixed.or(Some(parameters.len())),
+                words => parameters.push((place, Shape::of(words)?)),
+            }
+        }
+        let shapes = parameters.iter().map(|(_, shape)| shape.for_libffi());
+        let interface = match fixed {
+            Some(fixed) => Cif::try_new_variadic(shapes, fixed, result.for_libffi()),
+            None => Cif::try_new(shapes, result.for_libffi()),
+        };
+        Ok(Signature { result, parameters, interface: interface.or(Err(Problem::WrongType))? })
+    }
+}
+
+/// They are filed under the words of their types, which the image may compile anew at any time.
+#[derive(Default)]
+pub struct Signatures {
+    places: FxHashMap<Vec<u32>, usize>,
+    all: Vec<Signature>,
+    /// Kept for its memory.
+    key: Vec<u32>,
+}
+
+impl Signatures {
+    /// `types` are the result's ExternalType, then those of the arguments.
+    pub fn of(&mut self, heap: &Heap, types: &[Oop]) -> Outcome<&Signature> {
+        self.key.clear();
+        for &each in types {
+            let words = compiled_spec(heap, each)?;
+            self.key.push(words.len() as u32);
+            words.iter().for_each(|&word| self.key.push(word));
+        }
+        if let Some(&place) = self.places.get(&self.key) {
+            return Ok(&self.all[place]);
+        }
+        let signature = Signature::new(heap, types)?;
+        if self.all.len() == MOST_KEPT {
+            (self.places, self.all) = Default::default();
+        }
+        self.places.insert(self.key.clone(), self.all.len());
+        Ok(self.all.push_mut(signature))
+    }
+}
