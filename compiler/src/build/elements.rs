@@ -15,6 +15,8 @@ pub(super) enum Element {
     Plain,
     Character,
     Signed,
+    /// Sixteen signed bits, of which a SoundBuffer has two in each word.
+    Sample,
     Float,
 }
 
@@ -144,6 +146,7 @@ impl Builder<'_> {
             (Format::SHORTS, Element::Plain | Element::Character) => Some(Width::Short),
             (Format::WORDS, Element::Plain | Element::Character) => Some(Width::Word32),
             (Format::WORDS, Element::Signed) => Some(Width::Signed32),
+            (Format::WORDS | Format::SHORTS, Element::Sample) => Some(Width::Signed16),
             (Format::WORDS, Element::Float) => Some(Width::Float32),
             (Format::DOUBLE_WORDS, Element::Float) => Some(Width::Float64),
             (Format::DOUBLE_WORDS, Element::Plain) => Some(Width::Word64),
@@ -151,7 +154,10 @@ impl Builder<'_> {
         });
         let Some((shape, width)) = shape.zip(width) else { return Err(self.inapplicable()) };
         self.require_integer(index)?;
-        let (count, shift) = (self.element_count(object, shape), i64::from(shape.kind.element_shift()));
+        let whole = i64::from(shape.kind.element_shift());
+        let (count, shift) =
+            (self.element_count(object, shape), if element == Element::Sample { 1 } else { whole });
+        let count = self.with_word(Binary::ShiftLeft, count, whole - shift);
         let offset = if shift == i64::from(Oop::TAG_BITS) {
             // The tagged index is already the offset, but for a constant.
             let first = Oop::small(1).bits() as i64;
@@ -218,7 +224,7 @@ impl Builder<'_> {
                 self.tag_as(loaded, ClassIndex::CHARACTER)
             }
             _ => {
-                let low = if element == Element::Signed { dialect.min_small_integer() } else { 0 };
+                let low = if element == Element::Plain { 0 } else { dialect.min_small_integer() };
                 self.require_within(loaded, low, dialect.max_small_integer())?;
                 self.tag(loaded)
             }

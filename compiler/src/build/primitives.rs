@@ -83,6 +83,8 @@ fn fast_path_of(number: u16) -> Option<(FastPath, usize)> {
         110 | 169           => (FastPath::Identical(number == 110), 2),
         111                 => (FastPath::Class, ANY),
         129                 => (FastPath::SpecialObjects, 1),
+        143                 => (FastPath::At(Element::Sample), 2),
+        144                 => (FastPath::AtPut(Element::Sample), 3),
         148                 => (FastPath::ShallowCopy, 1),
         159                 => (FastPath::HashMultiply, 1),
         165                 => (FastPath::At(Element::Signed), 2),

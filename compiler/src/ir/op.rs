@@ -80,6 +80,7 @@ pub enum Width {
     Short,
     Word32,
     Word64,
+    Signed16,
     Signed32,
     Float32,
     Float64,

@@ -70,6 +70,7 @@ impl Width {
             Width::Byte => Range::up_to(u8::MAX.into()),
             Width::Short => Range::up_to(u16::MAX.into()),
             Width::Word32 => Range::up_to(u32::MAX.into()),
+            Width::Signed16 => Range { low: i16::MIN.into(), high: i16::MAX.into() },
             Width::Signed32 => Range { low: i32::MIN.into(), high: i32::MAX.into() },
             _ => Range::ANY,
         }

@@ -69,6 +69,7 @@ impl Emitter<'_> {
             Width::Byte => self.code.op(Size::Half, &[0x0F, 0xB6], result, address),
             Width::Short => self.code.op(Size::Half, &[0x0F, 0xB7], result, address),
             Width::Word32 => self.code.op(Size::Half, &[0x8B], result, address),
+            Width::Signed16 => self.code.op(Size::Word, &[0x0F, 0xBF], result, address),
             Width::Signed32 => self.code.op(Size::Word, &[0x63], result, address),
             Width::Float32 => {
                 self.code.sse(SINGLE, 0x10, result, address);
@@ -87,7 +88,7 @@ impl Emitter<'_> {
                 return self.code.sse(SINGLE, 0x11, FLOAT_SCRATCH, address);
             }
             Width::Byte => Size::Byte,
-            Width::Short => Size::Short,
+            Width::Short | Width::Signed16 => Size::Short,
             Width::Word32 | Width::Signed32 => Size::Half,
         };
         match Encoder::immediate_of(value) {
