@@ -1,6 +1,8 @@
 //! JPEGReadWriter2Plugin. The image allocates structures for the codec, of whatever size it is told.
 //! Only the decompressor's is used, to hold the picture's width, height and number of components.
 
+use std::borrow::Cow;
+
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
@@ -87,6 +89,11 @@ fn read_image(
     )?;
     let bits = vm.heap.bits_mut(bits).ok_or(Failure::NoModification)?;
     for (y, row) in colors.chunks_exact(width).enumerate() {
+        if layout.depth == 32 {
+            let opaque = |&[red, green, blue]: &[u8; 3]| u32::from_be_bytes([u8::MAX, red, green, blue]);
+            bits[y * layout.pitch..].iter_mut().zip(row).for_each(|(pixel, color)| *pixel = opaque(color));
+            continue;
+        }
         for (x, color) in row.iter().enumerate() {
             let [red, green, blue] = color.map(u32::from);
             let narrow = |value: u32| match value * 31 / 16 {
@@ -96,7 +103,6 @@ fn read_image(
                 _ => value >> 3,
             };
             let pixel = match layout.depth {
-                32 => 0xFF00_0000 | red << 16 | green << 8 | blue,
                 16 => 0x8000 | narrow(red) << 10 | narrow(green) << 5 | narrow(blue),
                 _ => green,
             };
@@ -124,8 +130,8 @@ fn write_image(
         return Err(Failure::LimitExceeded);
     };
     let pixels = (0..layout.height).flat_map(|y| (0..layout.width).map(move |x| layout.pixel(bits, x, y)));
-    let (samples, kind): (Vec<u8>, _) = match layout.depth {
-        32 => (pixels.flat_map(u32::to_le_bytes).collect(), ColorType::Bgra),
+    let (samples, kind): (Cow<[u8]>, _) = match layout.depth {
+        32 => (bytemuck::cast_slice(bits).into(), ColorType::Bgra),
         16 => (pixels.flat_map(|pixel| widen_16(pixel).to_le_bytes()).collect(), ColorType::Bgra),
         _ => (pixels.map(|pixel| pixel as u8).collect(), ColorType::Luma),
     };

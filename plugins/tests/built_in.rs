@@ -51,6 +51,20 @@ fn files_and_directories() {
 }
 
 #[test]
+fn jpeg_files_keep_colours_and_greys() {
+    let jpeg = |name: &str, arity, primitive: &str| {
+        method(name, arity, &format!("'{primitive}' module: 'JPEGReadWriter2Plugin'"))
+    };
+    run(&(jpeg("write", 6, "primJPEGWriteImageonByteArrayformqualityprogressiveJPEGerrorMgr")
+        + &jpeg("read", 5, "primJPEGReadImagefromByteArrayonFormdoDitheringerrorMgr")
+        + "#((32 16rFFFE0000 16rFFFE0000) (16 16r42104210 16rFF808080) (8 16r40404040 16rFF404040)) do: [:case | | file bits |
+            file := ByteArray new: 2000. bits := Bitmap new: 21 * 9.
+            nil write: nil with: file with: {(Bitmap new: 180) atAllPut: case second; yourself. 20. 9. case first} with: 100 with: false with: nil.
+            nil read: nil with: file with: {bits. 21. 9. 32} with: false with: nil.
+            (bits at: 188) = case last & (bits last = 0) ifFalse: [nil error: case printString, (bits at: 188) printString]]!"));
+}
+
+#[test]
 fn an_image_in_its_sandbox_keeps_only_its_own_folder() {
     let folder = tempfile::tempdir().unwrap();
     let at = |name: &str| folder.path().join(name);
