@@ -35,9 +35,43 @@ impl Axes {
         Axes { origin, gradients: vectors.map(gradient) }
     }
 
-    fn locate(&self, place: Point) -> [f64; 2] {
-        let offset = place - self.origin;
-        self.gradients.map(|gradient| gradient.x * offset.x + gradient.y * offset.y)
+    /// Along each axis: where a run of pixels starts, and how far each pixel takes it.
+    fn locate(&self, first: Point, step: f64) -> [Course; 2] {
+        let offset = first - self.origin;
+        self.gradients.map(|Point { x, y }| Course { start: x * offset.x + y * offset.y, step: x * step })
+    }
+}
+
+/// Keeps a pixel that falls exactly on a boundary from being rounded to the wrong side.
+const NUDGE: f64 = 1e-6;
+
+#[derive(Clone, Copy)]
+struct Course {
+    start: f64,
+    step: f64,
+}
+
+impl Course {
+    /// Which of the axis's `count` equal parts each pixel is in. Beyond the axis they repeat, or else
+    /// the nearest serves.
+    #[inline(always)]
+    fn parts(self, count: usize, repeat: bool) -> impl Iterator<Item = usize> {
+        const FRACTION_BITS: u32 = 30;
+        let fixed = |parts: f64| (parts * f64::from(1 << FRACTION_BITS)).ceil() as i64;
+        let (mut place, mut step) =
+            (fixed(self.start * count as f64 + NUDGE), fixed(self.step * count as f64));
+        let whole = fixed(count as f64);
+        if repeat {
+            (place, step) = (place.rem_euclid(whole), step.rem_euclid(whole));
+        }
+        std::iter::repeat_with(move || {
+            let part = place.max(0).min(whole - 1) >> FRACTION_BITS;
+            place = place.wrapping_add(step);
+            if repeat && place >= whole {
+                place -= whole;
+            }
+            part as usize
+        })
     }
 }
 
@@ -48,41 +82,49 @@ pub enum Pattern {
     Picture { axes: Axes, form: usize, colors: Vec<u32>, is_tiled: bool, tint: Option<ColorTransform> },
 }
 
-/// The shape and the bits of a form that has pixels.
-pub type Picture<'heap> = (Layout, &'heap [u32]);
+/// Finds one of the engine's `forms`: its shape and its bits, if it has pixels.
+pub type Pictures<'heap> = &'heap dyn Fn(usize) -> Option<(Layout, &'heap [u32])>;
 
 impl Pattern {
-    pub fn color_at(&self, place: Point, pictures: &[Option<Picture>]) -> u32 {
-        // Keeps a pixel that falls exactly on a boundary from being rounded to the wrong side.
-        const NUDGE: f64 = 1e-6;
-        let clamped = |fraction: f64, size: usize| ((fraction * size as f64 + NUDGE) as usize).min(size - 1);
+    /// Colours a run of pixels. The first is at `first`, and each is `step` to the right of the last.
+    pub fn paint(&self, first: Point, step: f64, pixels: &mut [u32], pictures: Pictures) {
+        let (Pattern::Gradient { axes, .. } | Pattern::Picture { axes, .. }) = self;
+        let [along, across] = axes.locate(first, step);
         match self {
-            Pattern::Gradient { axes, ramp, is_radial } => {
-                let [along, across] = axes.locate(place);
-                ramp[clamped(
-                    if *is_radial { Point { x: along, y: across }.length() } else { along },
-                    ramp.len(),
-                )]
+            Pattern::Gradient { ramp, is_radial: false, .. } => pixels
+                .iter_mut()
+                .zip(along.parts(ramp.len(), false))
+                .for_each(|(pixel, part)| *pixel = ramp[part]),
+            Pattern::Gradient { ramp, .. } => {
+                for (pixel, number) in pixels.iter_mut().zip(0..) {
+                    let [x, y] = [along, across].map(|course| course.start + course.step * f64::from(number));
+                    let part = (Point { x, y }.length() * ramp.len() as f64 + NUDGE) as u32;
+                    *pixel = ramp[(part as usize).min(ramp.len() - 1)];
+                }
             }
-            Pattern::Picture { axes, form, colors, is_tiled, tint } => {
-                let Some(&Some((layout, bits))) = pictures.get(*form) else { return 0 };
-                let index = |fraction: f64, size: usize| match is_tiled {
-                    true => {
-                        ((fraction * size as f64 + NUDGE).floor() as i64).rem_euclid(size as i64) as usize
-                    }
-                    false => clamped(fraction, size),
-                };
-                let [along, across] = axes.locate(place);
-                let pixel = layout.pixel(bits, index(along, layout.width), index(across, layout.height));
-                let color = match layout.depth {
-                    16 | 32 if pixel == 0 => 0,
-                    32 if pixel & OPAQUE == 0 => pixel | OPAQUE,
-                    32 => pixel,
-                    16 => from_five_bits(pixel) | OPAQUE,
-                    _ => colors.get(pixel as usize).copied().unwrap_or(0),
-                };
-                tinted(color, *tint)
+            Pattern::Picture { form, colors, is_tiled, tint, .. } => {
+                let Some((layout, bits)) = pictures(*form) else { return pixels.fill(0) };
+                let places = along.parts(layout.width, *is_tiled).zip(across.parts(layout.height, *is_tiled));
+                let run = pixels.iter_mut().zip(places);
+                match layout.depth {
+                    32 => run.for_each(|(result, (x, y))| *result = visible(bits[y * layout.pitch + x])),
+                    depth => run.for_each(|(result, (x, y))| {
+                        *result = match layout.pixel(bits, x, y) {
+                            index if depth < 16 => colors.get(index as usize).copied().unwrap_or(0),
+                            0 => 0,
+                            pixel => from_five_bits(pixel) | OPAQUE,
+                        }
+                    }),
+                }
+                if tint.is_some() {
+                    pixels.iter_mut().for_each(|pixel| *pixel = tinted(*pixel, *tint));
+                }
             }
         }
     }
+}
+
+/// Old forms leave alpha out of their colours.
+fn visible(pixel: u32) -> u32 {
+    if pixel != 0 && pixel & OPAQUE == 0 { pixel | OPAQUE } else { pixel }
 }

@@ -5,6 +5,7 @@
 //! no released image has, are not supported.
 
 mod fills;
+mod rows;
 mod scene;
 mod shapes;
 
@@ -15,9 +16,10 @@ use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 use self::fills::ColorTransform;
+use self::rows::Rows;
 use self::scene::Scene;
 use self::shapes::Whole;
-use crate::bitblt::{self, Form};
+use crate::bitblt::{Form, RowCopier};
 use crate::geometry::{Point, Transform};
 use crate::objects::{elements, elements_mut, exactly, field, require};
 
@@ -154,11 +156,11 @@ fn set_tint(vm: &mut Vm, receiver: Oop, terms: Option<Oop>) -> Answer<()> {
 /// Draws the whole scene through the engine's BitBlt. Zero says that the image need not help.
 fn render(vm: &mut Vm, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
     let (engine, heap) = engine_and_heap(vm, receiver)?;
-    let (span, bit_blt) = (heap.fetch(receiver, slot::SPAN), heap.fetch(receiver, slot::BIT_BLT));
-    let (target, span_length) =
-        (bitblt::destination(heap, bit_blt)?.layout, elements::<u32>(heap, span)?.len());
+    let span = heap.fetch(receiver, slot::SPAN);
+    let copier = RowCopier::of(heap, heap.fetch(receiver, slot::BIT_BLT))?;
+    let (target, span_length) = (copier.destination().layout, elements::<u32>(heap, span)?.len());
     require(span_length > 0, Failure::BadReceiver)?;
-    let (scene, limits) = (std::mem::take(&mut engine.scene), [target.width, target.height]);
+    let (mut scene, limits) = (std::mem::take(&mut engine.scene), [target.width, target.height]);
     let extent = scene.extent(engine.samples);
     let area = [0, 1].map(|axis| {
         let (drawn, open) = (&extent[axis], &engine.clip[axis]);
@@ -167,20 +169,17 @@ fn render(vm: &mut Vm, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
     if area.iter().any(Range::is_empty) {
         return Ok(0);
     }
-    let picture = |&form: &Oop| {
-        let form = Form::of(heap, heap.follow(form))
-            .ok()
-            .filter(|form| form.layout.width * form.layout.height > 0)?;
-        Some((form.layout, form.words(heap)))
-    };
-    let pictures: Vec<_> =
-        heap.array(heap.fetch(receiver, slot::FORMS)).unwrap_or_default().iter().map(picture).collect();
-    let pixels = scene.render(engine.samples, &area, &pictures);
-    let [columns, rows] = area;
-    for (row, y) in pixels.chunks(columns.len()).zip(rows) {
-        for (part, x) in row.chunks(span_length).zip(columns.clone().step_by(span_length)) {
+    let ([columns, lines], forms) = (area, heap.fetch(receiver, slot::FORMS));
+    let mut rows = Rows::new(&mut scene, engine.samples, columns);
+    for y in lines {
+        let picture = |index: usize| {
+            let form = Form::of(&vm.heap, vm.heap.fetch(forms, index)).ok()?;
+            (form.layout.width * form.layout.height > 0).then(|| (form.layout, form.words(&vm.heap)))
+        };
+        let (left, row) = rows.draw(y, &picture);
+        for (part, x) in row.chunks(span_length).zip((left..).step_by(span_length)) {
             elements_mut(&mut vm.heap, span)?[..part.len()].copy_from_slice(part);
-            bitblt::copy_row(vm, bit_blt, x, y, part.len())?;
+            copier.copy(vm, x, y, part.len())?;
         }
     }
     Ok(0)

@@ -1,4 +1,4 @@
-//! The shapes that wait to be drawn, and drawing them.
+//! The shapes that wait to be drawn, and what they cover.
 //!
 //! Coordinates count samples, of which a pixel has one, two or four each way. A sample takes the fill
 //! of the uppermost region over it, and a pixel is the mean of its samples.
@@ -6,8 +6,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::fills::{Pattern, Picture};
-use crate::geometry::{Point, across, point};
+use super::fills::Pattern;
+use crate::geometry::{Point, across};
 
 /// A scene with more edges than this is refused.
 const MOST_EDGES: usize = 1 << 22;
@@ -77,49 +77,14 @@ impl Scene {
         [0, 1].map(|axis| least[axis] as usize / samples..(most[axis].ceil() as usize).div_ceil(samples))
     }
 
-    /// The pixels of an area that is not empty, row after row.
-    pub fn render(
-        mut self,
-        samples: usize,
-        [columns, rows]: &[Range<usize>; 2],
-        pictures: &[Option<Picture>],
-    ) -> Vec<u32> {
-        let mut sweeps: Vec<_> =
-            self.regions.iter_mut().map(|(&region, edges)| Sweep::new(region, edges)).collect();
-        let (width, left) = (columns.len() * samples, (columns.start * samples) as f64);
-        let (mut fills, mut pixels) =
-            (vec![0; width * samples], Vec::with_capacity(columns.len() * rows.len()));
-        for y in rows.clone() {
-            fills.fill(0);
-            for (line, number) in fills.chunks_mut(width).zip(y * samples..) {
-                sweeps.iter_mut().for_each(|sweep| sweep.paint(line, left, number as f64 + 0.5));
-            }
-            pixels.extend(columns.clone().enumerate().map(|(index, x)| {
-                let color_of = |fill: Fill| match self.patterns.get((fill as usize).wrapping_sub(1)) {
-                    Some(pattern) => pattern.color_at(point(x as f64, y as f64) * samples as f64, pictures),
-                    None => fill,
-                };
-                mean(fills.chunks(width).flat_map(|line| &line[index * samples..][..samples]), color_of)
-            }));
-        }
-        pixels
+    /// The patterns, and a sweep for each region, in the order of drawing.
+    pub fn start_sweeping(&mut self) -> (&[Pattern], Vec<Sweep<'_>>) {
+        (&self.patterns, self.regions.iter_mut().map(|(&region, edges)| Sweep::new(region, edges)).collect())
     }
-}
-
-fn mean<'a>(fills: impl Iterator<Item = &'a Fill>, color_of: impl Fn(Fill) -> u32) -> u32 {
-    let (mut sums, mut count, mut latest) = ([0u32; 4], 0u32, (0, 0));
-    for &fill in fills {
-        if fill != latest.0 {
-            latest = (fill, color_of(fill));
-        }
-        sums.iter_mut().zip(latest.1.to_le_bytes()).for_each(|(sum, level)| *sum += u32::from(level));
-        count += 1;
-    }
-    u32::from_le_bytes(sums.map(|sum| (sum >> count.trailing_zeros()) as u8))
 }
 
 /// One region's progress down the scene.
-struct Sweep<'a> {
+pub struct Sweep<'a> {
     region: Region,
     waiting: &'a [Edge],
     active: Vec<Edge>,
@@ -132,8 +97,9 @@ impl Sweep<'_> {
         Sweep { region, waiting: edges, active: Vec::new(), crossings: Vec::new() }
     }
 
-    /// Marks the samples of `line`, which starts at `left`, whose centres the region covers at `y`.
-    fn paint(&mut self, line: &mut [Fill], left: f64, y: f64) {
+    /// Gives `mark` the left and the right of each part that the region covers at `y`, and its fill.
+    #[inline]
+    pub fn cover(&mut self, y: f64, mut mark: impl FnMut(f64, f64, Fill)) {
         let (before, after) = self.region.reach();
         while let Some((edge, rest)) = self.waiting.split_first().filter(|(edge, _)| edge[0].y - before <= y)
         {
@@ -141,17 +107,13 @@ impl Sweep<'_> {
             self.waiting = rest;
         }
         self.active.retain(|edge| y < edge[1].y + after);
-        let mut mark = |from: f64, to: f64| {
-            let [start, end] = [from, to].map(|x| ((x - left + 0.5) as usize).min(line.len()));
-            line[start.min(end)..end].fill(self.region.fill);
-        };
         let parts = self.active.iter().map(|&[from, to]| across(from, to, y - after, y + before));
         if self.region.pen > 0 {
-            return parts.for_each(|(least, most)| mark(least - before, most + after));
+            return parts.for_each(|(least, most)| mark(least - before, most + after, self.region.fill));
         }
         self.crossings.clear();
         self.crossings.extend(parts.map(|(x, _)| x));
         self.crossings.sort_unstable_by(f64::total_cmp);
-        self.crossings.as_chunks().0.iter().for_each(|&[from, to]| mark(from, to));
+        self.crossings.as_chunks().0.iter().for_each(|&[from, to]| mark(from, to, self.region.fill));
     }
 }

@@ -38,7 +38,11 @@ impl Engine {
         if via == start || via == end {
             vec![start, end]
         } else {
-            geometry::bezier([start, via, end]).collect()
+            // How finely a curve is cut goes by its size in pixels.
+            let scale = self.samples as f64;
+            geometry::bezier([start, via, end].map(|control| control * scale.recip()))
+                .map(|place| place * scale)
+                .collect()
         }
     }
 
@@ -146,7 +150,8 @@ pub fn oval(
         let (sin, cos) = (fraction.fract() * TAU).sin_cos();
         engine.exactly_placed(center + point(radii.x * cos, radii.y * sin))
     };
-    let radius = (at(0.0) - at(0.5)).length().max((at(0.25) - at(0.75)).length()) / 2.0;
+    let radius =
+        (at(0.0) - at(0.5)).length().max((at(0.25) - at(0.75)).length()) / (2 * engine.samples) as f64;
     let outline: Vec<_> =
         geometry::fractions(radius * TAU * TAU).map(at).filter(|point| point.is_finite()).collect();
     engine.add(&outline, &[fill], (width, line))

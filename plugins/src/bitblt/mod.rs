@@ -104,18 +104,25 @@ fn plain_fields(heap: &Heap, receiver: Oop) -> Answer<Fields> {
     Ok(fields)
 }
 
-pub fn destination(heap: &Heap, bit_blt: Oop) -> Answer<Form> {
-    Ok(Fields::of(heap, bit_blt)?.dest)
-}
+/// A BitBlt that is to draw its source's first row in one place after another, wherever it was aimed.
+pub struct RowCopier(Fields);
 
-/// Draws the start of the source's first row at `x` and `y`, wherever the BitBlt was aimed.
-pub fn copy_row(vm: &mut Vm, bit_blt: Oop, x: usize, y: usize, width: usize) -> Answer<()> {
-    let fields = plain_fields(&vm.heap, bit_blt)?;
-    draw(vm, &fields, RuleArguments::default(), |blit, buffers| {
-        blit.target = copy::Rectangle { x: x as i64, y: y as i64, width: width as i64, height: 1 };
-        (blit.source_x, blit.source_y) = (0, 0);
-        blit.copy_bits(buffers);
-    })
+impl RowCopier {
+    pub fn of(heap: &Heap, bit_blt: Oop) -> Answer<RowCopier> {
+        plain_fields(heap, bit_blt).map(RowCopier)
+    }
+
+    pub fn destination(&self) -> Form {
+        self.0.dest
+    }
+
+    pub fn copy(&self, vm: &mut Vm, x: usize, y: usize, width: usize) -> Answer<()> {
+        draw(vm, &self.0, RuleArguments::default(), |blit, buffers| {
+            blit.target = copy::Rectangle { x: x as i64, y: y as i64, width: width as i64, height: 1 };
+            (blit.source_x, blit.source_y) = (0, 0);
+            blit.copy_bits(buffers);
+        })
+    }
 }
 
 fn draw_loop(vm: &mut Vm, receiver: Oop, delta_x: i32, delta_y: i32) -> Answer<()> {

@@ -10,6 +10,7 @@ box: from to: to fill: fill width: width line: line <primitive: 'primitiveAddRec
 oval: from to: to fill: fill width: width line: line <primitive: 'primitiveAddOval' module: 'B2DPlugin'> self error: 'failed'!
 polygon: points count: count fill: fill width: width line: line <primitive: 'primitiveAddPolygon' module: 'B2DPlugin'> self error: 'failed'!
 ramp: ramp at: origin along: along across: across radial: radial <primitive: 'primitiveAddGradientFill' module: 'B2DPlugin'> self error: 'failed'!
+form: form colors: colors tiled: tiled at: origin along: along across: across index: index <primitive: 'primitiveAddBitmapFill' module: 'B2DPlugin'> self error: 'failed'!
 render: edge with: fill <primitive: 'primitiveRenderImage' module: 'B2DPlugin'> self error: 'failed'! !
 
 | red blue bits draw expect |
@@ -40,4 +41,13 @@ expect value: 2 value: 5 value: blue; value: 4 value: 4 value: 16rBF0000BF; valu
 draw value: [:engine | | ramp |
 	ramp := (Bitmap new: 2) at: 1 put: red; at: 2 put: blue; yourself.
 	engine box: 0 @ 0 to: 16 @ 16 fill: (engine ramp: ramp at: 2 @ 0 along: 8 @ 0 across: 0 @ 8 radial: false) width: 0 line: 0].
-expect value: 0 value: 3 value: red; value: 5 value: 3 value: red; value: 6 value: 3 value: blue; value: 13 value: 3 value: blue!
+expect value: 0 value: 3 value: red; value: 5 value: 3 value: red; value: 6 value: 3 value: blue; value: 13 value: 3 value: blue.
+
+"A picture of two pixels, each drawn two wide, repeats to both sides or else goes on as its edges are."
+#(true false) do: [:tiled |
+	draw value: [:engine | | form |
+		form := {(Bitmap new: 2) at: 1 put: red; at: 2 put: blue; yourself. 2. 1. 32}.
+		engine at: 4 put: {form}.
+		engine box: 0 @ 0 to: 16 @ 16 fill: (engine form: form colors: nil tiled: tiled at: 6 @ 0 along: 4 @ 0 across: 0 @ 4 index: 1) width: 0 line: 0].
+	(tiled ifTrue: ['bbrrbbrrbbrrbb'] ifFalse: ['rrrrrrrrbbbbbb']) withIndexDo: [:letter :column |
+		expect value: column - 1 value: 9 value: (letter = $r ifTrue: [red] ifFalse: [blue])]]!
