@@ -231,7 +231,7 @@ impl Oop {
     fn next_in_chain(self) -> Oop {
         let next = self.slot(0).oop();
         let is_remembered = |oop: Oop| oop.header().has(Header::REMEMBERED);
-        // Only past a remembered forwarder can an old one come upon a young object that it is not known for.
+        // An old forwarder that is not remembered must not come to refer to a young object.
         if !next.is_immediate()
             && next.header().is_forwarder()
             && (is_remembered(self) || !is_remembered(next))

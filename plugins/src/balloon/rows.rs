@@ -159,7 +159,10 @@ mod tests {
 
     const SIDE: usize = 24;
 
-    fn scene(shapes: &[(u32, Fill, Vec<(i8, i8)>)]) -> Scene {
+    /// A pen, a fill and corners.
+    type Shape = (u32, Fill, Vec<(i8, i8)>);
+
+    fn scene(shapes: &[Shape]) -> Scene {
         let mut scene = Scene::default();
         for is_radial in [false, true] {
             let axes = Axes::new(point(9.0, 4.0), [point(32.0, 0.0), point(0.0, 16.0)]);

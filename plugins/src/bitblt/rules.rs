@@ -166,6 +166,7 @@ pub fn merge(rule: Rule, arguments: &RuleArguments, block: Block) {
 
 /// Rule 34 between two 32-bit forms, where a source pixel without alpha is skipped whatever its colour.
 pub fn merge_visible(block: Block) {
+    // Balloon draws row by row, and most of its rows hide what is behind them.
     let is_opaque = |run: &[u32]| run.iter().fold(OPAQUE, |all, pixel| all & pixel) == OPAQUE;
     if block.height == 1 && block.source[..block.width].chunks(64).all(is_opaque) {
         return block.for_each_row(|source, dest| dest.copy_from_slice(source));
