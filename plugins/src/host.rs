@@ -1,10 +1,9 @@
-//! Small plugins that ask the host one thing: its environment, locale, folders and random bytes.
+//! Small plugins that ask the host one thing: its environment, folders and random bytes.
 
 use std::env;
 use std::path::PathBuf;
 
 use simoun_image::Oop;
-use simoun_vm::clock::time_zone_now;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 use crate::files::working_directory;
@@ -25,17 +24,6 @@ pub const OS_PROCESS: Plugin = Plugin {
         ("primitiveEnvironmentAtSymbol", primitive!(variable)),
         ("primitiveGetCurrentWorkingDirectory", primitive!(working_directory)),
         ("primitiveGetPid", primitive!(|_: &mut Vm, _: Oop| Ok(std::process::id()))),
-    ],
-    numbered: &[],
-};
-
-pub const LOCALE: Plugin = Plugin {
-    name: "LocalePlugin",
-    named: &[
-        ("primitiveCountry", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().1))),
-        ("primitiveDaylightSavings", primitive!(is_daylight_saving)),
-        ("primitiveLanguage", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().0))),
-        ("primitiveTimezoneOffset", primitive!(|_: &mut Vm, _: Oop| Ok(time_zone_now().0 / 60))),
     ],
     numbered: &[],
 };
@@ -84,20 +72,6 @@ pub fn untrusted_folder(vm: &Vm) -> PathBuf {
 fn disable_image_write(vm: &mut Vm, _: Oop) -> Answer<()> {
     vm.sandbox.deny_saving();
     Ok(())
-}
-
-/// From a locale such as `pt_BR.UTF-8`. The C locale is American English.
-fn language_and_country() -> (String, String) {
-    let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
-        .into_iter()
-        .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
-    let parts = locale.as_deref().and_then(|locale| locale.split(['.', '@']).next()?.split_once('_'));
-    let (language, country) = parts.unwrap_or(("en", "US"));
-    (language.to_owned(), country.to_owned())
-}
-
-fn is_daylight_saving(_: &mut Vm, _: Oop) -> Answer<bool> {
-    Ok(time_zone_now().1)
 }
 
 fn gather_entropy(vm: &mut Vm, _: Oop, buffer: Oop) -> Answer<bool> {

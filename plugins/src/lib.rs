@@ -18,6 +18,7 @@ mod geometry;
 mod host;
 mod integers;
 mod jpeg;
+mod locale;
 mod network;
 mod objects;
 mod scratch;
@@ -57,12 +58,12 @@ pub fn all() -> Vec<Plugin> {
         floats::matrices::PLUGIN,
         host::ENTROPY,
         host::ENVIRONMENT,
-        host::LOCALE,
         host::OS_PROCESS,
         host::SECURITY,
         host::UUID,
         integers::PLUGIN,
         jpeg::PLUGIN,
+        locale::PLUGIN,
         network::PLUGIN,
         scratch::PLUGIN,
         sound::PLUGIN,
