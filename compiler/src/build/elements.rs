@@ -190,6 +190,9 @@ impl Builder<'_> {
         self.require_integer(index)?;
         let raw = self.untag(index);
         self.require_within(raw, 1, named as i64)?;
+        // Images read the instances of a class that is changing shape this way, so the object has the last word.
+        let slots = self.compute(Op::ElementCount(Format::FIXED.element_shift() as u8), &[object]);
+        self.require_that(raw, Relation::LessOrEqual, slots)?;
         let area = self.graph.word_of(raw).map_or(Area::Volatile, |raw| Area::Field(raw as u16 - 1));
         let offset = self.with_word(Binary::ShiftLeft, raw, 3);
         self.access(area, [object, offset], count)
