@@ -199,8 +199,7 @@ fn a_tls_client_accepts_only_a_good_certificate() {
         folder.run(&format!(
             "openssl x509 -req -in request -extfile names -CA {authority} -CAkey {authority}.key -days {days} -out {name}"
         ));
-        folder
-            .write(name, [name, "key"].map(|part| std::fs::read(folder.path().join(part)).unwrap()).concat());
+        folder.concatenate(&[name, "key"], name);
     }
     let mut command = folder.script(&["--headless"], "SqueakSSL", include_str!("host/tls.st"));
     command.env("SSL_CERT_FILE", "trusted").env_remove("SSL_CERT_DIR");
@@ -209,4 +208,36 @@ fn a_tls_client_accepts_only_a_good_certificate() {
     Running::start(command.env_remove("SIMOUN_TLS_VERIFY")).expect(&lines);
     let lines = [accepted, accepted, "'0 16  ping pong'", "'0 2  ping pong'", "'0 4  ping pong'"];
     Running::start(command.env("SIMOUN_TLS_VERIFY", "image")).expect(&lines);
+}
+
+#[cfg(feature = "tls")]
+#[test]
+#[ignore = "needs openssl"]
+fn an_unusable_certificate_file_is_named_with_its_fault() {
+    let folder = Folder::new();
+    for (name, kind) in [("short", "rsa:1024"), ("one", "ed25519"), ("other", "ed25519")] {
+        folder.run(&format!(
+            "openssl req -x509 -newkey {kind} -nodes -subj /CN=a -keyout {name}.key -out {name}"
+        ));
+    }
+    folder.concatenate(&["short", "short.key"], "weak");
+    folder.concatenate(&["one", "other.key"], "mixed");
+    for (file, fault) in [
+        ("absent", "No such file"),
+        ("one", "it has no unencrypted private key"),
+        ("one.key", "it has only a key"),
+        ("mixed", "its key is that of another certificate"),
+        ("weak", "its key is not RSA of 2,048 to 4,096 bits"),
+    ] {
+        let script = format!(
+            "#(accept:with:with:with:with: connect:with:with:with:with:) do: [:handshake | | session |
+                session := nil create. nil setStringProperty: session with: 1 with: '{file}'.
+                (nil perform: handshake withArguments: {{session. ''. 1. 0. String new: 4096}}) say].
+            Smalltalk quitPrimitive: 0!"
+        );
+        let output = folder.script(&["--headless"], "SqueakSSL", &script).output().unwrap();
+        assert_eq!(output.stdout, b"-5\n-5\n");
+        let log = String::from_utf8(output.stderr).unwrap();
+        assert_eq!(log.matches(&format!("{file:?}: {fault}")).count(), 2, "{log}");
+    }
 }

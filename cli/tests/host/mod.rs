@@ -60,6 +60,11 @@ impl Folder {
         path
     }
 
+    pub fn concatenate(&self, parts: &[&str], whole: &str) {
+        let contents = parts.iter().flat_map(|part| fs::read(self.path().join(part)).unwrap());
+        self.write(whole, contents.collect::<Vec<_>>());
+    }
+
     /// Runs a tool here. No argument holds a space.
     pub fn run(&self, line: &str) {
         let mut words = line.split(' ');

@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection};
 
 use super::verifier::{Verdict, Verifier};
@@ -22,6 +23,21 @@ const CHANGE_CIPHER_SPEC: [u8; 6] = [20, 3, 3, 0, 1, 1];
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
 fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
+}
+
+/// The library's own words for these faults do not say what to change.
+fn read_identity(file: &str) -> Result<CertifiedKey, Box<dyn Error>> {
+    let pem = std::fs::read(file)?;
+    let chain = CertificateDer::pem_slice_iter(&pem).collect::<Result<_, _>>()?;
+    let key = PrivateKeyDer::from_pem_slice(&pem).or(Err("it has no unencrypted private key"))?;
+    CertifiedKey::from_der(chain, key, &provider()).map_err(|error| match error {
+        rustls::Error::NoCertificatesPresented => "it has only a key".into(),
+        rustls::Error::InconsistentKeys(_) => "its key is that of another certificate".into(),
+        rustls::Error::General(_) => {
+            "its key is not RSA of 2,048 to 4,096 bits, P-256, P-384 or Ed25519".into()
+        }
+        other => other.into(),
+    })
 }
 
 /// The negative answers of the primitives.
@@ -89,11 +105,11 @@ impl Session {
         webpki::EndEntityCert::try_from(certificate).ok()?.valid_dns_names().next().map(str::to_owned)
     }
 
-    fn identity(&self) -> Result<(Vec<CertificateDer<'static>>, PrivateKeyDer<'static>), Problem> {
+    fn identity(&self) -> Result<Arc<SingleCertAndKey>, Problem> {
         let file = &self.certificate_file;
-        let naming_file = |error| format!("cannot read a certificate and its key from {file:?}: {error}");
-        let chain = CertificateDer::pem_file_iter(file).and_then(Iterator::collect).map_err(naming_file)?;
-        Ok((chain, PrivateKeyDer::from_pem_file(file).map_err(naming_file)?))
+        let identity = read_identity(file)
+            .map_err(|cause| format!("cannot use the certificate in {file:?}: {cause}"))?;
+        Ok(Arc::new(identity.into()))
     }
 
     fn new_client(&mut self, roots: Arc<RootCertStore>) -> Result<Connection, Problem> {
@@ -109,9 +125,7 @@ impl Session {
         let builder = builder.dangerous().with_custom_certificate_verifier(verifier.clone());
         let config = match self.certificate_file.is_empty() {
             true => builder.with_no_client_auth(),
-            false => {
-                self.identity().and_then(|(chain, key)| Ok(builder.with_client_auth_cert(chain, key)?))?
-            }
+            false => builder.with_client_cert_resolver(self.identity()?),
         };
         // An address is never sent to the server, so one stands in for a missing name.
         let name = match self.server_name.is_empty() {
@@ -123,10 +137,9 @@ impl Session {
 
     /// Images take turns as TLS 1.2 does, with the server having the last word, so that is what it speaks.
     fn new_server(&self) -> Result<Connection, Problem> {
-        let (chain, key) = self.identity()?;
         let builder = ServerConfig::builder_with_provider(provider())
             .with_protocol_versions(&[&rustls::version::TLS12])?;
-        let config = builder.with_no_client_auth().with_single_cert(chain, key)?;
+        let config = builder.with_no_client_auth().with_cert_resolver(self.identity()?);
         Ok(ServerConnection::new(Arc::new(config))?.into())
     }
 
