@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 use std::{env, fs};
 
-use crate::running_out::RUNAWAYS;
 use crate::support::Scratch;
-use crate::{eval, probes, repl};
+use crate::{eval, probes, repl, running_out};
 
 /// Images write beside their own folder too, so the copy is one level down.
 pub fn copy_of(name: &str) -> (Scratch, String) {
@@ -35,11 +34,8 @@ fn cuis_evaluates(name: &str, save: &str) {
     eval(&["self halt"], "").exits(1).complains("Halt");
     eval(&["self confirm: 'Sure?'"], "").exits(1).complains("Sure?");
     eval(&[save], "").exits(1).complains("leave an image unchanged");
-    let input = RUNAWAYS.join("\n") + "\n3 + 4\n";
-    scratch
-        .feed(&["repl", "--max-heap=100M", "--image", &image], &input)
-        .prints("7")
-        .complains("Space is low");
+    eval(&["(Smalltalk specialObjectsArray at: 18) first name includesSubString: 'Low'"], "").prints("true");
+    running_out::a_real_image_goes_on(&scratch, &image);
     assert!(files() == before);
 }
 

@@ -9,6 +9,7 @@ use simoun_image::file;
 use simoun_vm::{Ending, Options, Vm};
 
 use crate::corpus::copy_of;
+use crate::running_out;
 use crate::support::{SIMOUN, Scratch, simoun};
 
 const DEBIAN_SCRATCH: &str = "/usr/share/scratch/Scratch.image";
@@ -51,6 +52,10 @@ fn sees_32_bits((scratch, image): (Scratch, PathBuf)) {
         let arguments = [&["eval", "--image", image.to_str().unwrap(), "-f", "-"], mode].concat();
         scratch.feed(&arguments, include_str!("../scripts/narrow.st")).prints("'failed:'");
     }
+}
+
+fn outlives_runaways((scratch, image): (Scratch, PathBuf)) {
+    running_out::a_real_image_goes_on(&scratch, image.to_str().unwrap());
 }
 
 /// Loading what was written, and writing that, changes nothing.
@@ -192,6 +197,7 @@ macro_rules! tests {
 
 tests! {
     debian_scratch_runs "needs Debian's scratch": sees_32_bits(debian_scratch());
+    debian_scratch_outlives_runaways "needs Debian's scratch": outlives_runaways(debian_scratch());
     debian_scratch_loads_and_saves "needs Debian's scratch": files_are_sound(debian_scratch());
     debian_scratch_has_segments "needs Debian's scratch": has_segments(debian_scratch());
     debian_scratch_alternates "needs Debian's scratch and squeak-vm": alternates(debian_scratch(), squeak_vm());
@@ -200,16 +206,21 @@ tests! {
     etoys_starts_on_both_vms "needs etoys in $SIMOUN_CORPUS, and squeak-vm": starts_on_both_vms(from_corpus("etoys"));
     etoys_exchanges_projects "needs etoys in $SIMOUN_CORPUS, and squeak-vm": exchanges_projects(from_corpus("etoys"));
     etoys_runs "needs etoys in $SIMOUN_CORPUS": sees_32_bits(from_corpus("etoys"));
+    etoys_outlives_runaways "needs etoys in $SIMOUN_CORPUS": outlives_runaways(from_corpus("etoys"));
     etoys_alternates "needs etoys in $SIMOUN_CORPUS, and squeak-vm": alternates(from_corpus("etoys"), squeak_vm());
     mini_runs "needs mini in $SIMOUN_CORPUS": sees_32_bits(from_corpus("mini"));
+    mini_outlives_runaways "needs mini in $SIMOUN_CORPUS": outlives_runaways(from_corpus("mini"));
     mini_loads_and_saves "needs mini in $SIMOUN_CORPUS": files_are_sound(from_corpus("mini"));
     squeak_3_7_runs "needs squeak37 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("squeak37"));
+    squeak_3_7_outlives_runaways "needs squeak37 in $SIMOUN_CORPUS": outlives_runaways(from_corpus("squeak37"));
     cuis_3_runs "needs cuis3 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("cuis3"));
+    cuis_3_outlives_runaways "needs cuis3 in $SIMOUN_CORPUS": outlives_runaways(from_corpus("cuis3"));
     cuis_3_alternates "needs cuis3 in $SIMOUN_CORPUS, and squeak-vm": alternates(from_corpus("cuis3"), squeak_vm());
     native_floats_run "needs cuis3 in $SIMOUN_CORPUS": sees_32_bits(reformatted("cuis3", 6505));
     native_floats_alternate "needs cuis3 in $SIMOUN_CORPUS, and squeak-vm": alternates(reformatted("cuis3", 6505), squeak_vm());
     flagged_spur_32_alternates "needs cuis5-32 in $SIMOUN_CORPUS, and $SIMOUN_PEER_32": alternates(reformatted("cuis5-32", 7033), peer_in("SIMOUN_PEER_32"));
     spur_32_runs "needs cuis5-32 in $SIMOUN_CORPUS": sees_32_bits(from_corpus("cuis5-32"));
+    spur_32_outlives_runaways "needs cuis5-32 in $SIMOUN_CORPUS": outlives_runaways(from_corpus("cuis5-32"));
     spur_32_loads_and_saves "needs cuis5-32 in $SIMOUN_CORPUS": files_are_sound(from_corpus("cuis5-32"));
     spur_32_has_segments "needs cuis5-32 in $SIMOUN_CORPUS": has_segments(from_corpus("cuis5-32"));
     spur_32_alternates "needs cuis5-32 in $SIMOUN_CORPUS, and $SIMOUN_PEER_32": alternates(from_corpus("cuis5-32"), peer_in("SIMOUN_PEER_32"));

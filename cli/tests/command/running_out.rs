@@ -2,10 +2,10 @@
 
 use crate::support::{Scratch, in_every_mode, simoun};
 
-pub const RUNAWAYS: [&str; 3] = [
+const RUNAWAYS: [&str; 3] = [
     "| deeper | deeper := [:depth | (deeper value: depth + 1) + 1]. deeper value: 0",
-    "| list | [list := Array with: list] repeat",
-    "| all | all := OrderedCollection new. [all add: (ByteArray new: 100000)] repeat",
+    "| list | [true] whileTrue: [list := Array with: list]",
+    "| all | all := OrderedCollection new. [true] whileTrue: [all add: (ByteArray new: 100000)]",
 ];
 
 fn low_space_can_be_recovered_from_again_and_again(options: &[&str]) {
@@ -21,6 +21,18 @@ fn unhandled_it_is_an_error_with_a_stack() {
     for runaway in RUNAWAYS {
         simoun(&["eval", "--max-heap=32M", runaway]).exits(1).complains("OutOfMemory").complains("DoIt");
     }
+}
+
+/// An image's watcher gives one warning, and has its own idea of whom to blame.
+pub fn a_real_image_goes_on(scratch: &Scratch, image: &str) {
+    let too_large = [
+        "Array new: 100000000",
+        "| other | other := [Array new: 100000000] newProcess. other priority: Processor activePriority + 1. other resume. 1",
+    ];
+    let input = [&RUNAWAYS[..], &too_large, &["(Array new: 3000000) size\n"]].concat().join("\n");
+    let outcome = scratch.feed(&["repl", "--max-heap=100M", "--image", image], &input);
+    assert_eq!(outcome.stdout, "1\n3000000\n", "{}", outcome.stderr);
+    assert_eq!(outcome.stderr.matches("Space is low").count(), RUNAWAYS.len() + too_large.len());
 }
 
 #[test]

@@ -16,8 +16,10 @@ ask := [:request | request perform: #askEvaluator].
 evaluate := [:text | Compiler evaluate: text for: nil logged: false].
 
 supervise := [:script |
-	"It does not outlive a warning."
+	"It does not outlive a warning. Today's Cuis leaves the new one unstarted until the next process switch."
 	Smalltalk installLowSpaceWatcher.
+	[] fork.
+	Processor yield.
 	"An undeclared variable would be reset by each do-it that names it."
 	Undeclared keys do: [:name | name first isLowercase ifTrue: [Smalltalk declare: name from: Undeclared]].
 	[[script on: UndeclaredVariableWarning do: [:warning | warning resume: true]]
@@ -46,11 +48,16 @@ Smalltalk at: #ShowEvaluation put: [:text | send value: 'show' value: text].
 		StopEvaluation value: process value: context value: label')
 	('Debugger class' #openProcess:context:label: 'openProcess: process context: context label: label
 		StopEvaluation value: process value: context value: label')
-	('Debugger class' #interruptProcess:label: 'interruptProcess: suspect label: label | process |
-		"The VM names the process that ran out of memory. The caller only guesses."
-		process := (Smalltalk specialObjectsArray at: 23) ifNil: [suspect].
-		Smalltalk specialObjectsArray at: 23 put: nil.
+	('Debugger class' #interruptProcess:label: 'interruptProcess: process label: label
 		StopEvaluation value: process value: process suspendedContext value: label')
+	('SystemDictionary' #lowSpaceWatcher 'lowSpaceWatcher | process |
+		self garbageCollectMost <= self lowSpaceThreshold ifTrue: [self garbageCollect].
+		self primLowSpaceSemaphore: (LowSpaceSemaphore := Semaphore new); primSignalAtBytesLeft: self lowSpaceThreshold.
+		LowSpaceSemaphore wait.
+		"The VM names the process that ran out of memory, where Cuis 5 blames its user interface."
+		process := (self specialObjectsArray at: 23) ifNil: [Processor preemptedProcess].
+		self specialObjectsArray at: 23 put: nil.
+		StopEvaluation value: process value: process suspendedContext value: ''Space is low''')
 	('Debugger class' #openContext:label:contents: 'openContext: context label: label contents: text
 		StopEvaluation value: Processor activeProcess value: context value: (text ifNil: [label])')
 	('Debugger class' #openContext:label:preDebugMessage: 'openContext: context label: label preDebugMessage: text

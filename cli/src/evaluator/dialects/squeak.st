@@ -55,6 +55,8 @@ methods, which replace or join the image's own. None of that is ever saved."
 		#(''finished'') askEvaluator')
 	('Compiler class' nil 'runScript
 		| step value reader |
+		"It does not outlive a warning."
+		Smalltalk installLowSpaceWatcher.
 		[(step := #(''nextStep'') askEvaluator) class == Array] whileTrue: [
 			step first
 				ifTrue: [
@@ -83,6 +85,20 @@ methods, which replace or join the image's own. None of that is ever saved."
 			#(''takeInterrupt'') askEvaluator ifTrue: [self interruptScript].
 			#(''takeScript'') askEvaluator ifTrue: [self forkScript].
 			wake wait]')
+
+	"Most of these images blame their user interface for a lack of memory. The VM names the true culprit
+	in a special object, and so does an allocation that fails."
+	('SystemDictionary' #signalLowSpace 'signalLowSpace
+		self specialObjectsArray at: 23 put: Processor activeProcess.
+		LowSpaceSemaphore signal')
+	('SystemDictionary' #lowSpaceWatcher 'lowSpaceWatcher
+		| process |
+		self garbageCollectMost <= self lowSpaceThreshold ifTrue: [self garbageCollect].
+		self primLowSpaceSemaphore: (LowSpaceSemaphore := Semaphore new); primSignalAtBytesLeft: self lowSpaceThreshold.
+		LowSpaceSemaphore wait.
+		process := self specialObjectsArray at: 23.
+		self specialObjectsArray at: 23 put: nil.
+		process stopEvaluationAt: process suspendedContext because: ''Space is low''')
 
 	"Nobody can see a debugger, a question or the Transcript."
 	('Parser' #notify:at: 'notify: message at: location
