@@ -1,6 +1,6 @@
 "In Etoys: writes a project with a scripted object to a file. Each later start opens the last file,
 runs the script, notes where the object went, and writes the next."
-| folder write project star last |
+| folder write project star last resumed |
 folder := FileDirectory on: 'FOLDER'.
 Utilities setAuthorInitials: 'x'.
 write := [:number |
@@ -14,10 +14,12 @@ write := [:number |
 	project exportSegmentWithChangeSet: nil fileName: 'trip', number printString, '.pr' directory: folder withoutInteraction: true].
 last := WorldState lastCycleTime.
 [WorldState lastCycleTime = last] whileTrue: [(Delay forMilliseconds: 20) wait].
+resumed := Semaphore new.
 Processor activeProcess priority: Processor userInterruptPriority.
 1 to: 5 do: [:count |
 	write value: count.
-	SmalltalkImage current snapshot: true andQuit: true.
+	WorldState addDeferredUIMessage: [SmalltalkImage current snapshot: true andQuit: true. resumed signal].
+	resumed wait.
 	project := [ProjectLoading
 			openName: nil
 			stream: (folder readOnlyFileNamed: 'trip', count printString, '.pr')
