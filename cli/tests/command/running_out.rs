@@ -31,7 +31,7 @@ pub fn a_real_image_goes_on(scratch: &Scratch, image: &str) {
     ];
     let input = [&RUNAWAYS[..], &too_large, &["(Array new: 3000000) size\n"]].concat().join("\n");
     let outcome = scratch.feed(&["repl", "--max-heap=100M", "--image", image], &input);
-    assert_eq!(outcome.stdout, "1\n3000000\n", "{}", outcome.stderr);
+    outcome.prints("1\n3000000");
     assert_eq!(outcome.stderr.matches("Space is low").count(), RUNAWAYS.len() + too_large.len());
 }
 

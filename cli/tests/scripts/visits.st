@@ -7,7 +7,7 @@ clock := [((Smalltalk at: #WorldState) respondsTo: #lastCycleTime)
 watch := [10 timesRepeat: [
 	last := clock value.
 	[clock value = last] whileTrue: [(Delay forMilliseconds: 20) wait]]].
-"Etoys runs a cycle of its user interface as it starts up, so it must not be saved in the middle of one."
+"Etoys runs a cycle of its user interface as it starts up, so it saves from that process, or the two would collide."
 resumed := Semaphore new.
 save := (Smalltalk includesKey: #SmalltalkImage)
 	ifTrue: [[
