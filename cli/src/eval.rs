@@ -9,8 +9,8 @@ use std::{fs, io};
 use anyhow::{Context, Result};
 
 use crate::args::{EvalArgs, VmArgs};
-use crate::evaluator;
 use crate::launch::Launch;
+use crate::{evaluator, images};
 
 enum Source {
     Expression(OsString),
@@ -35,8 +35,8 @@ pub fn run(EvalArgs { expression, file, session }: EvalArgs, vm: VmArgs) -> Resu
         Source::Expression(expression) => vec!["-e".into(), expression],
         Source::File(path) => vec!["-f".into(), path.into()],
     };
-    Launch { image: None, image_arguments, plugins: Vec::new(), vm, reports: session.reports }
-        .run(|_, _| Ok(()))
+    let image = images::load(None, vm.max_heap)?;
+    Launch { image, image_arguments, plugins: Vec::new(), vm, reports: session.reports }.run(|_, _| Ok(()))
 }
 
 impl Source {

@@ -1,8 +1,7 @@
 //! Loading an image file, or the built-in image, into a heap of a suitable limit.
 
-use std::fs::File;
 use std::io::Cursor;
-use std::path::Path;
+use std::path::{Path, PathBuf, absolute};
 
 use anyhow::{Context, Result};
 use simoun_image::Heap;
@@ -12,17 +11,32 @@ use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/built-in.image"));
 
 /// Where the built-in image saves itself unless it is given another name.
-pub const BUILT_IN_NAME: &str = "built-in.image";
+const BUILT_IN_NAME: &str = "built-in.image";
 
-pub fn load(path: Option<&Path>, max_heap: Option<usize>) -> Result<Heap> {
+pub struct Image {
+    pub heap: Heap,
+    /// Absolute and without symbolic links, so that the image finds the files that are beside it.
+    pub path: PathBuf,
+}
+
+/// `None` is the built-in image.
+pub fn load(name: Option<&Path>, max_heap: Option<usize>) -> Result<Image> {
     let limit = max_heap.unwrap_or_else(default_heap_limit);
-    match path {
-        Some(path) => File::open(path)
-            .map_err(LoadError::from)
-            .and_then(|image| file::read(image, limit))
-            .with_context(|| path.display().to_string()),
-        None => file::read(Cursor::new(BUILT_IN), limit).context("cannot load the built-in image"),
-    }
+    let Some(name) = name.map(with_suffix) else {
+        let heap = file::read(Cursor::new(BUILT_IN), limit).context("cannot load the built-in image")?;
+        return Ok(Image { heap, path: absolute(BUILT_IN_NAME)? });
+    };
+    let read = || -> Result<Image, LoadError> {
+        let path = name.canonicalize()?;
+        Ok(Image { heap: file::read(file::open(&path)?, limit)?, path })
+    };
+    read().with_context(|| name.display().to_string())
+}
+
+/// The `.image` may be left off.
+fn with_suffix(name: &Path) -> PathBuf {
+    let longer = name.with_added_extension("image");
+    if !name.is_file() && longer.is_file() { longer } else { name.into() }
 }
 
 /// A runaway image should meet its low-space warning well before the host swaps or kills it.

@@ -24,8 +24,8 @@ struct Tally {
 }
 
 pub fn run(image: &Path, vm: &VmArgs) -> Result<ExitCode> {
-    let heap = images::load(Some(image), vm.max_heap)?;
-    describe(&mut Stdout, &heap, image.metadata()?.len())?;
+    let images::Image { heap, path } = images::load(Some(image), vm.max_heap)?;
+    describe(&mut Stdout, &heap, path.metadata()?.len())?;
     Ok(ExitCode::SUCCESS)
 }
 

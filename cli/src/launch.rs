@@ -1,7 +1,6 @@
 //! Runs one VM, from loading its image to the exit status.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf, absolute};
 use std::process::ExitCode;
 use std::thread;
 
@@ -10,15 +9,15 @@ use simoun_vm::plugin::Plugin;
 use simoun_vm::{Ending, Vm};
 
 use crate::args::{Reports, VmArgs};
+use crate::images::Image;
 use crate::signals::Signals;
-use crate::{images, stats};
+use crate::stats;
 
 /// The Smalltalk compiler of the built-in image, and libraries called through FFI, recurse on it.
 const VM_THREAD_STACK: usize = 64 << 20;
 
 pub struct Launch {
-    /// `None` is the built-in image.
-    pub image: Option<PathBuf>,
+    pub image: Image,
     pub image_arguments: Vec<OsString>,
     /// Besides the usual ones.
     pub plugins: Vec<Plugin>,
@@ -39,13 +38,12 @@ impl Launch {
     }
 
     fn run_here(self, prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()>) -> Result<ExitCode> {
-        let heap = images::load(self.image.as_deref(), self.vm.max_heap)?;
-        let path = absolute(self.image.as_deref().unwrap_or(Path::new(images::BUILT_IN_NAME)))?;
+        let Image { heap, path } = self.image;
         let options = self.vm.options(path, self.image_arguments);
         let plugins = [simoun_plugins::all(), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
-        let signals = Signals::forward_to(vm.signaller.clone())?;
+        let signals = Signals::forward_to(vm.signaller.clone(), !self.vm.no_handlers)?;
         if self.vm.no_sound {
             simoun_plugins::sound::mute(vm);
         }

@@ -1,26 +1,30 @@
 //! The `simoun` command.
 
 mod args;
+mod environment;
 mod eval;
 mod evaluator;
 mod images;
 mod inspect;
 mod launch;
 mod output;
+mod pharo;
 mod profile;
 mod repl;
 mod signals;
 mod stats;
 mod window;
 
+use std::ffi::OsString;
 use std::fmt::Display;
 use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::CommandFactory;
+use simoun_image::file::Settings;
 
-use args::{Command, CommandLine, VmArgs};
+use args::{Command, CommandLine, Reports, VmArgs};
 use launch::Launch;
 use output::Stdout;
 
@@ -35,19 +39,11 @@ fn main() -> ExitCode {
     })
 }
 
-fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLine) -> Result<ExitCode> {
+fn run(CommandLine { command, image_and_arguments, vm, reports }: CommandLine) -> Result<ExitCode> {
+    environment::prepare(&vm)?;
     signals::survive_file_size_limit()?;
     match command {
-        None => {
-            let image = Some(image_and_arguments.remove(0).into());
-            window::run(Launch {
-                image,
-                image_arguments: image_and_arguments,
-                plugins: Vec::new(),
-                vm,
-                reports,
-            })
-        }
+        None => run_image(image_and_arguments, vm, reports),
         Some(Command::Diff(args)) => args.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Eval(args)) => eval::run(args, vm),
         Some(Command::Repl(args)) => repl::run(args, vm),
@@ -65,6 +61,17 @@ fn run(CommandLine { command, mut image_and_arguments, vm, reports }: CommandLin
             Ok(ExitCode::SUCCESS)
         }
     }
+}
+
+fn run_image(mut image_arguments: Vec<OsString>, mut vm: VmArgs, reports: Reports) -> Result<ExitCode> {
+    let mut image = images::load(Some(image_arguments.remove(0).as_ref()), vm.max_heap)?;
+    pharo::adapt(&image.heap, &mut vm, &mut image_arguments);
+    // Images look for this word, and then quit on an error rather than open a debugger.
+    vm.words.extend(vm.headless.then(|| "-vm-display-null".into()));
+    if vm.full_screen {
+        image.heap.settings.flags |= Settings::FULL_SCREEN;
+    }
+    window::run(Launch { image, image_arguments, plugins: Vec::new(), vm, reports })
 }
 
 fn bench(args: &simoun_benchmarks::Args, vm: &VmArgs) -> Result<ExitCode> {

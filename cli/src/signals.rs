@@ -4,9 +4,11 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::{io, thread};
 
-use signal_hook::consts::{SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::low_level::emulate_default_handler;
 use simoun_vm::{Request, Signaller, Vm};
+
+use crate::environment::is_ignored;
 
 /// Shells report a process that a signal ended as this plus the signal's number.
 const SIGNALLED: u8 = 128;
@@ -18,8 +20,11 @@ pub struct Signals {
 }
 
 impl Signals {
-    pub fn forward_to(vm: Signaller) -> io::Result<Signals> {
-        let mut arrivals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGUSR1, SIGUSR2])?;
+    pub fn forward_to(vm: Signaller, takes_user_signals: bool) -> io::Result<Signals> {
+        // `nohup`, and a shell that starts a job in the background, ask for one of these to be ignored.
+        let endings = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
+        let requests = [SIGUSR1, SIGUSR2].into_iter().filter(|_| takes_user_signals);
+        let mut arrivals = signal_hook::iterator::Signals::new(endings.chain(requests))?;
         let signals = Signals::default();
         let Signals { fatal, interrupt } = signals.clone();
         thread::Builder::new().name("signals".into()).spawn(move || {
@@ -29,6 +34,8 @@ impl Signals {
                     SIGUSR2 => vm.run_on_vm(crate::profile::toggle),
                     SIGINT if let Some(&handler) = interrupt.get() => vm.run_on_vm(handler),
                     _ if fatal.set(signal).is_ok() => vm.request(Request::Terminate),
+                    // A terminal that closes sends it twice: from the shell, and from the system.
+                    SIGHUP => {}
                     // The VM did not heed the first one, so it is held up in a primitive.
                     _ => _ = emulate_default_handler(signal),
                 }

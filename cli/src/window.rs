@@ -14,18 +14,17 @@ pub fn run(launch: Launch) -> Result<ExitCode> {
 fn run_in_window(launch: Launch) -> Result<ExitCode> {
     use anyhow::Context;
 
-    match simoun_plugins::window::Desktop::connect() {
-        Ok(desktop) => desktop
-            .serve(|link| launch.run(|vm, _| link.attach(vm).map_err(no_window)))
-            .context("the window failed")?,
-        // An image that cannot be used is reported first.
-        Err(cause) => launch.run(|_, _| Err(no_window(cause))),
-    }
+    let desktop = simoun_plugins::window::Desktop::connect().map_err(no_window)?;
+    let name = launch.image.path.file_name().unwrap_or_default().display();
+    let title = launch.vm.title.clone().unwrap_or_else(|| format!("{name} - Simoun"));
+    desktop
+        .serve(|link| launch.run(|vm, _| link.attach(vm, title).map_err(no_window)))
+        .context("the window failed")?
 }
 
 #[cfg(not(feature = "window"))]
-fn run_in_window(launch: Launch) -> Result<ExitCode> {
-    launch.run(|_, _| Err(no_window("this build lacks the `window` feature")))
+fn run_in_window(_: Launch) -> Result<ExitCode> {
+    Err(no_window("this build lacks the `window` feature"))
 }
 
 fn no_window(cause: impl std::fmt::Display) -> anyhow::Error {

@@ -79,6 +79,7 @@ pub fn run(
     prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()> + Send + 'static,
 ) -> Result<ExitCode> {
     let is_file = image.is_some();
+    let image = crate::images::load(image.as_deref(), vm.max_heap)?;
     let plugins = [requests::PLUGIN].into_iter().chain(is_file.then_some(requests::NO_SAVING)).collect();
     Launch { image, image_arguments: Vec::new(), plugins, vm, reports }.run(move |vm, signals| {
         let has_classes =

@@ -5,6 +5,7 @@ mod damaged;
 mod eval;
 mod formats;
 mod hostile;
+mod launching;
 mod library;
 mod probes;
 mod repl;

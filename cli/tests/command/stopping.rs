@@ -1,6 +1,9 @@
 //! Signals, and standard streams that go away.
 
-use crate::support::Scratch;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+
+use crate::support::{SIMOUN, Scratch};
 
 const BUSY: &str = "Object compile: 'spin Transcript show: #started; newLine. [true] whileTrue'.
     Object compile: 'doze Semaphore new wait'.
@@ -19,8 +22,8 @@ fn sigusr1_prints_every_stack_and_the_image_runs_on() {
 }
 
 #[test]
-fn sigint_and_sigterm_end_a_busy_or_an_idle_image_with_its_reports_written() {
-    for (signal, status) in [("INT", 130), ("TERM", 143)] {
+fn sighup_sigint_and_sigterm_end_a_busy_or_an_idle_image_with_its_reports_written() {
+    for (signal, status) in [("HUP", 129), ("INT", 130), ("TERM", 143)] {
         for script in [BUSY, "Transcript show: 'started'; newLine. Semaphore new wait"] {
             let scratch = Scratch::new();
             let mut running = scratch.start(&["eval", "--stats", "stats.json", script]);
@@ -30,6 +33,25 @@ fn sigint_and_sigterm_end_a_busy_or_an_idle_image_with_its_reports_written() {
             assert!(serde_json::from_slice::<serde_json::Value>(&scratch.read("stats.json")).is_ok());
         }
     }
+}
+
+#[test]
+fn a_signal_that_was_ignored_stays_ignored() {
+    let scratch = Scratch::new();
+    let script = "trap '' HUP INT; exec \"$0\" eval \"$1\"";
+    let mut running = scratch.spawn(Command::new("sh").args(["-c", script, SIMOUN, BUSY]));
+    running.wait_for("started");
+    ["HUP", "INT", "TERM"].into_iter().for_each(|signal| running.signal(signal));
+    running.finish().exits(143);
+}
+
+#[test]
+fn nohandlers_leaves_sigusr1_to_the_system() {
+    let scratch = Scratch::new();
+    let mut running = scratch.start(&["-nohandlers", "eval", BUSY]);
+    running.wait_for("started");
+    running.signal("USR1");
+    assert_eq!(running.finish().status.signal(), Some(signal_hook::consts::SIGUSR1));
 }
 
 #[test]

@@ -4,9 +4,11 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::{Arc, Once};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
+use signal_hook::consts::{SIGHUP, SIGINT};
 use tempfile::{NamedTempFile, TempDir};
 use wait_timeout::ChildExt;
 
@@ -81,6 +83,7 @@ impl Scratch {
     }
 
     pub fn spawn(&self, command: &mut Command) -> Running {
+        stop_ignoring_signals();
         let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
         let sink = |file: &NamedTempFile| File::create(file).unwrap();
         command.current_dir(self.0.path()).env("SIMOUN_LOG", "error").env("TERM", "xterm");
@@ -89,6 +92,16 @@ impl Scratch {
             command.stdin(Stdio::piped()).stdout(sink(&stdout)).stderr(sink(&stderr)).spawn().unwrap();
         Running { child, stdout, stderr }
     }
+}
+
+/// The command would inherit it if the tests were started under `nohup` or in the background.
+fn stop_ignoring_signals() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| {
+        for signal in [SIGHUP, SIGINT] {
+            signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).unwrap();
+        }
+    });
 }
 
 pub fn built_in_image() -> &'static [u8] {

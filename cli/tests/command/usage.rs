@@ -40,14 +40,6 @@ fn the_image_gets_its_arguments_untouched() {
 }
 
 #[test]
-fn cog_spellings_are_accepted_and_the_image_sees_them() {
-    let options = "(1 to: 4) collect: [:index | Smalltalk getSystemAttribute: index negated]";
-    Scratch::with_image()
-        .run(&["-headless", "-vm-display-null", "-vm-sound-null", "-nosound", "my.image", "-e", options])
-        .prints("#('-headless' '-vm-display-null' '-vm-sound-null' '-nosound')");
-}
-
-#[test]
 fn the_exit_status_is_the_images() {
     Scratch::with_image().run(&["--headless", "my.image", "-e", "Smalltalk quit: 42"]).exits(42);
 }

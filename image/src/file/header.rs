@@ -107,6 +107,16 @@ fn impostor(start: &[u8]) -> &'static str {
 }
 
 impl FileHeader {
+    /// In bytes, as it is written.
+    pub fn size(dialect: &Dialect) -> usize {
+        HEADER_WORDS * dialect.word_size
+    }
+
+    /// Makes a written header say that the objects start at `offset` in the file.
+    pub fn move_objects(written: &mut [u8], offset: u32) {
+        LittleEndian::write_u32(&mut written[4..], offset);
+    }
+
     /// Leaves `file` at the first object.
     pub fn read(file: &mut (impl Read + Seek)) -> Result<FileHeader, LoadError> {
         let mut start = Vec::new();
@@ -125,7 +135,7 @@ impl FileHeader {
             return Err(LoadError::UnsupportedFormat(format, "Spur, but big-endian"));
         }
         let parse = if is_big_endian { Self::parse::<BigEndian> } else { Self::parse::<LittleEndian> };
-        let shortest = offset + (HEADER_WORDS * dialect.word_size) as u64;
+        let shortest = offset + Self::size(&dialect) as u64;
         let (header, header_bytes) = parse(&bytes[4..], dialect, is_big_endian)
             .map_err(|_| LoadError::Truncated { expected: shortest, actual })?;
         let expected = (offset + header_bytes).saturating_add(header.data_bytes);
@@ -191,7 +201,7 @@ impl FileHeader {
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
         let (mut bytes, settings, word_size) = (Vec::new(), &self.settings, self.dialect.word_size);
         bytes.write_u32::<LittleEndian>(self.dialect.format)?;
-        bytes.write_u32::<LittleEndian>((HEADER_WORDS * word_size) as u32)?;
+        bytes.write_u32::<LittleEndian>(Self::size(&self.dialect) as u32)?;
         let (hash_seed, window_size) = (u64::from(self.data_bytes as u32 | 1), settings.window_size.into());
         for word in [self.data_bytes, self.base, self.special_objects, hash_seed, window_size, settings.flags]
         {
@@ -204,7 +214,7 @@ impl FileHeader {
         bytes.write_u16::<LittleEndian>(settings.external_semaphores)?;
         bytes.write_u16::<LittleEndian>(settings.image_version)?;
         bytes.write_uint::<LittleEndian>(self.first_segment_bytes, word_size)?;
-        bytes.resize(HEADER_WORDS * word_size, 0);
+        bytes.resize(Self::size(&self.dialect), 0);
         out.write_all(&bytes)
     }
 }

@@ -5,16 +5,17 @@ mod classic;
 mod header;
 mod narrow;
 mod read;
+mod save;
 pub mod segment;
 mod spur;
 mod spur32;
 mod widen;
 mod write;
 
-use std::io::{BufWriter, Read, Seek, Write};
-use std::path::Path;
+use std::io::{Read, Seek, Write};
 
 pub use header::Settings;
+pub use save::{open, save};
 pub use spur::footprint as spur_footprint;
 
 use crate::layout::Special;
@@ -105,27 +106,4 @@ pub fn write(heap: &Heap, out: &mut impl Write) -> std::io::Result<()> {
         dialect if dialect.word_size == 4 => spur32::store(heap, out),
         _ => write::store(heap, out),
     }
-}
-
-/// Replaces the file at `path`, or at the end of its symlinks, whole or not at all.
-pub fn save(heap: &Heap, path: &Path) -> std::io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let folder = path.parent().unwrap_or(&path);
-    let mut builder = tempfile::Builder::new();
-    builder.prefix(".simoun-").suffix(".tmp");
-    // The umask applies to these, as it would to any new file.
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let temporary = builder.tempfile_in(folder)?;
-    if let Ok(old) = path.metadata() {
-        // Renaming would get round the protection of a read-only file.
-        std::fs::OpenOptions::new().write(true).open(&path)?;
-        temporary.as_file().set_permissions(old.permissions())?;
-    }
-    let mut out = BufWriter::with_capacity(1 << 20, temporary.as_file());
-    write(heap, &mut out)?;
-    out.into_inner()?.sync_all()?;
-    temporary.persist(&path)?;
-    // The image is in place now, so a folder that cannot be synced is no reason to report failure.
-    _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
-    Ok(())
 }

@@ -78,7 +78,7 @@ pub struct Link(EventLoopProxy<Command>);
 
 impl Link {
     /// Opens the window, as the image left it, and makes it the VM's screen.
-    pub fn attach(self, vm: &mut Vm) -> Result<(), WindowError> {
+    pub fn attach(self, vm: &mut Vm, title: String) -> Result<(), WindowError> {
         let (width, height) = display::saved_size(&vm.heap.settings);
         let size = (width.min(LARGEST_SIDE), height.min(LARGEST_SIDE));
         let shared = Arc::new(Shared {
@@ -86,9 +86,8 @@ impl Link {
             input: Mutex::new(Input::new(vm.signaller.clone(), vm.clock_origin())),
             geometry: Mutex::new(Geometry { size, position: None, scale_factor: 1.0 }),
         });
-        let name = vm.image_path.file_name().unwrap_or_default().to_string_lossy();
         let (opened, outcome) = mpsc::channel();
-        self.send(Command::Open { title: format!("{name} - Simoun"), shared: shared.clone(), opened });
+        self.send(Command::Open { title, shared: shared.clone(), opened });
         let (window_system, clipboard) = outcome.recv().map_err(WindowError::because)??;
         vm.window_system = window_system;
         if vm.heap.settings.has(Settings::FULL_SCREEN) {

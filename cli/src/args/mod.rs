@@ -1,29 +1,29 @@
 //! The command line.
 
+mod spellings;
+
 use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use simoun_profiler::export::Destination;
 use simoun_vm::{JitMode, Options};
 
 use crate::profile::{self, DiffArgs, ProfileArgs};
 
-/// Options that scripts written for Cog pass, with a single dash.
-const COG_SPELLINGS: [(&str, &str); 4] = [
-    ("-headless", "--headless"),
-    ("-vm-display-null", "--headless"),
-    ("-nosound", "--no-sound"),
-    ("-vm-sound-null", "--no-sound"),
-];
+const AFTER_HELP: &str = "\
+The options of Cog and of the Pharo VM are taken too, with one dash or two: -vm-display-null,
+-vm-sound-pulse, -encoding UTF-8, -maxoldspace 2g and the rest.
+
+SIMOUN_LOG=debug logs what is picked, compiled and invalidated, and why.";
 
 /// Runs Squeak, Cuis and Pharo images.
 #[derive(Parser, Debug)]
 #[command(name = "simoun", version, arg_required_else_help = true, subcommand_negates_reqs = true)]
 #[command(override_usage = "simoun [OPTIONS] <IMAGE> [ARGS]...\n       simoun <COMMAND> [OPTIONS]")]
 #[command(args_override_self = true, disable_help_subcommand = true)]
-#[command(after_help = "SIMOUN_LOG=debug logs what is picked, compiled and invalidated, and why.")]
+#[command(after_help = AFTER_HELP)]
 pub struct CommandLine {
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -98,13 +98,41 @@ pub struct Reports {
 #[derive(Args, Clone, Debug)]
 #[command(next_help_heading = "VM options")]
 pub struct VmArgs {
-    /// Open no window [also: -headless, -vm-display-null]
+    /// Open no window
     #[arg(long, global = true)]
     pub headless: bool,
 
-    /// Play no sound [also: -nosound, -vm-sound-null]
+    /// Play no sound
     #[arg(long, global = true)]
     pub no_sound: bool,
+
+    /// Open a window even for Pharo, which has none by default
+    #[arg(long, global = true)]
+    pub interactive: bool,
+
+    /// Fill the screen with the window
+    #[arg(long, global = true)]
+    pub full_screen: bool,
+
+    /// The window's title
+    #[arg(long, global = true, value_name = "TEXT")]
+    pub title: Option<String>,
+
+    /// Open the window on this X11 display
+    #[arg(long, global = true, value_name = "NAME")]
+    pub display: Option<OsString>,
+
+    /// Look here too for the libraries that the image calls
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub plugins: Option<PathBuf>,
+
+    /// Change to this folder first
+    #[arg(long, global = true, value_name = "FOLDER")]
+    pub working_directory: Option<PathBuf>,
+
+    /// Leave crashes, SIGUSR1 and SIGUSR2 to the system or a debugger
+    #[arg(long, global = true)]
+    pub no_handlers: bool,
 
     /// When methods are compiled
     #[arg(long, global = true, value_name = "MODE", default_value = "on")]
@@ -132,7 +160,7 @@ pub struct VmArgs {
 
     /// The words before the image, which it may ask for.
     #[arg(skip)]
-    words: Vec<OsString>,
+    pub words: Vec<OsString>,
 }
 
 #[derive(ValueEnum, Clone, Copy, Debug)]
@@ -159,9 +187,12 @@ impl CommandLine {
     /// Ends the process, with help or an error, unless its arguments ask for something to be run.
     pub fn of_process() -> CommandLine {
         let mut words: Vec<OsString> = std::env::args_os().collect();
-        let mut line = CommandLine::parse_from(words.iter().map(|word| {
-            COG_SPELLINGS.iter().find(|(cog, _)| word == cog).map_or(word.clone(), |(_, ours)| ours.into())
-        }));
+        let mut command = CommandLine::command();
+        command.build();
+        let ours = spellings::translate(&command, words.get(1..).unwrap_or_default())
+            .unwrap_or_else(|mistake| command.error(ErrorKind::UnknownArgument, mistake).exit());
+        let matches = command.get_matches_from(words.iter().take(1).chain(&ours));
+        let mut line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         if line.command.is_some() && line.reports != Reports::default() {
             let message = "--stats and --profile go after the command's name";
             CommandLine::command().error(ErrorKind::ArgumentConflict, message).exit();
@@ -170,8 +201,6 @@ impl CommandLine {
         line.image_and_arguments = words.split_off(words.len() - line.image_and_arguments.len());
         if line.command.is_none() {
             line.vm.words = words.split_off(1);
-            // Images look for this word, and then quit on an error rather than open a debugger.
-            line.vm.words.extend(line.vm.headless.then(|| "-vm-display-null".into()));
         }
         line
     }
