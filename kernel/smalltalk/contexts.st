@@ -7,7 +7,7 @@ Object variableSubclass: #MethodContext
 
 !MethodContext class methodsFor: 'instance creation'!
 sender: aContext closure: aBlock
-	^(self basicNew: aBlock compiledBlock frameSize) setSender: aContext closure: aBlock! !
+	^(self basicNew: aBlock code frameSize) setSender: aContext closure: aBlock! !
 
 !MethodContext methodsFor: 'accessing'!
 sender
@@ -134,17 +134,17 @@ printStackOn: aStream limit: count
 setSender: aContext closure: aBlock
 	sender := aContext.
 	stackp := 0.
-	method := aBlock compiledBlock.
+	method := aBlock code.
 	closureOrNil := aBlock.
 	receiver := aBlock receiver.
 	self reset!
 
 reset
-	| copied |
-	pc := method hasPrimitive ifTrue: [method pcAfter: method initialPC] ifFalse: [method initialPC].
-	self stackp: method numArgs; stackp: method numTemps.
-	copied := closureOrNil basicSize.
-	1 to: copied do: [:index | self at: method numArgs + index put: (closureOrNil basicAt: index)]!
+	| activated |
+	activated := closureOrNil ifNil: [method].
+	pc := activated startpc.
+	self stackp: activated numArgs; stackp: activated numTemps.
+	1 to: closureOrNil basicSize do: [:index | self at: activated numArgs + index put: (closureOrNil basicAt: index)]!
 
 runUnwindBlock
 	"For an activation of ensure: or ifCurtailed:, whose temporaries are the block and whether it has run."
@@ -169,9 +169,10 @@ findNextHandlerContextStarting
 	<primitive: 197>
 	^self primitiveFailed! !
 
-"Its indexed slots are the values it copied. Every block here is a FullBlockClosure."
+"Its indexed slots are the values it copied. With V3 bytecodes its code is a part of its method's. With
+SistaV1 bytecodes every block is a FullBlockClosure, whose code is a CompiledBlock."
 Object variableSubclass: #BlockClosure
-	instanceVariableNames: 'outerContext compiledBlock numArgs'
+	instanceVariableNames: 'outerContext startpcOrBlock numArgs'
 	classVariableNames: '' poolDictionaries: '' category: 'Kernel'!
 
 !BlockClosure methodsFor: 'accessing'!
@@ -181,8 +182,18 @@ outerContext
 home
 	^outerContext home!
 
-compiledBlock
-	^compiledBlock!
+receiver
+	^outerContext receiver!
+
+code
+	^outerContext method!
+
+startpc
+	^startpcOrBlock!
+
+numTemps
+	"Its code pushes the others."
+	^numArgs + self basicSize!
 
 numArgs
 	^numArgs!
@@ -194,6 +205,38 @@ isBlock
 	^true! !
 
 !BlockClosure methodsFor: 'evaluating'!
+value
+	<primitive: 201>
+	^self errorArgumentCount: 0!
+
+value: first
+	<primitive: 202>
+	^self errorArgumentCount: 1!
+
+value: first value: second
+	<primitive: 203>
+	^self errorArgumentCount: 2!
+
+value: first value: second value: third
+	<primitive: 204>
+	^self errorArgumentCount: 3!
+
+value: first value: second value: third value: fourth
+	<primitive: 205>
+	^self errorArgumentCount: 4!
+
+valueWithArguments: anArray
+	<primitive: 206>
+	anArray class == Array ifFalse: [^self valueWithArguments: (Array withAll: anArray)].
+	^self errorArgumentCount: anArray size!
+
+valueNoContextSwitch
+	<primitive: 221>
+	^self errorArgumentCount: 0!
+
+errorArgumentCount: count
+	^self error: 'a block of ', numArgs printString, ' arguments was given ', count printString!
+
 cull: first
 	^numArgs = 0 ifTrue: [self value] ifFalse: [self value: first]!
 
@@ -254,7 +297,7 @@ forkAt: priority
 
 !BlockClosure methodsFor: 'printing'!
 printOn: aStream
-	compiledBlock printOn: aStream! !
+	aStream nextPutAll: '[] in '; print: self code method! !
 
 BlockClosure variableSubclass: #FullBlockClosure
 	instanceVariableNames: 'receiver'
@@ -262,7 +305,19 @@ BlockClosure variableSubclass: #FullBlockClosure
 
 !FullBlockClosure methodsFor: 'accessing'!
 receiver
-	^receiver! !
+	^receiver!
+
+compiledBlock
+	^startpcOrBlock!
+
+code
+	^startpcOrBlock!
+
+startpc
+	^startpcOrBlock startpc!
+
+numTemps
+	^startpcOrBlock numTemps! !
 
 !FullBlockClosure methodsFor: 'evaluating'!
 value
@@ -292,7 +347,4 @@ valueWithArguments: anArray
 
 valueNoContextSwitch
 	<primitive: 209>
-	^self errorArgumentCount: 0!
-
-errorArgumentCount: count
-	^self error: 'a block of ', numArgs printString, ' arguments was given ', count printString! !
+	^self errorArgumentCount: 0! !

@@ -315,10 +315,10 @@ Integer immediateSubclass: #SmallInteger
 
 !SmallInteger class methodsFor: 'limits'!
 maxVal
-	^16rFFFFFFFFFFFFFFF!
+	^Smalltalk wordSize = 8 ifTrue: [16rFFFFFFFFFFFFFFF] ifFalse: [16r3FFFFFFF]!
 
 minVal
-	^-16r1000000000000000! !
+	^-1 - self maxVal! !
 
 !SmallInteger methodsFor: 'arithmetic'!
 + aNumber
@@ -470,12 +470,13 @@ normalize
 
 !LargePositiveInteger methodsFor: 'converting'!
 asFloat
-	"Keep the top 60 bits, the last of which says whether any were dropped, so that rounding happens once."
+	"Keep the top 58 bits, the last of which says whether any were dropped. Each half of them is a
+	SmallInteger in any image, and exact as a Float, so rounding happens once, in the addition."
 	| excess top |
-	excess := self highBit - 60.
+	excess := self highBit - 58.
 	top := self abs bitShift: excess negated.
 	(top bitShift: excess) = self abs ifFalse: [top := top bitOr: 1].
-	^(top * self sign) asFloat timesTwoPower: excess! !
+	^((top bitShift: -29) asFloat * 536870912.0 + (top bitAnd: 16r1FFFFFFF) asFloat) * self sign timesTwoPower: excess! !
 
 !LargePositiveInteger methodsFor: 'printing'!
 printDigitsOn: aStream base: base atLeast: count

@@ -1,6 +1,6 @@
 "Compiled code, the dictionaries that hold it, and the compiler's Smalltalk side."!
 
-"A header, literals, and SistaV1 bytecodes."
+"A header, literals, and bytecodes: SistaV1 if the header is negative, and otherwise V3."
 ByteArray variableMethodSubclass: #CompiledCode
 	instanceVariableNames: ''
 	classVariableNames: '' poolDictionaries: '' category: 'Kernel'!
@@ -48,7 +48,11 @@ literals
 
 !CompiledCode methodsFor: 'bytecodes'!
 initialPC
-	^self numLiterals + 1 * 8 + 1!
+	^self numLiterals + 1 * Smalltalk wordSize + 1!
+
+startpc
+	"Where an activation begins."
+	^self hasPrimitive ifTrue: [self pcAfter: self initialPC] ifFalse: [self initialPC]!
 
 endPC
 	^self size!
@@ -57,9 +61,14 @@ pcAfter: pc
 	"Where the next instruction starts. Extensions belong to the one they precede."
 	| bytecode |
 	bytecode := self at: pc.
+	self header < 0 ifFalse: [^pc + (self lengthOfV3: bytecode)].
 	bytecode < 224 ifTrue: [^pc + 1].
 	bytecode < 226 ifTrue: [^self pcAfter: pc + 2].
 	^pc + (bytecode < 248 ifTrue: [2] ifFalse: [3])!
+
+lengthOfV3: bytecode
+	(bytecode between: 160 and: 175) ifTrue: [^2].
+	^#(2 2 2 2 3 2 2 1 1 1 2 3 3 3 3 4) at: bytecode - 127 ifAbsent: [1]!
 
 pcBefore: target
 	| pc |

@@ -25,6 +25,9 @@ classNamed: name
 allClasses
 	^Object withAllSubclasses!
 
+wordSize
+	^16r40000000 class == SmallInteger ifTrue: [8] ifFalse: [4]!
+
 specialObjectsArray
 	<primitive: 129>
 	^self primitiveFailed!

@@ -1,4 +1,4 @@
-//! The built-in image: a Smalltalk [`compiler`], and the [`bootstrap`] that builds a 64-bit Spur image
+//! The built-in image: a Smalltalk [`compiler`], and the [`bootstrap`] that builds a Spur image
 //! from the class library in `smalltalk/`. Nothing here runs Smalltalk.
 //!
 //! The image needs one primitive that other VMs lack, and only to compile while it runs:
@@ -20,7 +20,7 @@ mod tables;
 
 use simoun_image::{Heap, Oop};
 
-pub use bootstrap::{BootstrapError, bootstrap};
+pub use bootstrap::{BootstrapError, ImageFormat, bootstrap, bootstrap_in};
 pub use chunks::{Chunk, chunks};
 use compiler::SourceKind;
 use linker::Linker;

@@ -3,10 +3,12 @@
 
 use rustc_hash::FxHashMap;
 use simoun_image::layout::{Special, association, context};
-use simoun_image::{ClassIndex, Format, Heap, MethodHeader, Oop};
+use simoun_image::{ClassIndex, Dialect, Format, Heap, MethodHeader, Oop};
 
 use crate::compiler::error::{Checked, complain};
-use crate::compiler::{self, ClassShape, Code, Constant, FreeVariable, Literal, SourceKind, SyntaxError};
+use crate::compiler::{
+    self, Bytecodes, Code, Constant, FreeVariable, Literal, SourceKind, SyntaxError, Target,
+};
 use crate::layout::{class, class_description, metaclass, system_dictionary};
 use crate::tables::{Table, find_binding, find_symbol};
 
@@ -73,18 +75,27 @@ impl<'heap> Linker<'heap> {
 
     /// Answers a CompiledMethod for `class`, without installing it.
     pub fn compile(&mut self, source: &[u8], kind: SourceKind, class: Oop) -> Result<Oop, SyntaxError> {
-        let method = compiler::compile(source, kind, &self.shape_of(class))?;
+        let method = compiler::compile(source, kind, &self.target(class))?;
         self.link(&method, kind, class).map_err(|complaint| complaint.locate(source))
     }
 
-    fn shape_of(&self, class: Oop) -> ClassShape {
+    fn bytecodes(&self) -> Bytecodes {
+        if self.heap.dialect.format & Dialect::MULTIPLE_BYTECODE_SETS == 0 {
+            Bytecodes::V3
+        } else {
+            Bytecodes::Sista
+        }
+    }
+
+    fn target(&self, class: Oop) -> Target {
         let heap = &*self.heap;
         let ancestry: Vec<Oop> = heap.ancestry(class).collect();
         let names = ancestry.iter().rev().flat_map(|&each| {
             heap.array(heap.fetch(each, class_description::INSTANCE_VARIABLES)).unwrap_or_default()
         });
         let named = heap.class_format(class).map_or(0, |format| format.named);
-        ClassShape {
+        Target {
+            bytecodes: self.bytecodes(),
             instance_variables: names.take(named).map(|&name| heap.text(name).unwrap_or_default()).collect(),
             is_context: class == heap.class_at(ClassIndex::CONTEXT),
         }
@@ -130,7 +141,10 @@ impl<'heap> Linker<'heap> {
         trailing: &[Oop],
         bindings: &Bindings,
     ) -> Checked<Oop> {
-        let header = header(code, code.literals.len() + trailing.len());
+        // The sign of the header tells the bytecode set.
+        let sign =
+            if self.bytecodes() == Bytecodes::Sista { self.heap.dialect.min_small_integer() } else { 0 };
+        let header = header(code, code.literals.len() + trailing.len(), sign);
         let Some(object) = self.heap.new_method(class, header, code.bytecodes.len()) else {
             return complain(0, "there is no room for this method");
         };
@@ -171,8 +185,7 @@ impl<'heap> Linker<'heap> {
     }
 }
 
-fn header(code: &Code, literal_count: usize) -> MethodHeader {
-    const SISTA: i64 = -1 << 60;
+fn header(code: &Code, literal_count: usize, sign: i64) -> MethodHeader {
     const HAS_PRIMITIVE: u32 = 16;
     const LARGE_FRAME: u32 = 17;
     const TEMPORARIES: u32 = 18;
@@ -182,5 +195,5 @@ fn header(code: &Code, literal_count: usize) -> MethodHeader {
         | usize::from(code.frame_slots + RESERVED_SLOTS > context::SMALL_FRAME) << LARGE_FRAME
         | code.temporaries << TEMPORARIES
         | code.arguments << ARGUMENTS;
-    MethodHeader(Oop::small(SISTA | fields as i64))
+    MethodHeader(Oop::small(sign | fields as i64))
 }

@@ -3,12 +3,16 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use simoun_kernel::compiler::{
-    ClassShape, Code, Constant, Literal, MAX_HEIGHT, MAX_NESTING, SourceKind, SyntaxError, compile,
+    Bytecodes, Code, Constant, Literal, MAX_HEIGHT, MAX_NESTING, SourceKind, SyntaxError, Target, compile,
 };
 
 fn method(source: &str) -> Result<Code, SyntaxError> {
-    let class = ClassShape { instance_variables: vec!["a".into(), "b".into()], is_context: false };
-    Ok(compile(source.as_bytes(), SourceKind::Method, &class)?.code)
+    method_in(Bytecodes::Sista, source)
+}
+
+fn method_in(bytecodes: Bytecodes, source: &str) -> Result<Code, SyntaxError> {
+    let target = Target { bytecodes, instance_variables: vec!["a".into(), "b".into()], ..Target::default() };
+    Ok(compile(source.as_bytes(), SourceKind::Method, &target)?.code)
 }
 
 fn refusal(source: &str) -> String {
@@ -105,6 +109,19 @@ fn what_a_method_cannot_express_is_refused() {
     assert!(refusal(&format!("m a {}", "k: 1 ".repeat(16))).contains("arguments"));
 }
 
+#[test]
+fn v3_embeds_a_block_and_has_limits_of_its_own() {
+    let v3 = |source: &str| method_in(Bytecodes::V3, source);
+    assert_eq!(
+        v3("m: x ^[:y | | t | x + y]").unwrap().bytecodes,
+        [16, 143, 17, 0, 5, 115, 17, 16, 176, 125, 124]
+    );
+    let sends = |count| (0..count).map(|index| format!("a s{index}. ")).collect::<String>();
+    assert_eq!(v3(&format!("m [{}]", sends(256))).unwrap().literals.len(), 256);
+    assert!(v3(&format!("m [{}]", sends(257))).unwrap_err().message.contains("256 literals"));
+    assert!(v3(&format!("m a ifTrue: [{}]", sends(250))).unwrap_err().message.contains("1023 bytes"));
+}
+
 fn fragments() -> impl Strategy<Value = String> {
     let pieces = "a x self super nil 1 -2 16r 1.5e 'é' \" $ # #( #[ ( ) [ ] { } : | . ; ^ := + < > \
                   primitive: error: module: ifTrue: ifNotNil: to: by: do: whileTrue repeat";
@@ -122,8 +139,8 @@ proptest! {
     fn any_source_gives_a_method_or_a_located_error(
         source in prop_oneof![fragments().prop_map(String::into_bytes), prop::collection::vec(any::<u8>(), 0..24)]
     ) {
-        for kind in [SourceKind::Method, SourceKind::DoIt] {
-            match compile(&source, kind, &ClassShape::default()) {
+        for (kind, bytecodes) in [(SourceKind::Method, Bytecodes::Sista), (SourceKind::DoIt, Bytecodes::V3)] {
+            match compile(&source, kind, &Target { bytecodes, ..Target::default() }) {
                 Ok(method) => prop_assert!(!method.code.bytecodes.is_empty()),
                 Err(error) => prop_assert!(error.line + error.column <= source.len() + 2),
             }

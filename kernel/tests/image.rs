@@ -6,14 +6,18 @@ use std::process::Command;
 
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
-use simoun_image::bytecode::verify;
+use simoun_image::bytecode::{Instruction, verify};
 use simoun_image::{Heap, Oop};
-use simoun_kernel::{bootstrap, primitive_compile};
+use simoun_kernel::{ImageFormat, bootstrap, bootstrap_in, primitive_compile};
 
 const LIBRARY_TESTS: [&str; 2] = [include_str!("check.st"), include_str!("library.st")];
 
 fn load(extra_sources: &[&str]) -> Heap {
-    simoun_image::file::read(Cursor::new(bootstrap(extra_sources).unwrap()), 256 << 20).unwrap()
+    load_in(ImageFormat::Sista64, extra_sources)
+}
+
+fn load_in(format: ImageFormat, extra_sources: &[&str]) -> Heap {
+    simoun_image::file::read(Cursor::new(bootstrap_in(format, extra_sources).unwrap()), 256 << 20).unwrap()
 }
 
 fn compile_do_it(heap: &mut Heap, source: &str) -> Oop {
@@ -26,10 +30,20 @@ fn compile_do_it(heap: &mut Heap, source: &str) -> Oop {
 fn verify_all_code(heap: &Heap) -> usize {
     let mut count = 0;
     for (object, method) in heap.objects().filter_map(|object| Some((object, heap.method(object)?))) {
-        let body = verify(heap, &method, 0, method.header.temporary_count())
-            .unwrap_or_else(|fault| panic!("{}: {fault}", heap.method_name(object)));
-        assert!(body.max_depth <= method.header.frame_size(), "{}", heap.method_name(object));
-        count += 1;
+        let mut activations = vec![(0, method.header.temporary_count())];
+        while let Some((start, depth)) = activations.pop() {
+            let body = verify(heap, &method, start, depth)
+                .unwrap_or_else(|fault| panic!("{}: {fault}", heap.method_name(object)));
+            assert!(body.max_depth <= method.header.frame_size(), "{}", heap.method_name(object));
+            for pc in body.pcs() {
+                if let Some((Instruction::Closure { arguments, copied, .. }, next)) =
+                    method.header.bytecode_set().decode(method.bytecodes, pc)
+                {
+                    activations.push((next, arguments + copied));
+                }
+            }
+            count += 1;
+        }
     }
     count
 }
@@ -39,7 +53,11 @@ fn the_image_is_reproducible_and_its_code_verifies() {
     let bytes = bootstrap(&[]).unwrap();
     assert_eq!(bytes[..4], 68533_u32.to_le_bytes());
     assert!(bytes == bootstrap(&[]).unwrap());
-    assert!(verify_all_code(&load(&LIBRARY_TESTS)) > 1000);
+    for format in ImageFormat::ALL {
+        let heap = load_in(format, &LIBRARY_TESTS);
+        assert_eq!(heap.dialect.format, format as u32);
+        assert!(verify_all_code(&heap) > 1000);
+    }
 }
 
 #[test]
@@ -117,7 +135,11 @@ fn expressions() -> impl Strategy<Value = String> {
 
 #[test]
 fn generated_programs_compile_to_code_that_verifies() {
-    let heap = RefCell::new(load(&[]));
+    [ImageFormat::Sista64, ImageFormat::V3In32].into_iter().for_each(generated_programs_verify);
+}
+
+fn generated_programs_verify(format: ImageFormat) {
+    let heap = RefCell::new(load_in(format, &[]));
     let config = ProptestConfig {
         cases: 3000,
         rng_seed: RngSeed::Fixed(1),
@@ -139,9 +161,12 @@ fn generated_programs_compile_to_code_that_verifies() {
 #[ignore = "needs $SIMOUN_PEER, the command that starts another VM headless"]
 fn the_library_passes_its_tests_on_a_peer_vm() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("tests.image"), bootstrap(&LIBRARY_TESTS).unwrap()).unwrap();
-    let command = std::env::var("SIMOUN_PEER").unwrap() + " tests.image";
-    let output = Command::new("sh").args(["-c", &command]).current_dir(&folder).output().unwrap();
-    let report = String::from_utf8_lossy(&output.stdout);
-    assert!(output.status.success() && report.ends_with(" passed, 0 failed\n"), "{report}");
+    for format in [ImageFormat::Sista64, ImageFormat::V3In64] {
+        std::fs::write(folder.path().join("tests.image"), bootstrap_in(format, &LIBRARY_TESTS).unwrap())
+            .unwrap();
+        let command = std::env::var("SIMOUN_PEER").unwrap() + " tests.image";
+        let output = Command::new("sh").args(["-c", &command]).current_dir(&folder).output().unwrap();
+        let report = String::from_utf8_lossy(&output.stdout);
+        assert!(output.status.success() && report.ends_with(" passed, 0 failed\n"), "{report}");
+    }
 }

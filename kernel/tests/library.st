@@ -102,7 +102,7 @@ testIntegers
 		is: {LargePositiveInteger. SmallInteger. SmallInteger}.
 	self that: {-7 // 2. -7 \\ 2. -7 quo: 2. -7 rem: 2. 12 gcd: -18. 4 lcm: 6. 99 sqrtFloor} is: #(-4 1 -3 -1 6 12 9).
 	self that: {255 printStringBase: 16. 255 highBit. 3 raisedTo: 200 modulo: 1000} is: #('FF' 8 1).
-	self that: {0 bitShift: 500. -1 bitShift: 60. -5 bitShift: -200} is: {0. SmallInteger minVal. -1}.
+	self that: {0 bitShift: 500. -1 bitShift: SmallInteger maxVal highBit. -5 bitShift: -200} is: {0. SmallInteger minVal. -1}.
 	self that: {1 benchmark. 10 benchFib} is: #(1028 177).
 	self that: [1 // 0] raises: ZeroDivide!
 

@@ -1,13 +1,19 @@
 //! The built-in image's own tests, and the answers of the workloads that it can run.
 
 use serde_json::Value;
+use simoun_kernel::ImageFormat;
 
 use crate::support::{Scratch, in_every_mode, simoun};
 
 fn passes(tests: &str, options: &[&str]) {
     let script = [include_str!("../../../kernel/tests/check.st"), tests].concat();
-    let outcome = Scratch::new().feed(&[&["eval", "-f", "-"], options].concat(), &script);
-    assert!(outcome.exits(0).stdout.ends_with(" passed, 0 failed\n"), "{outcome:#?}");
+    // Collecting constantly is slow, and the same in every format.
+    let count = if options.contains(&"--stress=gc") { 1 } else { ImageFormat::ALL.len() };
+    for format in ImageFormat::ALL.into_iter().take(count) {
+        let command = [options, &["--headless", "my.image", "-s", "-"]].concat();
+        let outcome = Scratch::with_image_in(format).feed(&command, &script);
+        assert!(outcome.exits(0).stdout.ends_with(" passed, 0 failed\n"), "{format:?}: {outcome:#?}");
+    }
 }
 
 fn classes(options: &[&str]) {

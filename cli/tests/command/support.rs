@@ -4,11 +4,12 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Once, OnceLock};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
 use signal_hook::consts::{SIGHUP, SIGINT};
+use simoun_kernel::{ImageFormat, bootstrap_in};
 use tempfile::{NamedTempFile, TempDir};
 use wait_timeout::ChildExt;
 
@@ -48,6 +49,15 @@ impl Scratch {
     pub fn with_image() -> Scratch {
         let scratch = Scratch::new();
         scratch.write("my.image", built_in_image());
+        scratch
+    }
+
+    /// The same in another format. `--headless my.image -f FILE` then does as `eval -f FILE` does.
+    pub fn with_image_in(format: ImageFormat) -> Scratch {
+        static IMAGES: [OnceLock<Vec<u8>>; ImageFormat::ALL.len()] = [const { OnceLock::new() }; _];
+        let index = ImageFormat::ALL.iter().position(|&each| each == format).unwrap();
+        let scratch = Scratch::new();
+        scratch.write("my.image", IMAGES[index].get_or_init(|| bootstrap_in(format, &[]).unwrap()));
         scratch
     }
 

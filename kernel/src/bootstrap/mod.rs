@@ -42,11 +42,30 @@ pub enum BootstrapError {
     Io(#[from] std::io::Error),
 }
 
+/// The Spur formats that the image can be built in, by their numbers in a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ImageFormat {
+    /// That of the image in the `simoun` command.
+    Sista64 = 68533,
+    Sista32 = 7033,
+    V3In64 = 68021,
+    V3In32 = 6521,
+}
+
+impl ImageFormat {
+    pub const ALL: [Self; 4] = [Self::Sista64, Self::Sista32, Self::V3In64, Self::V3In32];
+}
+
 /// Answers the bytes of an image file that holds the class library and `extra_sources`.
 ///
 /// The sources are in chunk format. Their class definitions and methods are in the image from the
 /// start. Their other chunks run when it starts, in order, before it looks at its arguments.
 pub fn bootstrap(extra_sources: &[&str]) -> Result<Vec<u8>, BootstrapError> {
+    bootstrap_in(ImageFormat::Sista64, extra_sources)
+}
+
+/// The same as [`bootstrap`], in any format.
+pub fn bootstrap_in(format: ImageFormat, extra_sources: &[&str]) -> Result<Vec<u8>, BootstrapError> {
     let mut program = Program::default();
     for (file, text) in LIBRARY {
         program.read(file, text)?;
@@ -56,9 +75,9 @@ pub fn bootstrap(extra_sources: &[&str]) -> Result<Vec<u8>, BootstrapError> {
     }
     let classes = Classes::plan(&program)?;
 
-    let format = Dialect::SPUR_64.format | Dialect::MULTIPLE_BYTECODE_SETS;
+    let dialect = Dialect::of(format as u32).expect("each of these formats is supported");
     let first_classes = ["UndefinedObject", "False", "True"].map(|name| classes.index(name));
-    let mut heap = Heap::new(Dialect { format, ..Dialect::SPUR_64 }, HEAP_LIMIT, first_classes)?;
+    let mut heap = Heap::new(dialect, HEAP_LIMIT, first_classes)?;
     heap.settings.flags |= Settings::PREEMPTION_KEEPS_PLACE;
     classes.allocate_all(&mut heap);
 

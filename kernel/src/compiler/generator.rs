@@ -5,11 +5,12 @@
 //! with shared temporaries makes a temp vector on entry, so every turn of a loop has its own.
 
 use super::analysis::Analysis;
-use super::assembler::{Assembler, Fragment, Place, op};
+use super::assembler::{Assembler, Fragment, LiteralFrame};
+use super::encoding::{Bytecodes, Op, Place, Pseudo};
 use super::error::{Checked, complain};
 use super::syntax::{Constant, Primitive};
 use super::tree::{Node, Scope, Temporary, TemporaryId, Variable};
-use super::{Code, Literal, MAX_FRAME_SLOTS, MAX_LITERALS};
+use super::{Code, Literal, MAX_FRAME_SLOTS, Target};
 
 /// A longer brace array is filled one element at a time, to keep the stack shallow.
 const MAX_STACKED_ELEMENTS: usize = 8;
@@ -23,17 +24,17 @@ mod quick {
     pub const INSTANCE_VARIABLE: u16 = 264;
 }
 
-pub fn generate(analysis: &Analysis, primitive: Option<&Primitive>, is_context: bool) -> Checked<Code> {
-    let scope = &analysis.scope;
-    let mut generator = Generator::new(&analysis.temporaries, is_context, scope);
+pub fn generate(analysis: &Analysis, primitive: Option<&Primitive>, target: &Target) -> Checked<Code> {
+    let (scope, is_context) = (&analysis.scope, target.is_context);
+    let mut generator = Generator::new(&analysis.temporaries, target, scope);
     let number = primitive.map(|primitive| primitive.number).or_else(|| quick_primitive(scope, is_context));
     if let Some((module, function)) = primitive.and_then(|primitive| primitive.name.clone()) {
         // The VM caches the function in the last two elements, so no other literal shares this one.
         let description = vec![module, function, Constant::integer(0), Constant::integer(0)];
-        generator.code.literals.push(Literal::Constant(Constant::Array(description)));
+        generator.code.literals.all.push(Literal::Constant(Constant::Array(description)));
     }
-    if let Some([low, high]) = number.map(u16::to_le_bytes) {
-        generator.code.emit(&[op::CALL_PRIMITIVE, low, high], 0);
+    if let Some(number) = number {
+        generator.code.emit(Op::CallPrimitive(number), 0);
     }
     let vector = generator.declare(scope);
     if let Some(id) = analysis.error_variable {
@@ -43,8 +44,9 @@ pub fn generate(analysis: &Analysis, primitive: Option<&Primitive>, is_context: 
     }
     generator.make_vector(vector);
     generator.statements(&scope.statements, Use::Effect)?;
-    generator.code.leave(op::RETURN_RECEIVER, 0);
-    generator.finish(scope, number, 0)
+    generator.code.leave(Op::ReturnPseudo(Pseudo::Receiver), 0);
+    let (code, literals) = generator.finish(scope, 0)?;
+    Ok(Code { primitive: number, literals: literals.all, ..code })
 }
 
 /// The primitive that answers for a method which only returns a constant or a variable.
@@ -96,38 +98,46 @@ enum Slot {
 
 struct Generator<'a> {
     temporaries: &'a [Temporary],
-    is_context: bool,
+    target: &'a Target,
     is_block: bool,
     code: Assembler,
     slots: Vec<Slot>,
     max_slots: usize,
+    /// An embedded block runs in a frame of the size that its method asks for.
+    largest_block_frame: usize,
 }
 
 impl<'a> Generator<'a> {
-    fn new(temporaries: &'a [Temporary], is_context: bool, scope: &Scope) -> Self {
+    fn new(temporaries: &'a [Temporary], target: &'a Target, scope: &Scope) -> Self {
         let slots: Vec<Slot> = scope.arguments.iter().copied().map(Slot::Value).collect();
         Self {
             temporaries,
-            is_context,
+            target,
             is_block: false,
-            code: Assembler::default(),
+            code: Assembler::new(target.bytecodes),
+            largest_block_frame: 0,
             max_slots: slots.len(),
             slots,
         }
     }
 
-    fn finish(self, scope: &Scope, primitive: Option<u16>, position: usize) -> Checked<Code> {
-        let frame_slots = self.max_slots + self.code.max_depth;
+    /// The code has no literals yet, since they may be its method's too.
+    fn finish(self, scope: &Scope, position: usize) -> Checked<(Code, LiteralFrame)> {
+        let frame_slots = self.largest_block_frame.max(self.max_slots + self.code.max_depth);
         check_frame(frame_slots, position)?;
-        if self.code.literals.len() > MAX_LITERALS {
-            return complain(position, format!("at most {MAX_LITERALS} literals are allowed"));
+        let max_literals = self.code.set.max_literals();
+        if self.code.literals.all.len() > max_literals {
+            return complain(position, format!("at most {max_literals} literals are allowed"));
         }
-        if self.code.has_overlong_jump {
-            return complain(position, "a conditional or loop may span at most 32767 bytes of code");
+        if let Some(limit) = self.code.excess {
+            return complain(position, limit);
         }
         let (bytecodes, literals) = self.code.finish();
         let (arguments, temporaries) = (scope.arguments.len(), self.max_slots);
-        Ok(Code { arguments, temporaries, frame_slots, primitive, literals, bytecodes })
+        Ok((
+            Code { arguments, temporaries, frame_slots, primitive: None, literals: Vec::new(), bytecodes },
+            literals,
+        ))
     }
 
     fn allocate(&mut self, slot: Slot) -> Place {
@@ -158,7 +168,7 @@ impl<'a> Generator<'a> {
     fn place(&mut self, variable: &Variable) -> Place {
         match variable {
             Variable::Temporary(id) => self.temporary_place(*id),
-            Variable::Instance(index) if self.is_context => Place::ContextInstance(*index),
+            Variable::Instance(index) if self.target.is_context => Place::ContextInstance(*index),
             Variable::Instance(index) => Place::Instance(*index),
             Variable::Free(name) => Place::Binding(self.code.literal(Literal::Variable(name.clone()))),
         }
@@ -238,8 +248,8 @@ impl<'a> Generator<'a> {
             Node::Count { start, limit, step, is_upward, body } => {
                 return self.counting_loop([start, limit], step, *is_upward, body, usage);
             }
-            Node::Receiver => self.code.emit(&[op::PUSH_RECEIVER], 1),
-            Node::ThisContext => self.code.emit(&[op::PUSH_CONTEXT], 1),
+            Node::Receiver => self.code.emit(Op::PushPseudo(Pseudo::Receiver), 1),
+            Node::ThisContext => self.code.emit(Op::PushContext, 1),
             Node::Constant(constant) => self.code.push_constant(constant),
             Node::Read(variable) => {
                 let place = self.place(variable);
@@ -275,13 +285,13 @@ impl<'a> Generator<'a> {
         // The depth after a return is what the code that joins this branch expects.
         let left = isize::from(usage == Use::Value);
         match value {
-            Node::Receiver => self.code.leave(op::RETURN_RECEIVER, left),
-            Node::Constant(Constant::Boolean(true)) => self.code.leave(op::RETURN_TRUE, left),
-            Node::Constant(Constant::Boolean(false)) => self.code.leave(op::RETURN_FALSE, left),
-            Node::Constant(Constant::Nil) => self.code.leave(op::RETURN_NIL, left),
+            Node::Receiver => self.code.leave(Op::ReturnPseudo(Pseudo::Receiver), left),
+            Node::Constant(constant) if let Some(pseudo) = Pseudo::of(constant) => {
+                self.code.leave(Op::ReturnPseudo(pseudo), left);
+            }
             _ => {
                 self.value(value)?;
-                self.code.leave(op::RETURN_TOP, left - 1);
+                self.code.leave(Op::ReturnTop, left - 1);
             }
         }
         Ok(())
@@ -321,8 +331,7 @@ impl<'a> Generator<'a> {
     }
 
     fn closure(&mut self, scope: &Scope, captured: &[TemporaryId], position: usize) -> Checked<()> {
-        let mut inner =
-            Box::new(Self { is_block: true, ..Self::new(self.temporaries, self.is_context, scope) });
+        let mut inner = Box::new(Self { is_block: true, ..Self::new(self.temporaries, self.target, scope) });
         for &id in captured {
             let slot = self.slot_for(id);
             if !inner.slots.contains(&slot) {
@@ -331,11 +340,22 @@ impl<'a> Generator<'a> {
             }
         }
         let copied = inner.slots.len() - scope.arguments.len();
+        let is_embedded = self.target.bytecodes == Bytecodes::V3;
+        if is_embedded {
+            inner.code.literals = std::mem::take(&mut self.code.literals);
+        }
         let vector = inner.declare(scope);
         inner.make_vector(vector);
         inner.statements(&scope.statements, Use::Value)?;
-        inner.code.leave(op::BLOCK_RETURN_TOP, -1);
-        self.code.push_closure(inner.finish(scope, None, position)?, copied);
+        inner.code.leave(Op::BlockReturnTop, -1);
+        let (code, literals) = inner.finish(scope, position)?;
+        if is_embedded {
+            self.code.literals = literals;
+            self.largest_block_frame = self.largest_block_frame.max(code.frame_slots);
+            self.code.push_embedded_closure(&code, copied);
+        } else {
+            self.code.push_full_closure(Code { literals: literals.all, ..code }, copied);
+        }
         Ok(())
     }
 

@@ -1,11 +1,12 @@
-//! The Smalltalk compiler: source in, SistaV1 bytecodes and literals out, as plain data.
+//! The Smalltalk compiler: source in, bytecodes and literals out, as plain data.
 //!
 //! ```text
-//! scanner -> parser -> syntax -> analysis -> tree -> generator -> assembler -> Method
+//! scanner -> parser -> syntax -> analysis -> tree -> generator -> assembler -> encoding -> Method
 //! ```
 
 mod analysis;
 mod assembler;
+mod encoding;
 pub(crate) mod error;
 mod generator;
 mod numbers;
@@ -14,6 +15,7 @@ mod scanner;
 pub(crate) mod syntax;
 mod tree;
 
+pub use encoding::Bytecodes;
 pub use error::{SyntaxError, with_plain_line_ends};
 pub use syntax::Constant;
 
@@ -22,8 +24,6 @@ pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 pub const MAX_NESTING: usize = 200;
 /// Of an expression's tree, to which each message in a chain adds one.
 pub const MAX_HEIGHT: usize = 1000;
-/// What a method header can express, less the two trailing literals.
-pub const MAX_LITERALS: usize = 0x7FFF - 2;
 pub const MAX_ARGUMENTS: usize = 15;
 /// The size of a large context.
 pub const MAX_FRAME_SLOTS: usize = 56;
@@ -36,9 +36,10 @@ pub enum SourceKind {
     DoIt,
 }
 
-/// What the compiler must know of the method's class.
+/// What the compiler must know of the method's image and class.
 #[derive(Clone, Debug, Default)]
-pub struct ClassShape {
+pub struct Target {
+    pub bytecodes: Bytecodes,
     /// In slot order, inherited ones first.
     pub instance_variables: Vec<String>,
     pub is_context: bool,
@@ -83,10 +84,10 @@ pub struct Method {
 }
 
 /// Compiles any bytes to a method or to an error, and never panics.
-pub fn compile(source: &[u8], kind: SourceKind, class: &ClassShape) -> Result<Method, SyntaxError> {
+pub fn compile(source: &[u8], kind: SourceKind, target: &Target) -> Result<Method, SyntaxError> {
     let compiled = parser::parse(source, kind).and_then(|method| {
-        let analysis = analysis::analyse(&method, &class.instance_variables)?;
-        let code = generator::generate(&analysis, method.primitive.as_ref(), class.is_context)?;
+        let analysis = analysis::analyse(&method, &target.instance_variables)?;
+        let code = generator::generate(&analysis, method.primitive.as_ref(), target)?;
         Ok(Method { selector: method.selector, code, free_variables: analysis.free_variables })
     });
     compiled.map_err(|complaint| complaint.locate(source))
