@@ -12,5 +12,6 @@ mod repl;
 mod running_out;
 mod saving;
 mod stopping;
+#[path = "../support/mod.rs"]
 mod support;
 mod usage;

@@ -5,8 +5,7 @@ mod listing;
 mod mechanisms;
 mod optimiser;
 mod patterns;
-#[allow(dead_code, unused_imports, unused_macros)]
-#[path = "../command/support.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 
 /// A script that defines the class `Sample` with these methods, and then runs `statements`.

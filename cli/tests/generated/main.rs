@@ -7,8 +7,7 @@
 //! A program that fails is shrunk, and left as a script in `target/tmp`.
 
 mod grammar;
-#[allow(dead_code, unused_imports, unused_macros)]
-#[path = "../command/support.rs"]
+#[path = "../support/mod.rs"]
 mod support;
 
 use std::collections::BTreeSet;

@@ -1,4 +1,5 @@
 //! Runs the command in a scratch folder, and never waits for it without a limit.
+#![allow(dead_code, unused_imports, unused_macros, reason = "each test program uses a part")]
 
 use std::fs::{self, File};
 use std::io::Write;
