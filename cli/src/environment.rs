@@ -27,11 +27,3 @@ pub fn prepare(vm: &VmArgs) -> Result<()> {
     }
     Ok(())
 }
-
-pub fn is_ignored(signal: i32) -> bool {
-    // SAFETY: all zeros is a valid `sigaction`, and without a new one the call only fills in the old.
-    unsafe {
-        let mut action: libc::sigaction = std::mem::zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action) == 0 && action.sa_sigaction == libc::SIG_IGN
-    }
-}

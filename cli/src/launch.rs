@@ -5,16 +5,14 @@ use std::process::ExitCode;
 use std::thread;
 
 use anyhow::{Context, Result};
+use simoun_host::budget::Part;
 use simoun_vm::plugin::Plugin;
 use simoun_vm::{Ending, Vm};
 
 use crate::args::{Reports, VmArgs};
 use crate::images::Image;
 use crate::signals::Signals;
-use crate::stats;
-
-/// The Smalltalk compiler of the built-in image, and libraries called through FFI, recurse on it.
-const VM_THREAD_STACK: usize = 64 << 20;
+use crate::{crashes, stats};
 
 pub struct Launch {
     pub image: Image,
@@ -32,7 +30,7 @@ impl Launch {
         self,
         prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()> + Send + 'static,
     ) -> Result<ExitCode> {
-        let thread = thread::Builder::new().name("vm".into()).stack_size(VM_THREAD_STACK);
+        let thread = thread::Builder::new().name("vm".into()).stack_size(Part::DeepStack.bytes());
         let vm = thread.spawn(move || self.run_here(prepare))?;
         vm.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
@@ -43,6 +41,7 @@ impl Launch {
         let plugins = [simoun_plugins::all(), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
+        let vm = if self.vm.no_handlers { vm } else { crashes::report(vm, self.reports.clone())? };
         let signals = Signals::forward_to(vm.signaller.clone(), !self.vm.no_handlers)?;
         if self.vm.no_sound {
             simoun_plugins::sound::mute(vm);
@@ -61,10 +60,15 @@ impl Launch {
         if !simoun_plugins::close_files(vm) {
             status = ExitCode::FAILURE;
         }
-        if let Some(recording) = vm.stop_profiling() {
-            let stats = self.reports.stats.iter().try_for_each(|file| stats::write(vm, &recording, file));
-            self.reports.profile.write(&recording).and(stats)?;
-        }
-        Ok(status)
+        self.reports.write(vm).map(|()| status)
+    }
+}
+
+impl Reports {
+    /// Stops the profiler, and writes what it recorded.
+    pub fn write(&self, vm: &mut Vm) -> Result<()> {
+        let Some(recording) = vm.stop_profiling() else { return Ok(()) };
+        let stats = self.stats.iter().try_for_each(|file| stats::write(vm, &recording, file));
+        self.profile.write(&recording).and(stats)
     }
 }

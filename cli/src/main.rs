@@ -1,6 +1,7 @@
 //! The `simoun` command.
 
 mod args;
+mod crashes;
 mod environment;
 mod eval;
 mod evaluator;
@@ -40,6 +41,7 @@ fn main() -> ExitCode {
 }
 
 fn run(CommandLine { command, image_and_arguments, vm, reports }: CommandLine) -> Result<ExitCode> {
+    simoun_host::budget::adopt()?;
     environment::prepare(&vm)?;
     signals::survive_file_size_limit()?;
     match command {

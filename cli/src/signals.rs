@@ -8,7 +8,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::low_level::emulate_default_handler;
 use simoun_vm::{Request, Signaller, Vm};
 
-use crate::environment::is_ignored;
+use simoun_host::is_ignored;
 
 /// Shells report a process that a signal ended as this plus the signal's number.
 const SIGNALLED: u8 = 128;

@@ -10,8 +10,11 @@ fn call_outs_give_the_right_answers() {
     let folder = Folder::new();
     folder.write("library.c", include_str!("host/library.c"));
     folder.run("cc -shared -fPIC -O1 library.c -o libours.so");
-    let mut command =
-        folder.script(&["--headless", "--stress=gc"], "SqueakFFIPrims", include_str!("host/ffi.st"));
+    let mut command = folder.script(
+        &["--headless", "--stress=gc"],
+        "SqueakFFIPrims",
+        concat!(include_str!("host/external.st"), include_str!("host/ffi.st")),
+    );
     let image = Running::start(&mut command);
     image.expect(&["true", "1024.0", "-3", "-2", "'No such file or directory'", "'7 2.5'"]);
     image.expect(&["ExternalAddress", "-1", "#failed"]);

@@ -14,28 +14,47 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread::JoinHandle;
 
-use memmap2::{Advice, MmapOptions, MmapRaw, UncheckedAdvice};
+use simoun_host::budget::Part;
+use simoun_host::pages::Reservation;
 
 use crate::address::Address;
 use crate::shared::{Entry, RoutineId, Shared, SideRecord};
 
 pub(crate) const MB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MB;
-const PAGE: usize = 4096;
 pub(crate) const EDEN_BYTES: usize = 4 * MB;
-/// Generated code allocates past the end of eden until its next interrupt check.
-const SLACK_BYTES: usize = 512 * MB;
 pub(crate) const SURVIVOR_BYTES: usize = 2 * MB;
-const SIDE_BYTES: usize = 1024 * MB;
 
 /// Log2 of the bytes of old space that one card stands for.
 pub const CARD_SHIFT: u32 = 9;
 /// A remembered object's first slots are always scanned, and the rest only under dirty cards.
 pub const UNCARDED_SLOTS: usize = 256;
 
+/// The sizes of the parts that shrink when the address space is limited, in bytes.
+struct Sizes {
+    /// Generated code allocates past the end of eden until its next interrupt check.
+    slack: usize,
+    side: usize,
+    old: usize,
+}
+
+impl Sizes {
+    /// Old space gets what the other parts leave of the budget, if it wants that much.
+    fn within(budget: usize, wanted: usize) -> Sizes {
+        // The nursery, and the padding that puts each of the five lowest parts on a huge page.
+        const FIXED: usize = EDEN_BYTES + 2 * SURVIVOR_BYTES + 3 * HUGE_PAGE;
+        let share = |most: usize| (budget / 32).next_multiple_of(HUGE_PAGE).clamp(8 * MB, most);
+        let (slack, side) = (share(512 * MB), share(1024 * MB));
+        let cost_of_card = (1 << CARD_SHIFT) * 3 / 2 + 1;
+        let affordable = (budget.saturating_sub(FIXED + slack + side) / cost_of_card) << CARD_SHIFT;
+        Sizes { slack, side, old: wanted.min(affordable) }
+    }
+}
+
 pub(crate) struct Space {
-    mapping: Arc<MmapRaw>,
+    mapping: Arc<Reservation>,
     cards: Address,
+    side_bytes: usize,
     pub remembered: Address,
     pub survivors: [Address; 2],
     pub eden: Address,
@@ -46,28 +65,31 @@ pub(crate) struct Space {
 }
 
 impl Space {
-    pub fn reserve(old_bytes: usize) -> std::io::Result<Space> {
+    /// The most that old space can have of this process's addresses.
+    pub fn largest() -> usize {
+        Sizes::within(Part::Heap.bytes(), usize::MAX).old
+    }
+
+    /// Old space is smaller than `wanted` if that is more than `largest`.
+    pub fn reserve(wanted: usize) -> std::io::Result<Space> {
+        let Sizes { slack, side: side_bytes, old: old_bytes } = Sizes::within(Part::Heap.bytes(), wanted);
         // Every object takes two words or more, so half the old space always holds its remembered set.
-        let parts = [
-            old_bytes >> CARD_SHIFT,
-            old_bytes / 2,
-            SURVIVOR_BYTES,
-            EDEN_BYTES + SLACK_BYTES,
-            SURVIVOR_BYTES,
-        ];
+        let parts =
+            [old_bytes >> CARD_SHIFT, old_bytes / 2, SURVIVOR_BYTES, EDEN_BYTES + slack, SURVIVOR_BYTES];
         let below: usize = parts.iter().map(|bytes| bytes.next_multiple_of(HUGE_PAGE)).sum();
-        let total = HUGE_PAGE + below + SIDE_BYTES + old_bytes;
-        let mapping = MmapRaw::from(MmapOptions::new().len(total).no_reserve_swap().map_anon()?);
-        let mut next = (mapping.as_ptr() as usize).next_multiple_of(HUGE_PAGE);
+        let total = HUGE_PAGE + below + side_bytes + old_bytes;
+        let mapping = Reservation::new(total)?;
+        let mut next = mapping.start().next_multiple_of(HUGE_PAGE);
         let [cards, remembered, low, eden, high] = parts.map(|bytes| {
             let start = Address(next);
             next += bytes.next_multiple_of(HUGE_PAGE);
             start
         });
-        let old = Address(next + SIDE_BYTES)..Address(next + SIDE_BYTES + old_bytes);
+        let old = Address(next + side_bytes)..Address(next + side_bytes + old_bytes);
         let space = Space {
             mapping: Arc::new(mapping),
             cards,
+            side_bytes,
             remembered,
             survivors: [low, high],
             eden,
@@ -75,8 +97,8 @@ impl Space {
             preparer: None,
             old,
         };
-        space.prefer_huge_pages(space.eden..space.eden + EDEN_BYTES);
-        space.prefer_huge_pages(space.old.clone());
+        space.mapping.prefer_huge_pages(eden.0..eden.0 + EDEN_BYTES);
+        space.mapping.prefer_huge_pages(space.old.start.0..space.old.end.0);
         let shared = space.shared();
         shared.card_bias.set(cards.0.wrapping_sub(space.old.start.0 >> CARD_SHIFT));
         shared.remembered_top.set(remembered.0);
@@ -85,13 +107,12 @@ impl Space {
         Ok(space)
     }
 
-    fn prefer_huge_pages(&self, range: Range<Address>) {
-        // Only advice: a kernel without huge pages refuses it, and all else works the same.
-        _ = self.mapping.advise_range(Advice::HugePage, self.offset_of(range.start), range.end - range.start);
-    }
-
-    fn offset_of(&self, address: Address) -> usize {
-        address.0 - self.mapping.as_ptr() as usize
+    /// How many objects the remembered set holds, and how many it can.
+    pub fn remembered_counts(&self) -> (usize, usize) {
+        (
+            (self.shared().remembered_top.get() - self.remembered.0) / 8,
+            (self.survivors[0] - self.remembered) / 8,
+        )
     }
 
     #[inline(always)]
@@ -107,17 +128,8 @@ impl Space {
 
     /// Gives the whole pages of dead memory back to the system.
     pub fn release(&mut self, dead: Range<Address>) {
-        let (start, end) = (Address(dead.start.0.next_multiple_of(PAGE)), Address(dead.end.0 & !(PAGE - 1)));
-        if start < end {
-            // SAFETY: nothing refers into dead memory, so reading zeroes there later harms nobody.
-            _ = unsafe {
-                self.mapping.unchecked_advise_range(
-                    UncheckedAdvice::DontNeed,
-                    self.offset_of(start),
-                    end - start,
-                )
-            };
-        }
+        // SAFETY: nothing refers into dead memory.
+        unsafe { self.mapping.release(dead.start.0..dead.end.0) };
     }
 
     /// As `release`, for memory that nothing live is above. What was prepared beyond it goes too.
@@ -133,13 +145,13 @@ impl Space {
         let start = Address(self.prepared.max(top).0.next_multiple_of(HUGE_PAGE));
         let end = self.old.end.min(top + ahead);
         if start + ahead / 4 < end && self.preparer.as_ref().is_none_or(JoinHandle::is_finished) {
-            let (mapping, first, last) = (self.mapping.clone(), self.offset_of(start), self.offset_of(end));
+            let (mapping, first, last) = (self.mapping.clone(), start.0, end.0);
             self.prepared = end;
             // Each stretch from its far end, or the VM would catch up and clear every page a second time.
             let populate = move || {
                 for stretch in (first..last).step_by(STRETCH) {
-                    for offset in (stretch..last.min(stretch + STRETCH)).step_by(HUGE_PAGE).rev() {
-                        _ = mapping.advise_range(Advice::PopulateWrite, offset, HUGE_PAGE.min(last - offset));
+                    for page in (stretch..last.min(stretch + STRETCH)).step_by(HUGE_PAGE).rev() {
+                        mapping.populate(page..last.min(page + HUGE_PAGE));
                     }
                 }
             };
@@ -149,7 +161,7 @@ impl Space {
     }
 
     pub fn side_area(&self) -> SideArea {
-        SideArea { _mapping: self.mapping.clone(), nil: self.old.start.0 }
+        SideArea { _mapping: self.mapping.clone(), nil: self.old.start.0, bytes: self.side_bytes }
     }
 
     pub fn tripwire(&self) -> Tripwire {
@@ -167,7 +179,7 @@ fn shared_below<Owner>(_keeps_mapping: &Owner, nil: usize) -> &Shared {
 /// Lets any thread make the VM's next stack-limit check fail.
 #[derive(Clone)]
 pub struct Tripwire {
-    _mapping: Arc<MmapRaw>,
+    _mapping: Arc<Reservation>,
     shared: usize,
 }
 
@@ -182,18 +194,24 @@ impl Tripwire {
 /// named by its (negative) offset from `nil`.
 #[derive(Clone)]
 pub struct SideArea {
-    _mapping: Arc<MmapRaw>,
+    _mapping: Arc<Reservation>,
     nil: usize,
+    bytes: usize,
 }
 
 impl SideArea {
-    pub const OFFSETS: Range<i32> = -(SIDE_BYTES as i32)..-(PAGE as i32);
+    /// `Shared` lies between this offset and `nil`.
+    pub const END: i32 = -4096;
+
+    pub fn offsets(&self) -> Range<i32> {
+        -(self.bytes as i32)..Self::END
+    }
 
     #[inline(always)]
     pub fn at<T: SideRecord>(&self, offset: i32) -> &T {
-        debug_assert!(Self::OFFSETS.contains(&offset) && (offset as usize).is_multiple_of(align_of::<T>()));
+        debug_assert!(self.offsets().contains(&offset) && (offset as usize).is_multiple_of(align_of::<T>()));
         // SAFETY: offsets come from the VM's side allocator, which hands out aligned ones inside
-        // `OFFSETS`; a `SideRecord` is all cells of plain numbers.
+        // `offsets`; a `SideRecord` is all cells of plain numbers.
         unsafe { &*(self.address_of(offset) as *const T) }
     }
 

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use simoun_host::time::{ClockWatch, Moment};
 use simoun_image::Tripwire;
 
 /// Something for the VM to do at its next interrupt check.
@@ -49,12 +50,20 @@ struct Schedule {
     external_signals: Vec<usize>,
     callbacks: Vec<Callback>,
     source: Option<Arc<dyn EventSource>>,
-    timer: Option<Instant>,
+    timer: Option<Moment>,
+    clock_watch: Option<ClockWatch>,
     sample_interval: Option<Duration>,
     /// When the ticker will next look at this, if it will without being told.
     ticker_wakes: Option<Instant>,
     is_idle: bool,
     is_closed: bool,
+}
+
+impl Schedule {
+    /// When to wake for the timer, or for `other` if that is sooner.
+    fn timer_or(&self, other: Option<Instant>) -> Option<Instant> {
+        self.timer.map(Moment::due).into_iter().chain(other).min()
+    }
 }
 
 struct Events {
@@ -80,6 +89,9 @@ impl Signaller {
         }));
         let ticker = signaller.clone();
         std::thread::Builder::new().name("ticker".into()).spawn(move || ticker.tick())?;
+        let roused = signaller.clone();
+        // Where the system gives no such notice, the timer is looked at when the VM next wakes.
+        signaller.schedule().clock_watch = ClockWatch::start(move || roused.clock_has_jumped()).ok();
         Ok(signaller)
     }
 
@@ -110,6 +122,16 @@ impl Signaller {
         // Holding the lock orders this with an idle VM's decision to sleep.
         let schedule = self.schedule();
         self.post(request);
+        self.rouse_vm(&schedule);
+    }
+
+    /// Whoever is waiting for the timer has to work out again how long to wait.
+    fn clock_has_jumped(&self) {
+        self.rouse_vm(&self.schedule());
+        self.0.ticker_wakes.notify_one();
+    }
+
+    fn rouse_vm(&self, schedule: &Schedule) {
         match &schedule.source {
             _ if !schedule.is_idle => {}
             Some(source) => source.wake(),
@@ -142,10 +164,10 @@ impl Signaller {
         std::mem::take(&mut self.schedule().callbacks)
     }
 
-    pub(crate) fn set_timer(&self, timer: Option<Instant>) {
+    pub(crate) fn set_timer(&self, timer: Option<Moment>) {
         let mut schedule = self.schedule();
         schedule.timer = timer;
-        self.rouse_ticker_for(timer, &schedule);
+        self.rouse_ticker_for(timer.map(|timer| timer.steady), &schedule);
     }
 
     pub(crate) fn set_sample_interval(&self, interval: Option<Duration>) {
@@ -164,8 +186,11 @@ impl Signaller {
     pub(crate) fn idle(&self, limit: Option<Instant>) {
         let mut schedule = self.schedule();
         schedule.is_idle = true;
-        let until = schedule.timer.into_iter().chain(limit).min();
-        while !self.has_requests() && until.is_none_or(|until| Instant::now() < until) {
+        loop {
+            let until = schedule.timer_or(limit);
+            if self.has_requests() || until.is_some_and(|until| until <= Instant::now()) {
+                break;
+            }
             let Some(source) = schedule.source.clone() else {
                 schedule = wait_until(&self.0.vm_wakes, schedule, until);
                 continue;
@@ -182,16 +207,17 @@ impl Signaller {
         schedule.is_idle = false;
         self.fire_timer(&mut schedule);
         let next_sample = schedule.sample_interval.map(|interval| Instant::now() + interval);
-        self.rouse_ticker_for(schedule.timer.into_iter().chain(next_sample).min(), &schedule);
+        self.rouse_ticker_for(schedule.timer_or(next_sample), &schedule);
     }
 
     pub(crate) fn close(&self) {
-        self.schedule().is_closed = true;
+        let mut schedule = self.schedule();
+        (schedule.is_closed, schedule.clock_watch) = (true, None);
         self.0.ticker_wakes.notify_one();
     }
 
     fn fire_timer(&self, schedule: &mut Schedule) {
-        if schedule.timer.take_if(|timer| *timer <= Instant::now()).is_some() {
+        if schedule.timer.take_if(|timer| timer.due() <= Instant::now()).is_some() {
             self.post(Request::Timer);
         }
     }
@@ -211,7 +237,7 @@ impl Signaller {
                 self.post(Request::Sample);
             }
             let next_sample = schedule.sample_interval.map(|interval| last_sample + interval);
-            let wakes = schedule.timer.into_iter().chain(next_sample).min();
+            let wakes = schedule.timer_or(next_sample);
             schedule.ticker_wakes = wakes;
             schedule = wait_until(&self.0.ticker_wakes, schedule, wakes);
         }

@@ -79,7 +79,7 @@ impl Vm {
             return Err(self.stop(Ending::Terminated));
         }
         if requests.has(Request::PrintStacks) {
-            crate::host::report(format_args!("{}", self.all_backtraces()));
+            simoun_host::report(format_args!("{}", self.all_backtraces()));
         }
         if requests.has(Request::Install) {
             self.busy_with(Activity::COMPILING, Vm::install_finished_code);

@@ -14,7 +14,6 @@ mod cycles;
 mod errands;
 mod evaluation;
 mod events;
-mod host;
 mod interpreter;
 mod interrupts;
 mod jit;
@@ -36,9 +35,9 @@ mod transfer;
 mod vm;
 
 pub use events::{EventSource, Request, Signaller};
-pub use host::report;
 pub use options::{JitMode, Options};
 pub use primitives::{PrimitiveName, PrimitiveTable};
 pub use sandbox::Sandbox;
+pub use simoun_host::report;
 pub use statistics::Statistics;
 pub use vm::{Ending, Vm};

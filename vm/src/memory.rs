@@ -120,6 +120,7 @@ impl Vm {
         collect: impl FnOnce(&mut Heap, &mut dyn Roots) -> R,
     ) -> (R, Vec<RoutineId>) {
         self.record_top();
+        self.statistics.note_stack_scan(self.segments.count());
         let mut roots = VmRoots {
             shared: self.side.shared(),
             side: &self.side,
@@ -172,13 +173,10 @@ impl Vm {
         }
         if self.heap.wants_full_collection() || self.jit.zone.wants_sweep() {
             self.collect_fully();
-            // After its warning the image needs room to recover in. Spilling a deep stack can by
-            // itself take most of the fixed part.
-            const LEAST_GRACE: usize = 64 << 20;
-            if self.heap.old_bytes() > self.heap.limit() + self.heap.limit() / 8 + LEAST_GRACE {
+            if self.heap.is_exhausted() {
                 let megabytes = self.heap.limit() >> 20;
                 return Err(self.fault(format!(
-                    "out of memory: the heap is limited to {megabytes} MB (see --max-heap)"
+                    "out of memory: the heap is limited to {megabytes} MB (see --max-heap and ulimit -v)"
                 )));
             }
         }

@@ -13,8 +13,8 @@ pub struct SideAllocator {
 }
 
 impl SideAllocator {
-    pub fn new() -> SideAllocator {
-        SideAllocator { next: SideArea::OFFSETS.start, free: FxHashMap::default() }
+    pub fn new(area: &SideArea) -> SideAllocator {
+        SideAllocator { next: area.offsets().start, free: FxHashMap::default() }
     }
 
     /// A new record is all zeroes, and a reused one is as it was left.
@@ -22,7 +22,7 @@ impl SideAllocator {
         self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| {
             let offset = (self.next + align_of::<T>() as i32 - 1) & -(align_of::<T>() as i32);
             self.next = offset + size_of::<T>() as i32;
-            assert!(self.next <= SideArea::OFFSETS.end, "more live methods than the side area can hold");
+            assert!(self.next <= SideArea::END, "more live methods than the side area can hold");
             offset
         })
     }

@@ -12,6 +12,10 @@ pub struct Statistics {
     pub interrupt_checks: u64,
     pub stack_overflows: u64,
     pub spilled_segments: u64,
+    /// How often the collector has scanned the stacks, and how many segments in all and at most.
+    pub stack_scans: u64,
+    pub scanned_segments: u64,
+    pub most_scanned_segments: u64,
     pub idle_time: Duration,
     /// Primitives that methods which ran have asked for, and that Simoun lacks.
     pub missing_primitives: BTreeSet<String>,
@@ -40,4 +44,12 @@ pub struct Statistics {
     /// Reading bytecodes and installing code, on the VM's thread.
     pub foreground_compile_time: Duration,
     pub background_compile_time: Duration,
+}
+
+impl Statistics {
+    pub(crate) fn note_stack_scan(&mut self, segments: usize) {
+        self.stack_scans += 1;
+        self.scanned_segments += segments as u64;
+        self.most_scanned_segments = self.most_scanned_segments.max(segments as u64);
+    }
 }

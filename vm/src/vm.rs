@@ -81,7 +81,7 @@ impl Vm {
         if options.stress_gc {
             heap.stress();
         }
-        let (side, mut side_allocator) = (heap.side_area(), SideAllocator::new());
+        let (side, mut side_allocator) = (heap.side_area(), SideAllocator::new(&heap.side_area()));
         let caches = Caches::new(&mut side_allocator);
         let signaller = Signaller::start(heap.tripwire())?;
         Ok(Box::new(Vm {
@@ -153,7 +153,7 @@ impl Vm {
     }
 
     /// When the image's millisecond clock read zero.
-    pub fn clock_origin(&self) -> std::time::Instant {
+    pub fn clock_origin(&self) -> crate::clock::Moment {
         self.clock.origin
     }
 

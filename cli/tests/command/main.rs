@@ -1,12 +1,17 @@
 //! Tests of the `simoun` command, as its users run it.
 
+mod clocks;
+mod confined;
 mod corpus;
 mod damaged;
 mod eval;
+#[cfg(feature = "ffi")]
+mod foreign;
 mod formats;
 mod hostile;
 mod launching;
 mod library;
+mod parameters;
 mod probes;
 mod repl;
 mod running_out;

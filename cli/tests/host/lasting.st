@@ -63,7 +63,7 @@ runFor: seconds reports: count
 		Time localMillisecondClock < end] whileTrue.
 		Smalltalk garbageCollect; garbageCollect.
 		(round - before) say.
-		(Smalltalk vmParameterAt: 1) say.
+		((Smalltalk vmParameterAt: 1) - (Smalltalk vmParameterAt: 54)) say.
 		(Smalltalk vmParameterAt: 64) say]! !
 
 | listener |

@@ -41,6 +41,7 @@ pub enum LoadError {
 /// Loads and checks an image, into a heap that may grow to `limit` bytes.
 pub fn read(mut file: impl Read + Seek, limit: usize) -> Result<Heap, LoadError> {
     let header = header::FileHeader::read(&mut file)?;
+    let limit = limit.min(Heap::largest_limit());
     if header.data_bytes > limit as u64 {
         return Err(LoadError::TooLarge { needed: header.data_bytes, limit });
     }

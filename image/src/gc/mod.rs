@@ -49,9 +49,29 @@ pub struct GcStatistics {
     pub scavenge_pauses: BTreeMap<u32, u64>,
     pub full_collections: u64,
     pub full_collection_time: Duration,
+    /// The part of that time which went on marking. The rest went on compacting.
+    pub marking_time: Duration,
+    /// How many full collections have let old space grow further than before, and how many less far.
+    pub growths: u64,
+    pub shrinkings: u64,
     pub tenured_bytes: u64,
+    pub tenured_objects: u64,
     /// Through the nursery, up to the last scavenge.
     pub allocated_bytes: u64,
+    /// Straight into old space.
+    pub allocated_old_bytes: u64,
+    pub last_scavenge: LastScavenge,
+    /// When the last collection of either kind ended.
+    pub last_end: Option<Instant>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LastScavenge {
+    pub time: Duration,
+    /// The old objects that were remembered when it began.
+    pub remembered: usize,
+    /// The objects that it left in the nursery.
+    pub survivors: usize,
 }
 
 const PAUSE_STEP: Duration = Duration::from_micros(50);
@@ -80,6 +100,7 @@ impl Heap {
         let statistics = &mut self.statistics;
         statistics.scavenges += 1;
         statistics.scavenge_time += pause;
+        (statistics.last_scavenge.time, statistics.last_end) = (pause, Some(start + pause));
         *statistics.scavenge_pauses.entry(pause.div_duration_f64(PAUSE_STEP).ceil() as u32).or_default() += 1;
         // Verifying is linear in the heap, so it has to be rarer than the scavenges are.
         if self.is_stressed
@@ -96,8 +117,9 @@ impl Heap {
     pub fn collect_old_space(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
         assert_eq!(self.young_bytes(), 0, "the nursery is tenured first");
         let start = Instant::now();
-        let before = self.old_bytes();
+        let (before, capacity) = (self.old_bytes(), self.full_collection_at);
         let marking = mark::run(self, roots);
+        self.statistics.marking_time += start.elapsed();
         let freed = compact::run(self, roots, marking);
         // A heap that is still being built is left alone for longer.
         let was_due = (1..=before).contains(&self.full_collection_at);
@@ -105,6 +127,9 @@ impl Heap {
         self.full_collection_at = self.grown_by(Self::GROWTH + usize::from(was_futile));
         self.statistics.full_collections += 1;
         self.statistics.full_collection_time += start.elapsed();
+        self.statistics.last_end = Some(Instant::now());
+        self.statistics.growths += u64::from(self.full_collection_at > capacity.max(before));
+        self.statistics.shrinkings += u64::from(self.full_collection_at < capacity.max(before));
         if self.is_stressed {
             self.verify().expect("the heap is sound after a full collection");
         }

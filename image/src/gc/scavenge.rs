@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::LastScavenge;
 use super::POISON;
 use crate::address::Address;
 use crate::space::{CARD_SHIFT, EDEN_BYTES, MB, SURVIVOR_BYTES, UNCARDED_SLOTS};
@@ -29,6 +30,8 @@ struct Scavenger<'heap> {
 pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
     let [_, past, eden] = heap.regions();
     let future = 1 - heap.survivor.0;
+    heap.statistics.last_scavenge =
+        LastScavenge { remembered: heap.remembered_counts().0, ..Default::default() };
     let (to_start, old_top) = (heap.space.survivors[future], heap.old_top);
     let from_start = past.start.min(eden.start).0;
     let mut scavenger = Scavenger {
@@ -196,19 +199,24 @@ impl Scavenger<'_> {
     }
 
     fn scan_copies(&mut self) {
+        let (mut survivors, mut tenured) = (0, 0);
         while self.to_scanned < self.to_top || self.old_scanned < self.heap.old_top {
             while self.to_scanned < self.to_top {
                 let object = self.to_scanned.object();
                 self.to_scanned = object.end();
+                survivors += 1;
                 self.scan(object);
             }
             while self.old_scanned < self.heap.old_top {
                 self.prefetch_referents_ahead();
                 let object = self.old_scanned.object();
                 self.old_scanned = object.end();
+                tenured += 1;
                 self.scan(object);
             }
         }
+        self.heap.statistics.last_scavenge.survivors += survivors;
+        self.heap.statistics.tenured_objects += tenured;
     }
 
     /// The words there need not be slots, since fetching from any address is harmless.

@@ -7,8 +7,6 @@ use crate::{ClassIndex, Format, Header, Heap, MethodHeader, Oop};
 
 /// Copying anything larger through the nursery costs more than it saves.
 const LARGEST_YOUNG_BYTES: usize = 256 << 10;
-/// How far past the heap's limit small objects may go, where returns put off the interrupt check.
-const OVERDRAFT_BYTES: usize = 256 << 20;
 /// How far past its limit eden may be filled while a scavenge is being asked for.
 const EDEN_GRACE_BYTES: usize = 1 << 20;
 
@@ -30,6 +28,7 @@ impl Heap {
         let (shared, bytes) = (self.shared(), footprint(slots));
         let top = shared.eden_top.get();
         if bytes > LARGEST_YOUNG_BYTES || top > shared.eden_limit.get() + EDEN_GRACE_BYTES {
+            self.statistics.allocated_old_bytes += bytes as u64;
             return self.allocate_old(class, format, slots);
         }
         shared.eden_top.set(top + bytes);
@@ -67,8 +66,10 @@ impl Heap {
     #[inline]
     pub fn has_room_for(&self, kind: Format, elements: usize) -> bool {
         let bytes = elements.saturating_mul(1 << kind.element_shift());
-        let overdraft = if bytes <= LARGEST_YOUNG_BYTES { self.limit() / 2 + OVERDRAFT_BYTES } else { 0 };
-        bytes <= (self.limit() + overdraft).saturating_sub(self.old_bytes())
+        match bytes {
+            0..=LARGEST_YOUNG_BYTES => bytes <= self.limits.overdrawn.saturating_sub(self.old_bytes()),
+            _ => bytes <= self.room_for_large_object(),
+        }
     }
 
     /// As `allocate`, but `None` if the heap's limit does not allow it.

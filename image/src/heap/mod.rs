@@ -8,6 +8,7 @@ mod contexts;
 mod enumeration;
 mod fields;
 mod identity;
+mod limits;
 mod names;
 mod numbers;
 
@@ -19,12 +20,13 @@ pub use classes::ClassFormat;
 pub(crate) use classes::ClassTable;
 pub use fields::Fields;
 pub use identity::{Become, BecomeError};
+use limits::Limits;
 
 use crate::address::Address;
 use crate::file::Settings;
 use crate::layout::Special;
 use crate::shared::{FALSE_OFFSET, Shared, TRUE_OFFSET};
-use crate::space::{EDEN_BYTES, Space};
+use crate::space::{EDEN_BYTES, SURVIVOR_BYTES, Space};
 use crate::{ClassIndex, Dialect, Format, GcStatistics, Oop, SideArea, Tripwire};
 
 pub struct Heap {
@@ -49,7 +51,7 @@ pub struct Heap {
     pub(crate) full_collection_at: usize,
     /// Poison what is freed, and verify the heap.
     pub(crate) is_stressed: bool,
-    limit: usize,
+    limits: Limits,
     hash_seed: u32,
 }
 
@@ -59,9 +61,8 @@ impl Heap {
 
     /// A heap that may grow to `limit` bytes, with no objects at all.
     pub(crate) fn reserve(dialect: Dialect, limit: usize) -> std::io::Result<Heap> {
-        // The VM's own allocations cannot fail, and pinned objects leave gaps: both need room
-        // above the limit.
-        let space = Space::reserve(2 * limit + (1 << 30))?;
+        let limit = limit.min(Heap::largest_limit());
+        let space = Space::reserve(Limits::room_wanted(limit))?;
         let nil = Oop::from_bits(space.old.start.0 as u64);
         space.shared().false_object.set(Oop::from_bits(nil.bits() + FALSE_OFFSET as u64));
         space.shared().true_object.set(Oop::from_bits(nil.bits() + TRUE_OFFSET as u64));
@@ -79,7 +80,7 @@ impl Heap {
             tenure_early: false,
             full_collection_at: 0,
             is_stressed: false,
-            limit,
+            limits: Limits::new(limit, space.old.end - space.old.start),
             hash_seed: 0x2545_F491,
             space,
         };
@@ -160,11 +161,6 @@ impl Heap {
     }
 
     #[inline]
-    pub fn limit(&self) -> usize {
-        self.limit
-    }
-
-    #[inline]
     pub fn old_bytes(&self) -> usize {
         self.old_top - self.space.old.start - self.gap_bytes
     }
@@ -176,6 +172,27 @@ impl Heap {
 
     pub fn eden_capacity(&self) -> usize {
         self.shared().eden_limit.get() - self.space.eden.0
+    }
+
+    /// Eden and both survivor spaces.
+    pub fn young_capacity(&self) -> usize {
+        self.eden_capacity() + 2 * SURVIVOR_BYTES
+    }
+
+    /// How large old space may grow before it is next collected.
+    pub fn old_capacity(&self) -> usize {
+        self.full_collection_at.max(self.old_bytes())
+    }
+
+    /// How many objects the remembered set holds, and how many it can.
+    pub fn remembered_counts(&self) -> (usize, usize) {
+        self.space.remembered_counts()
+    }
+
+    /// The size of every object that has been made since the image was loaded.
+    pub fn allocated_bytes(&self) -> u64 {
+        let in_eden = self.shared().eden_top.get() - self.space.eden.0;
+        self.statistics.allocated_bytes + self.statistics.allocated_old_bytes + in_eden as u64
     }
 
     /// Collect after every few kilobytes, poison what is freed, and verify the heap.
@@ -203,6 +220,6 @@ impl Heap {
     pub(crate) fn grown_by(&self, factor: usize) -> usize {
         const LEAST_GROWTH: usize = 48 << 20;
         let live = self.old_bytes();
-        (factor * live).max(live + LEAST_GROWTH).min(self.limit.max(live + EDEN_BYTES))
+        (factor * live).max(live + LEAST_GROWTH).min(self.limit().max(live + EDEN_BYTES))
     }
 }

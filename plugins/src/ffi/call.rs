@@ -46,9 +46,12 @@ pub fn call(vm: &mut Vm, function: Oop, receiver: Oop, arguments: &[Oop]) -> Out
     outgoing.values().for_each(|value| values.push(Arg::new(value)));
     let mut answer: SmallVec<[u64; 4]> = smallvec![0; signature.result.room()];
     let code = CodePtr(std::ptr::with_exposed_provenance_mut(address));
+    let name = || heap.text(heap.fetch(function, slot::NAME)).unwrap_or_else(|| format!("{address:#x}"));
     // SAFETY: each buffer has the size of its type, and no reference into the heap is alive. The
     // image promises that the function has the signature that it declared.
-    unsafe { signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice())) };
+    simoun_host::foreign::call(&name, || unsafe {
+        signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice()))
+    });
     result_object(heap, heap.fetch(types, 0), &signature.result, &answer)
 }
 

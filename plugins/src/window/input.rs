@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::path::PathBuf;
-use std::time::Instant;
 
+use simoun_vm::clock::Moment;
 use simoun_vm::{Request, Signaller};
 
 use super::keys::{self, COMMAND, CONTROL};
@@ -41,7 +41,7 @@ pub struct Input {
     pub interrupt_key: u32,
     pub dropped_files: Vec<PathBuf>,
     pub position: (i32, i32),
-    clock_origin: Instant,
+    clock_origin: Moment,
     events: VecDeque<Event>,
     keystrokes: VecDeque<u32>,
     buttons: u32,
@@ -56,7 +56,7 @@ pub struct Input {
 }
 
 impl Input {
-    pub fn new(signaller: Signaller, clock_origin: Instant) -> Input {
+    pub fn new(signaller: Signaller, clock_origin: Moment) -> Input {
         Input {
             signaller,
             semaphore: None,

@@ -44,8 +44,9 @@ impl Jobs {
     pub fn new(signaller: Signaller) -> std::io::Result<Jobs> {
         let ((graphs, queue), (results, finished)) = (channel::<(u64, Graph, bool)>(), channel());
         let has_own_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-        std::thread::Builder::new().name("compiler".into()).stack_size(64 << 20).spawn(move || {
-            crate::host::never_preempt_others();
+        let stack_bytes = simoun_host::budget::Part::DeepStack.bytes();
+        std::thread::Builder::new().name("compiler".into()).stack_size(stack_bytes).spawn(move || {
+            simoun_host::never_preempt_others();
             let mut waiting = VecDeque::new();
             // Quick code goes first: it is soon made, and gains the most.
             let mut next = || {
@@ -117,7 +118,7 @@ impl Vm {
         const QUEUED: usize = 2;
         const SHARE: u32 = 12;
         let (jobs, busy) =
-            (&self.jit.jobs, self.clock.origin.elapsed().saturating_sub(self.statistics.idle_time));
+            (&self.jit.jobs, self.clock.origin.steady.elapsed().saturating_sub(self.statistics.idle_time));
         let queued = jobs.pending.values().filter(|job| job.request.tier == Tier::Optimised).count();
         self.options.jit == JitMode::Eager
             || queued < QUEUED && jobs.optimising_time < busy / SHARE + Duration::from_millis(2)
@@ -247,7 +248,7 @@ impl Vm {
             log::trace!(target: "compiler", "  {} at {} of {}: {}", callee(), decision.pc, caller(), decision.outcome);
         }
         if let Some(listing) = compiled.listing {
-            crate::host::report(format_args!("{}\n{listing}\n", self.describe_request(request)));
+            simoun_host::report(format_args!("{}\n{listing}\n", self.describe_request(request)));
         }
         let counts = &mut self.statistics;
         counts.code_bytes += code.size() as u64;

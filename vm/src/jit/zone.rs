@@ -1,20 +1,16 @@
-//! The code zone: one file in memory, mapped once to run and once to write.
-#![allow(unsafe_code)]
+//! The code zone: which piece of generated code is where, and what room is left.
 
 use std::cell::Cell;
-use std::fs::File;
-use std::ops::{Range, RangeInclusive};
-use std::os::fd::FromRawFd;
+use std::ops::Range;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
-use memmap2::{Mmap, MmapMut};
 use simoun_compiler::maps::Maps;
 use simoun_compiler::{Decision, Start, Tier};
+use simoun_host::code::CodeMemory;
 use simoun_image::Oop;
 use simoun_image::shared::RoutineId;
 
-/// The zone is a file, so `ulimit -f` may make it smaller than it would be.
-const CAPACITIES: RangeInclusive<usize> = 64 << 10..=128 << 20;
 /// Code starts at a multiple of this, so that a table can say whose each address is.
 const GRANULE: usize = 64;
 
@@ -49,8 +45,7 @@ impl Code {
 }
 
 pub struct Zone {
-    executable: Mmap,
-    writable: MmapMut,
+    memory: CodeMemory,
     /// For each granule, one more than its code's position in `codes`, or zero.
     owners: Vec<u32>,
     codes: Vec<Option<Rc<Code>>>,
@@ -63,26 +58,16 @@ pub struct Zone {
     pub young: Vec<Rc<Code>>,
     pub invalid_bytes: usize,
     pub is_full: bool,
+    pub sweeps: u64,
+    pub sweep_time: Duration,
 }
 
 impl Zone {
     pub fn new() -> std::io::Result<Zone> {
-        let capacity =
-            crate::host::largest_file().clamp(*CAPACITIES.start(), *CAPACITIES.end()) / GRANULE * GRANULE;
-        // SAFETY: the name is a C string, the descriptor is new and ours alone, and nothing else
-        // can reach the file to change it under the mappings.
-        let (executable, writable) = unsafe {
-            let descriptor = libc::memfd_create(c"simoun-code".as_ptr(), libc::MFD_CLOEXEC);
-            if descriptor < 0 {
-                return Err(std::io::Error::last_os_error());
-            }
-            let file = File::from_raw_fd(descriptor);
-            file.set_len(capacity as u64)?;
-            (memmap2::MmapOptions::new().map_exec(&file)?, MmapMut::map_mut(&file)?)
-        };
+        let memory = CodeMemory::new()?;
+        let capacity = memory.bytes().len();
         Ok(Zone {
-            executable,
-            writable,
+            memory,
             owners: vec![0; capacity / GRANULE],
             codes: Vec::new(),
             vacant: Vec::new(),
@@ -91,37 +76,23 @@ impl Zone {
             young: Vec::new(),
             invalid_bytes: 0,
             is_full: false,
+            sweeps: 0,
+            sweep_time: Duration::ZERO,
         })
     }
 
     pub fn base(&self) -> usize {
-        self.executable.as_ptr() as usize
+        self.memory.start()
     }
 
     pub fn capacity(&self) -> usize {
-        self.writable.len()
+        self.memory.bytes().len()
     }
 
-    /// Moves the zone to shared memory that belongs to no file, at the same addresses. `perf` looks
-    /// in its map only for such code. No generated code may be running.
+    /// For `perf`. No generated code may be running.
     pub fn become_anonymous(&mut self) -> std::io::Result<()> {
-        use libc::*;
         let used = self.codes().map(|code| code.start + code.size()).max().unwrap_or(self.stubs().end);
-        let contents = self.writable[..used - self.base()].to_vec();
-        let (writable, executable) = (self.writable.as_mut_ptr().cast(), self.base() as *mut c_void);
-        let anonymous = MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED;
-        // SAFETY: each of the zone's own mappings is replaced by one of the same size and access.
-        let succeeded = unsafe {
-            mmap(writable, self.capacity(), PROT_READ | PROT_WRITE, anonymous, -1, 0) != MAP_FAILED
-                && mremap(writable, 0, self.capacity(), MREMAP_MAYMOVE | MREMAP_FIXED, executable)
-                    != MAP_FAILED
-                && mprotect(executable, self.capacity(), PROT_READ | PROT_EXEC) == 0
-        };
-        if !succeeded {
-            return Err(std::io::Error::last_os_error());
-        }
-        self.write(self.base(), &contents);
-        Ok(())
+        self.memory.become_anonymous(used - self.base())
     }
 
     pub fn stubs(&self) -> Range<usize> {
@@ -151,11 +122,11 @@ impl Zone {
 
     pub fn write(&mut self, address: usize, bytes: &[u8]) {
         let offset = address - self.base();
-        self.writable[offset..offset + bytes.len()].copy_from_slice(bytes);
+        self.memory.bytes_mut()[offset..offset + bytes.len()].copy_from_slice(bytes);
     }
 
     pub fn instructions(&self, code: &Code) -> &[u8] {
-        &self.writable[code.start - self.base()..][..code.instruction_bytes]
+        &self.memory.bytes()[code.start - self.base()..][..code.instruction_bytes]
     }
 
     pub fn register(&mut self, code: Rc<Code>) {
@@ -186,7 +157,8 @@ impl Zone {
 
     pub fn literals(&self, code: &Code) -> &[Oop] {
         bytemuck::cast_slice(
-            &self.writable[code.start - self.base() + code.instruction_bytes..][..8 * code.literal_count],
+            &self.memory.bytes()[code.start - self.base() + code.instruction_bytes..]
+                [..8 * code.literal_count],
         )
     }
 
@@ -207,6 +179,7 @@ impl Zone {
 
     /// Frees the invalid code that `is_running` does not claim. Answers the bytes still in use.
     pub fn sweep(&mut self, is_running: impl Fn(&Code) -> bool) -> usize {
+        let start = Instant::now();
         for position in 0..self.codes.len() {
             if let Some(code) = self.codes[position].take_if(|code| !code.is_valid.get() && !is_running(code))
             {
@@ -222,6 +195,8 @@ impl Zone {
         self.gaps = ends.zip(starts).map(|(end, start)| end..start).filter(|gap| !gap.is_empty()).collect();
         self.gaps.reverse();
         (self.invalid_bytes, self.is_full) = (0, false);
+        self.sweeps += 1;
+        self.sweep_time += start.elapsed();
         used.iter().map(|granules| granules.len() * GRANULE).sum()
     }
 }

@@ -1,16 +1,23 @@
-//! The VM parameters of primitive 254. One that has no meaning here is nil.
+//! The VM parameters of primitive 254. They are numbered as Cog numbers them, and each says of this VM
+//! what it says of that one. Those that Cog leaves nil are nil.
 
 use simoun_image::Oop;
 use simoun_image::file::Settings;
 
-use super::memory::free_bytes;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+use crate::clock::MILLISECOND_MASK;
+use crate::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Vm, primitive};
 use crate::stack::SEGMENT_BYTES;
 
 pub const PLUGIN: Plugin = Plugin { name: "", named: &[], numbered: &[(254, primitive!(parameter))] };
 
 const COUNT: usize = 86;
+const TENURES: usize = 11;
+const ALLOCATED_BYTES: usize = 34;
 const HEADER_FLAGS: usize = 48;
+const GROWTH_RATIO: usize = 55;
+const HEAP_LIMIT: usize = 67;
+const MEAN_SCANNED_SEGMENTS: usize = 68;
+const MOST_SCANNED_SEGMENTS: usize = 69;
 const MIXED_ARITHMETIC: usize = 75;
 /// These two are Pharo's.
 const IMAGE_VERSION: usize = 79;
@@ -22,11 +29,21 @@ const HAS_MULTIPLE_BYTECODE_SETS: u64 = 1;
 const HAS_READ_ONLY_OBJECTS: u64 = 1 << 1;
 const HAS_BACKING_UP_SUSPEND: u64 = 1 << 5;
 
-/// Hints for another VM's collector. Images set them as they start, so they are kept and answered.
-const HINTS: [(usize, u64); 7] = [(5, 0), (6, 0), (11, 0), (24, 32 << 20), (25, 16 << 20), (26, 0), (67, 0)];
+/// Settings for another VM's collector, heartbeat and compiler, with their first values. Images set
+/// them as they start, so they are kept and answered.
+const HINTS: [(usize, u64); 8] =
+    [(5, 0), (6, 0), (12, 0), (17, 0), (24, 32 << 20), (25, 16 << 20), (26, 0), (50, MOST_LITERALS)];
+const MOST_LITERALS: u64 = (1 << 15) - 1;
 
+/// What the image has set, where that is kept nowhere else.
 #[derive(Default)]
-struct Hints(rustc_hash::FxHashMap<usize, Oop>);
+struct Changes {
+    hints: rustc_hash::FxHashMap<usize, Oop>,
+    growth_ratio: Option<f64>,
+    /// Added to the true counts, which `--stats` needs whole, since the image last set these.
+    tenures: u64,
+    allocated_bytes: u64,
+}
 
 fn parameter(vm: &mut Vm, arguments: Arguments) -> Answer {
     if arguments.count() == 0 {
@@ -46,56 +63,116 @@ fn parameter(vm: &mut Vm, arguments: Arguments) -> Answer {
 }
 
 fn get(vm: &mut Vm, number: usize) -> Oop {
-    if let Some(&hint) = vm.state::<Hints>().0.get(&number) {
+    let changes = vm.state::<Changes>();
+    if let Some(&hint) = changes.hints.get(&number) {
         return hint;
     }
-    let (heap, gc, counts) = (&vm.heap, &vm.heap.statistics, &vm.statistics);
+    // The collector runs in full once old space has grown by its own size.
+    let growth_ratio = changes.growth_ratio.unwrap_or(1.0);
+    let (tenures, allocated_bytes) = (changes.tenures, changes.allocated_bytes);
     let value = match number {
-        1 => heap.old_bytes() as u64,
-        2 => heap.young_bytes() as u64,
-        3 => (heap.old_bytes() + heap.eden_capacity()) as u64,
-        7 => gc.full_collections,
-        8 => gc.full_collection_time.as_millis() as u64,
-        9 => gc.scavenges,
-        10 => gc.scavenge_time.as_millis() as u64,
-        16 => counts.idle_time.as_micros() as u64,
-        19 | 44 => heap.eden_capacity() as u64,
-        20 => vm.clock.started as u64,
-        23 => heap.settings.extra_memory.into(),
-        34 => gc.allocated_bytes + heap.young_bytes() as u64,
-        39 => heap.mourners.len() as u64,
-        40 => heap.dialect.word_size as u64,
-        41 => heap.dialect.format.into(),
-        42 => vm.segments.count() as u64,
-        43 => heap.settings.stack_pages.into(),
-        45 => heap.settings.eden_bytes.into(),
-        46 => vm.jit.zone.capacity() as u64,
-        47 => u64::from(heap.settings.code_kilobytes) << 10,
-        HEADER_FLAGS => heap.settings.flags >> HIDDEN_FLAG_BITS,
-        49 => u64::from(heap.settings.external_semaphores).max(256),
+        TENURES => vm.heap.statistics.tenured_objects.wrapping_add(tenures),
+        ALLOCATED_BYTES => vm.heap.allocated_bytes().wrapping_add(allocated_bytes),
+        GROWTH_RATIO => return vm.heap.float(growth_ratio),
+        MEAN_SCANNED_SEGMENTS => {
+            let counts = &vm.statistics;
+            return vm.heap.float(counts.scanned_segments as f64 / counts.stack_scans.max(1) as f64);
+        }
+        MIXED_ARITHMETIC => return vm.heap.boolean(!vm.heap.settings.has(Settings::NO_MIXED_ARITHMETIC)),
+        SKIPS_PINNED_SEGMENTS => return vm.heap.boolean(false),
+        _ => {
+            let size = size(vm, number).map(|size| size as u64);
+            match size.or_else(|| count(vm, number)).or_else(|| setting(vm, number)) {
+                Some(value) => value,
+                None => return vm.heap.nil(),
+            }
+        }
+    };
+    vm.heap.integer(value)
+}
+
+/// How large things are now.
+fn size(vm: &Vm, number: usize) -> Option<usize> {
+    let heap = &vm.heap;
+    Some(match number {
+        // Before Spur, these were where the old objects and the young ones end, in one memory.
+        1 if !heap.dialect.is_spur() => heap.old_bytes(),
+        2 if !heap.dialect.is_spur() => heap.old_bytes() + heap.young_bytes(),
+        1 => heap.old_capacity(),
+        2 => heap.young_bytes(),
+        3 => heap.old_capacity() + heap.young_capacity(),
+        19 | 44 => heap.eden_capacity(),
+        21 | 80 => heap.remembered_counts().0,
+        33 => heap.statistics.last_scavenge.remembered,
+        35 => heap.statistics.last_scavenge.survivors,
+        39 => heap.mourners.len(),
+        42 => vm.segments.count(),
+        46 => vm.jit.zone.capacity(),
+        52 | 81 => heap.remembered_counts().1,
+        // Old space is one segment.
         53 => 1,
-        IMAGE_VERSION => heap.settings.image_version.into(),
-        SKIPS_PINNED_SEGMENTS => return heap.boolean(false),
-        54 => free_bytes(vm) as u64,
+        54 => heap.old_capacity() - heap.old_bytes(),
+        64 => vm.jit.zone.codes().count(),
+        66 => SEGMENT_BYTES,
+        HEAP_LIMIT => heap.limit(),
+        76 => vm.segments.unused_headroom(),
+        _ => return None,
+    })
+}
+
+/// What has happened since the start, and how long it took.
+fn count(vm: &Vm, number: usize) -> Option<u64> {
+    let (gc, counts) = (&vm.heap.statistics, &vm.statistics);
+    let milliseconds = |time: std::time::Duration| (time.as_micros() as u64 + 500) / 1000;
+    Some(match number {
+        // Each full collection marks once and compacts once.
+        7 | 27 | 30 => gc.full_collections,
+        8 => milliseconds(gc.full_collection_time),
+        9 => gc.scavenges,
+        10 => milliseconds(gc.scavenge_time),
+        16 => counts.idle_time.as_micros() as u64,
+        18 => milliseconds(gc.full_collection_time - gc.marking_time),
+        20 => vm.clock.started as u64,
+        31 => gc.growths,
+        32 => gc.shrinkings,
+        36 => gc.last_end.map_or(0, |end| {
+            vm.clock.origin.elapsed().saturating_sub(end.elapsed()).as_millis() as u64
+                & MILLISECOND_MASK as u64
+        }),
+        38 => milliseconds(gc.last_scavenge.time),
         56 => counts.process_switches,
         57..=59 => counts.interrupt_checks,
         60 => counts.stack_overflows,
         61 => counts.spilled_segments,
-        64 => vm.jit.zone.codes().count() as u64,
+        62 => vm.jit.zone.sweeps,
+        63 => milliseconds(vm.jit.zone.sweep_time),
+        MOST_SCANNED_SEGMENTS => counts.most_scanned_segments,
+        72 => milliseconds(gc.marking_time),
+        // What never happens here: Cog's high-priority ticker, an overflow of the remembered set, other
+        // phases of a collection, adding a segment, and Pharo's block compiler and permanent space.
+        13..=15 | 22 | 28 | 29 | 37 | 73 | 74 | 77 | 78 | 82..=85 => 0,
+        _ => return None,
+    })
+}
+
+/// What the image's header says, and what the VM offers.
+fn setting(vm: &Vm, number: usize) -> Option<u64> {
+    let (settings, dialect) = (&vm.heap.settings, &vm.heap.dialect);
+    Some(match number {
+        23 => settings.extra_memory.into(),
+        40 => dialect.word_size as u64,
+        41 => dialect.format.into(),
+        43 => settings.stack_pages.into(),
+        45 => settings.eden_bytes.into(),
+        47 => u64::from(settings.code_kilobytes) << 10,
+        HEADER_FLAGS => settings.flags >> HIDDEN_FLAG_BITS,
+        49 => u64::from(settings.external_semaphores).max(256),
         65 => HAS_MULTIPLE_BYTECODE_SETS | HAS_READ_ONLY_OBJECTS | HAS_BACKING_UP_SUSPEND,
-        66 => SEGMENT_BYTES as u64,
-        67 => heap.limit() as u64,
-        // The collector runs in full once the heap has doubled.
-        55 => return vm.heap.float(1.0),
-        MIXED_ARITHMETIC => return heap.boolean(!heap.settings.has(Settings::NO_MIXED_ARITHMETIC)),
-        // Counts of things that never happen here. Images do arithmetic on them.
-        18 | 21 | 22 | 27..=33 | 35..=38 | 52 | 62 | 63 | 68 | 69 | 72..=74 | 76..=78 | 80..=85 => 0,
-        _ => match HINTS.iter().find(|&&(hint, _)| hint == number) {
-            Some(&(_, initial)) => initial,
-            None => return heap.nil(),
-        },
-    };
-    vm.heap.integer(value)
+        // The version of the interface for plugins in C, which this VM does not have.
+        70 | 71 => 0,
+        IMAGE_VERSION => settings.image_version.into(),
+        _ => HINTS.iter().find(|&&(hint, _)| hint == number)?.1,
+    })
 }
 
 fn set(vm: &mut Vm, number: usize, value: Oop) -> Answer<()> {
@@ -124,11 +201,30 @@ fn set(vm: &mut Vm, number: usize, value: Oop) -> Answer<()> {
             let flag = if is_true.ok_or(Failure::BadArgument)? { 0 } else { Settings::NO_MIXED_ARITHMETIC };
             settings.flags = settings.flags & !Settings::NO_MIXED_ARITHMETIC | flag;
         }
-        _ if value.is_immediate() && (number == 55 || HINTS.iter().any(|&(hint, _)| hint == number)) => {
-            vm.state::<Hints>().0.insert(number, value);
+        TENURES => {
+            let change = narrow::<u64>(value)?.wrapping_sub(vm.heap.statistics.tenured_objects);
+            vm.state::<Changes>().tenures = change;
         }
-        // Resetting a count is harmless, and the count stays true.
-        19 | 34 | 55 | 68 | 69 | 74 => {}
+        ALLOCATED_BYTES => {
+            let change = narrow::<u64>(value)?.wrapping_sub(vm.heap.allocated_bytes());
+            vm.state::<Changes>().allocated_bytes = change;
+        }
+        GROWTH_RATIO => {
+            let ratio = vm.heap.float_value(value).or(value.as_small().map(|whole| whole as f64));
+            vm.state::<Changes>().growth_ratio = Some(ratio.ok_or(Failure::BadArgument)?);
+        }
+        // Zero means no limit of the image's own.
+        HEAP_LIMIT => match usize::from_oop(&vm.heap, value).ok_or(Failure::BadArgument)? {
+            0 => vm.heap.set_limit(usize::MAX),
+            bytes => vm.heap.set_limit(bytes),
+        },
+        MEAN_SCANNED_SEGMENTS => (vm.statistics.stack_scans, vm.statistics.scanned_segments) = (0, 0),
+        MOST_SCANNED_SEGMENTS => vm.statistics.most_scanned_segments = narrow(value)?,
+        _ if value.is_immediate() && HINTS.iter().any(|&(hint, _)| hint == number) => {
+            vm.state::<Changes>().hints.insert(number, value);
+        }
+        // Neither can be changed, and an image that tries loses nothing.
+        19 | 74 => {}
         _ => return Err(Failure::BadArgument),
     }
     Ok(())

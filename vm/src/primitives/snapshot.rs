@@ -56,7 +56,7 @@ fn snapshot(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     match saved {
         Ok(Ok(())) => Ok(Transfer::returning(vm.heap.boolean(false))),
         Ok(Err(error)) => {
-            crate::host::report(format_args!("simoun: cannot save {}: {error}\n", vm.image_path.display()));
+            simoun_host::report(format_args!("simoun: cannot save {}: {error}\n", vm.image_path.display()));
             Err(Failure::OperationFailed)
         }
         Err(stop) => Ok(stop),

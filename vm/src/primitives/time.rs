@@ -1,10 +1,12 @@
 //! Clocks and the timer.
 
+use std::time::Duration;
+
 use simoun_image::Oop;
 use simoun_image::layout::Special;
 
 use super::processes::register;
-use crate::clock::{Clock, MILLISECOND_MASK, milliseconds_since, time_zone_now};
+use crate::clock::{Clock, MILLISECOND_MASK, Moment, SECONDS_FROM_1901_TO_1970};
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
 
 pub const PLUGIN: Plugin = Plugin {
@@ -12,40 +14,41 @@ pub const PLUGIN: Plugin = Plugin {
     named: &[
         (
             "primitiveUtcWithOffset",
-            primitive!(|vm: &mut Vm, arguments: Arguments| with_offset(vm, arguments, Clock::unix())),
+            primitive!(|vm: &mut Vm, arguments: Arguments| with_offset(
+                vm,
+                arguments,
+                SECONDS_FROM_1901_TO_1970
+            )),
         ),
         (
             "primitiveHighResClock",
-            primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.origin.elapsed().as_nanos() as u64)),
+            primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.origin.steady.elapsed().as_nanos() as u64)),
         ),
         ("primitiveMillisecondClockMask", primitive!(|_: &mut Vm, _: Oop| Ok(MILLISECOND_MASK))),
     ],
     numbered: &[
-        (135, primitive!(|vm: &mut Vm, _: Oop| Ok(milliseconds(vm)))),
+        (135, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.milliseconds()))),
         (136, primitive!(signal_at_milliseconds)),
         (137, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local() / 1_000_000))),
         (240, primitive!(|_: &mut Vm, _: Oop| Ok(Clock::utc()))),
         (241, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local()))),
         (242, primitive!(signal_at_microseconds)),
         (243, primitive!(update_time_zone)),
-        (244, primitive!(|vm: &mut Vm, arguments: Arguments| with_offset(vm, arguments, Clock::utc()))),
+        (244, primitive!(|vm: &mut Vm, arguments: Arguments| with_offset(vm, arguments, 0))),
         (245, primitive!(|_: &mut Vm, _: Oop| Ok(Clock::utc()))),
         (246, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local()))),
     ],
 };
 
-fn milliseconds(vm: &Vm) -> i64 {
-    milliseconds_since(vm.clock.origin)
-}
-
 fn set_timer(vm: &mut Vm, semaphore: Oop, microseconds_from_now: Option<i64>) -> Answer<()> {
-    let due = microseconds_from_now.filter(|_| vm.is_semaphore(semaphore)).and_then(Clock::instant_after);
-    vm.signaller.set_timer(due);
+    let wait = microseconds_from_now.filter(|_| vm.is_semaphore(semaphore));
+    vm.signaller.set_timer(wait.and_then(|wait| Moment::after(Duration::from_micros(wait.max(0) as u64))));
     register(vm, Special::TimerSemaphore, semaphore)
 }
 
 fn signal_at_milliseconds(vm: &mut Vm, _: Oop, semaphore: Oop, tick: i64) -> Answer<()> {
-    set_timer(vm, semaphore, Some(tick.saturating_sub(milliseconds(vm)).saturating_mul(1000)))
+    let now = vm.clock.milliseconds();
+    set_timer(vm, semaphore, Some(tick.saturating_sub(now).saturating_mul(1000)))
 }
 
 /// A time of zero turns the timer off.
@@ -54,14 +57,15 @@ fn signal_at_microseconds(vm: &mut Vm, _: Oop, semaphore: Oop, time: i64) -> Ans
 }
 
 fn update_time_zone(vm: &mut Vm, _: Oop) -> Answer<()> {
-    vm.clock.utc_offset = time_zone_now().0;
+    vm.clock.forget_zone();
     Ok(())
 }
 
-/// The time and the zone's offset, in a new Array or in the first two slots of the argument.
-fn with_offset(vm: &mut Vm, arguments: Arguments, microseconds: i64) -> Answer {
-    vm.clock.utc_offset = time_zone_now().0;
-    let values = [vm.heap.integer(microseconds), Oop::small(vm.clock.utc_offset)];
+/// The time and the zone's offset, in a new Array or in the first two slots of the argument. The
+/// time counts from `epoch`, which is in seconds after 1901.
+fn with_offset(vm: &mut Vm, arguments: Arguments, epoch: i64) -> Answer {
+    let utc = Clock::utc();
+    let values = [vm.heap.integer(utc - epoch * 1_000_000), Oop::small(vm.clock.offset_at(utc))];
     if arguments.count() == 0 {
         return Ok(vm.heap.new_array(&values));
     }

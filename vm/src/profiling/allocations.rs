@@ -4,9 +4,9 @@
 use std::io;
 use std::rc::Rc;
 
+use simoun_host::Registers;
+use simoun_host::guards::{Guard, Watch, Watcher};
 use simoun_image::{ClassIndex, Format, Oop};
-use simoun_profiler::guards::{Guard, Watch, Watcher};
-use simoun_profiler::sampler::Registers;
 use simoun_profiler::{Kind, Unit};
 
 use super::capture::Probe;

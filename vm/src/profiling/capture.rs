@@ -8,10 +8,11 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 
+use simoun_host::Registers;
+use simoun_host::sampler::Observer;
 use simoun_image::shared::{RoutineId, Shared};
 use simoun_image::{SideArea, frame};
 use simoun_profiler::native;
-use simoun_profiler::sampler::{Observer, Registers};
 
 use super::activity::{Activity, Share};
 use super::counts::Counts;

@@ -9,6 +9,7 @@ mod allocations;
 mod bytecodes;
 mod capture;
 mod counts;
+mod crash;
 mod explain;
 mod names;
 mod perf_map;
@@ -26,12 +27,13 @@ pub use activity::Share;
 use allocations::Allocations;
 use capture::Probe;
 pub(crate) use counts::Counts;
+pub use crash::{Interrupted, Rescue, report_crashes};
 use explain::Explanations;
 use names::Names;
 use perf_map::PerfMap;
+use simoun_host::sampler::{Sampler, undisturbed};
 use simoun_image::Oop;
 use simoun_profiler::export::Destination;
-use simoun_profiler::sampler::Sampler;
 use simoun_profiler::{Mark, Profile, Unit};
 use stacks::Level;
 
@@ -273,10 +275,7 @@ impl Vm {
 
     /// Sleeps until a request, the image's timer or `limit`. Not even the sampler ticks meanwhile.
     pub(crate) fn idle(&mut self, limit: Option<Instant>) {
-        self.busy_with(Activity::IDLE, |vm| match &vm.profiler {
-            Some(profiler) => profiler.sampler.undisturbed(|| vm.signaller.idle(limit)),
-            None => vm.signaller.idle(limit),
-        });
+        self.busy_with(Activity::IDLE, |vm| undisturbed(|| vm.signaller.idle(limit)));
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use simoun_image::layout::process;
 use simoun_profiler::{FrameId, Kind, Profile, Unit, native};
 
 use super::stacks::Level;
-use crate::{PrimitiveName, Vm};
+use crate::Vm;
 
 /// Any more share one root.
 const MAX_PROCESSES: usize = 1000;
@@ -54,18 +54,9 @@ impl Names {
 
     fn level(&mut self, vm: &Vm, level: Level) -> FrameId {
         let known = if let Level::Context { .. } = level { &mut self.contexts } else { &mut self.levels };
-        *known.entry(level).or_insert_with(|| match level {
-            Level::Routine(routine, kind) => self.profile.intern(&vm.routine_name(routine), kind),
-            Level::Context { method, is_block } => {
-                let prefix = if is_block { "[] in " } else { "" };
-                self.profile.intern(&format!("{prefix}{}", vm.heap.method_name(method)), Kind::Interpreted)
-            }
-            Level::Primitive(routine) => {
-                let name = PrimitiveName::of(&vm.heap, vm.entry(routine).method.get());
-                let name = name.map_or("(quick primitive)".into(), |name| format!("(primitive {name})"));
-                self.profile.intern(&name, Kind::Primitive)
-            }
-            Level::Vm(name, kind) => self.profile.intern(name, kind),
+        *known.entry(level).or_insert_with(|| {
+            let (name, kind) = level.name(vm);
+            self.profile.intern(&name, kind)
         })
     }
 

@@ -2,15 +2,15 @@
 //! included, and on below the segment. It runs before any routine or code can be freed.
 
 use simoun_compiler::Start;
+use simoun_image::Oop;
 use simoun_image::shared::{Entry, RoutineId};
-use simoun_image::{Oop, SideArea};
 use simoun_profiler::Kind;
 
 use super::activity::Activity;
 use super::capture::{MAX_DEPTH, RawFrame, Sample};
-use crate::Vm;
 use crate::jit::Code;
 use crate::stack::{Activation, Word};
+use crate::{PrimitiveName, Vm};
 
 /// One level of a sampled stack.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -29,6 +29,24 @@ pub enum Level {
 impl Level {
     pub fn is_activation(self) -> bool {
         !matches!(self, Level::Primitive(_) | Level::Vm(_, Kind::Runtime))
+    }
+
+    pub fn name(self, vm: &Vm) -> (String, Kind) {
+        match self {
+            Level::Routine(routine, kind) => (vm.routine_name(routine), kind),
+            Level::Context { method, is_block } => {
+                let prefix = if is_block { "[] in " } else { "" };
+                (format!("{prefix}{}", vm.heap.method_name(method)), Kind::Interpreted)
+            }
+            Level::Primitive(routine) => {
+                let name = PrimitiveName::of(&vm.heap, vm.entry(routine).method.get());
+                (
+                    name.map_or("(quick primitive)".into(), |name| format!("(primitive {name})")),
+                    Kind::Primitive,
+                )
+            }
+            Level::Vm(name, kind) => (name.into(), kind),
+        }
     }
 }
 
@@ -161,7 +179,7 @@ impl Vm {
 
     /// For a word that may be anything.
     pub(super) fn is_routine(&self, id: RoutineId) -> bool {
-        SideArea::OFFSETS.contains(&id.0)
+        self.side.offsets().contains(&id.0)
             && id.0 % align_of::<Entry>() as i32 == 0
             && self.routines.try_at(self.entry(id), id).is_some()
     }

@@ -2,8 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use memmap2::{MmapOptions, MmapRaw};
-use simoun_image::Oop;
+use simoun_host::budget::Part;
+use simoun_host::pages::Reservation;
+use simoun_image::{Oop, frame};
 
 use super::{Frame, Word};
 use crate::Vm;
@@ -13,7 +14,7 @@ pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 /// Beyond its limit of segments, the VM spills the idlest to heap contexts. The limit rises while
 /// spilled processes keep coming back, as a server's do, and falls as stacks grow deep.
 const LIMITS: RangeInclusive<usize> = 256..=4096;
-const CAPACITY: usize = 8192;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SegmentId(usize);
 
@@ -80,8 +81,9 @@ impl Segment {
 }
 
 pub struct Segments {
-    _memory: MmapRaw,
+    _memory: Reservation,
     base: usize,
+    capacity: usize,
     pub all: Vec<Segment>,
     free: Vec<SegmentId>,
     pub active: SegmentId,
@@ -109,11 +111,12 @@ impl std::ops::IndexMut<SegmentId> for Segments {
 
 impl Segments {
     pub fn new(nil: Oop) -> std::io::Result<Segments> {
-        let memory = MmapOptions::new().len((CAPACITY + 1) * SEGMENT_BYTES).no_reserve_swap().map_anon()?;
-        let base = (memory.as_ptr() as usize).next_multiple_of(SEGMENT_BYTES);
+        let capacity = Part::SmalltalkStacks.bytes() / SEGMENT_BYTES;
+        let memory = Reservation::new((capacity + 1) * SEGMENT_BYTES)?;
         let mut segments = Segments {
-            _memory: memory.into(),
-            base,
+            base: memory.start().next_multiple_of(SEGMENT_BYTES),
+            _memory: memory,
+            capacity,
             all: Vec::new(),
             free: Vec::new(),
             active: SegmentId::NONE,
@@ -122,6 +125,7 @@ impl Segments {
             soft_limit: *LIMITS.start(),
             nil,
         };
+        segments.adjust_limit(0);
         segments.all.push(segments.unused());
         Ok(segments)
     }
@@ -141,13 +145,13 @@ impl Segments {
 
     #[cold]
     fn grow(&mut self) -> SegmentId {
-        assert!(self.all.len() < CAPACITY, "interrupt checks keep the number of segments bounded");
+        assert!(self.all.len() < self.capacity, "interrupt checks keep the number of segments bounded");
         self.all.push(self.unused());
         SegmentId(self.all.len() - 1)
     }
 
     pub fn addresses(&self) -> std::ops::Range<usize> {
-        self.floor(SegmentId::NONE)..self.floor(SegmentId(CAPACITY))
+        self.floor(SegmentId::NONE)..self.floor(SegmentId(self.capacity))
     }
 
     pub fn in_use(&self) -> impl Iterator<Item = SegmentId> + use<'_> {
@@ -160,6 +164,15 @@ impl Segments {
 
     pub fn count(&self) -> usize {
         self.all.len() - 1 - self.free.len()
+    }
+
+    /// The least that any segment has left untouched of the room below its stack limit, in bytes.
+    pub fn unused_headroom(&self) -> usize {
+        let untouched = |index| {
+            let floor = Word(self.floor(SegmentId(index)));
+            (0..frame::HEADROOM as isize / 8).take_while(|&word| floor.at(word).get() == 0).count() * 8
+        };
+        (1..self.all.len()).map(untouched).min().unwrap_or(frame::HEADROOM)
     }
 
     /// The segment in use that `word` lies in.
@@ -232,7 +245,9 @@ impl Segments {
     }
 
     pub fn adjust_limit(&mut self, change: isize) {
-        self.soft_limit = self.soft_limit.saturating_add_signed(change).clamp(*LIMITS.start(), *LIMITS.end());
+        let wanted = self.soft_limit.saturating_add_signed(change).clamp(*LIMITS.start(), *LIMITS.end());
+        // The other half is for those that are made before the next interrupt check.
+        self.soft_limit = wanted.min(self.capacity / 2);
     }
 
     /// The segments to spill.

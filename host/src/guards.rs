@@ -5,11 +5,11 @@
 use std::cell::Cell;
 use std::ffi::{c_int, c_void};
 use std::io::Result;
-use std::ptr::{NonNull, null_mut};
+use std::ptr::NonNull;
 use std::rc::Rc;
-use std::sync::OnceLock;
 
-use crate::sampler::{Registers, handle, registers};
+use crate::pages::page_size;
+use crate::signals::{self, Registers};
 
 /// Runs in a signal handler, so it must not allocate, lock or panic.
 pub trait Watcher {
@@ -21,18 +21,15 @@ thread_local! {
     static WATCHER: Cell<Option<NonNull<dyn Watcher>>> = const { Cell::new(None) };
 }
 
-static FORMER_ACTION: OnceLock<libc::sigaction> = OnceLock::new();
-
-/// Hands this thread's faults to a watcher, until it is dropped. It relies on the signal stack of a
-/// running `Sampler`.
+/// Hands this thread's faults to a watcher, until it is dropped.
 pub struct Watch {
     _watcher: Rc<dyn Watcher>,
 }
 
 impl Watch {
     pub fn start(watcher: Rc<dyn Watcher>) -> Result<Watch> {
-        let former = handle(libc::SIGSEGV, on_fault)?;
-        FORMER_ACTION.get_or_init(|| former);
+        signals::use_signal_stack()?;
+        signals::handle(libc::SIGSEGV, on_fault)?;
         WATCHER.set(Some(NonNull::from(&*watcher)));
         Ok(Watch { _watcher: watcher })
     }
@@ -44,18 +41,13 @@ impl Drop for Watch {
     }
 }
 
-extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: *mut c_void) {
-    // SAFETY: a watch keeps its watcher alive, and the information and the context are the kernel's.
-    unsafe {
-        let is_expected = |watcher: NonNull<dyn Watcher>| {
-            watcher.as_ref().touched(info.si_addr() as usize, registers(context))
-        };
-        // A real fault happens again on return, and then goes where it would have gone.
-        if !WATCHER.get().is_some_and(is_expected)
-            && let Some(former) = FORMER_ACTION.get()
-        {
-            libc::sigaction(signal, former, null_mut());
-        }
+extern "C" fn on_fault(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
+    // SAFETY: a watch keeps its watcher alive, and this signal has an address.
+    let is_expected = WATCHER.get().is_some_and(|watcher| unsafe {
+        watcher.as_ref().touched(info.si_addr() as usize, crate::system::registers(context))
+    });
+    if !is_expected {
+        crate::crashes::on_crash(signal, info, context);
     }
 }
 
@@ -67,8 +59,7 @@ pub struct Guard {
 
 impl Default for Guard {
     fn default() -> Guard {
-        // SAFETY: it only reads a constant of the system.
-        Guard { page: Cell::new(None), page_size: unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize }
+        Guard { page: Cell::new(None), page_size: page_size() }
     }
 }
 

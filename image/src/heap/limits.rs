@@ -1,0 +1,68 @@
+//! How large the heap may grow. Old space has room above its limit, because the VM's own allocations
+//! cannot fail, because pinned objects leave gaps, and so that an image can recover from running low.
+
+use super::Heap;
+use crate::space::{MB, Space};
+
+/// Sizes of old space, in bytes.
+pub(super) struct Limits {
+    /// The limit that the heap was made with. The image can only lower it.
+    highest: usize,
+    room: usize,
+    limit: usize,
+    /// Small objects may go this far, since returns put off the interrupt check.
+    pub overdrawn: usize,
+    /// An image that has more than this alive has not heeded its warning.
+    exhausted: usize,
+}
+
+impl Limits {
+    pub fn room_wanted(limit: usize) -> usize {
+        limit.saturating_mul(2).saturating_add(1024 * MB)
+    }
+
+    pub fn new(limit: usize, room: usize) -> Limits {
+        let spare = room - limit;
+        Limits {
+            highest: limit,
+            room,
+            limit,
+            overdrawn: limit + (limit / 2 + 256 * MB).min(spare / 8 * 5),
+            // Spilling a deep stack can by itself take most of the fixed part.
+            exhausted: limit + (limit / 8 + 64 * MB).min(spare / 2),
+        }
+    }
+}
+
+impl Heap {
+    /// The highest limit that this process has the address space for. A heap that is asked for a
+    /// higher one gets this.
+    pub fn largest_limit() -> usize {
+        (Space::largest() / 4 * 3).saturating_sub(16 * MB)
+    }
+
+    #[inline]
+    pub fn limit(&self) -> usize {
+        self.limits.limit
+    }
+
+    /// No lower than what is in use, and no higher than the limit that the heap was made with.
+    pub fn set_limit(&mut self, limit: usize) {
+        let Limits { highest, room, .. } = self.limits;
+        self.limits = Limits { highest, ..Limits::new(limit.max(self.old_bytes()).min(highest), room) };
+        self.full_collection_at = self.full_collection_at.min(self.grown_by(Self::GROWTH));
+    }
+
+    /// Ask after a full collection. If it is true, the image cannot go on.
+    pub fn is_exhausted(&self) -> bool {
+        self.old_bytes() > self.limits.exhausted
+    }
+
+    /// The size of the largest object that the limit allows, and that would still leave room above
+    /// it in spite of the gaps.
+    pub(super) fn room_for_large_object(&self) -> usize {
+        let margin = (self.limits.room - self.limits.overdrawn) / 2;
+        let unused = (self.space.old.end - self.old_top).saturating_sub(margin);
+        self.limit().saturating_sub(self.old_bytes()).min(unused)
+    }
+}
