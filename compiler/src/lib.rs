@@ -8,6 +8,7 @@
 //! `build` reads the heap, so it runs on the VM's thread. Its graph is plain data, and `compile`
 //! may run on any.
 
+mod allocation_budget;
 mod build;
 mod ir;
 pub mod maps;

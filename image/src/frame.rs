@@ -38,3 +38,11 @@ pub const INTERPRETED_OVERHEAD: usize = (RETURN_ADDRESS - RECEIVER + 1) as usize
 /// Bytes below the stack limit. A compiled frame, and the interpreted frames that it may turn
 /// into, must each fit in half of it.
 pub const HEADROOM: usize = 16 << 10;
+
+/// The bytes that a compiled frame may allocate without looking at eden when it returns.
+pub const UNCHECKED_FRAME_ALLOCATION: usize = 4 << 10;
+/// The bytes that any compiled frame may allocate between two interrupt checks.
+pub const LARGEST_CODE_ALLOCATION: usize = 4 << 20;
+/// How far compiled code can get past eden's limit: every frame of a 64 KB segment, at three words
+/// each, takes its share, and one takes the most.
+pub const EDEN_OVERRUN: usize = (64 << 10) / 24 * UNCHECKED_FRAME_ALLOCATION + LARGEST_CODE_ALLOCATION;

@@ -23,6 +23,8 @@ pub enum Stub {
     Stop,
     /// A call returned into code that has been invalidated.
     Invalidated,
+    /// Takes the place of a return when eden is full. The answer is in its register.
+    CollectAndReturn,
     /// Performs a `Service` on the arguments that were pushed.
     Service,
 }

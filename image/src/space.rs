@@ -30,7 +30,7 @@ pub const CARD_SHIFT: u32 = 9;
 /// A remembered object's first slots are always scanned, and the rest only under dirty cards.
 pub const UNCARDED_SLOTS: usize = 256;
 
-/// The sizes of the parts that shrink when the address space is limited, in bytes.
+/// The sizes of the larger parts, in bytes. They shrink when the address space is limited, all but the slack.
 struct Sizes {
     /// Generated code allocates past the end of eden until its next interrupt check.
     slack: usize,
@@ -43,8 +43,9 @@ impl Sizes {
     fn within(budget: usize, wanted: usize) -> Sizes {
         // The nursery, and the padding that puts each of the five lowest parts on a huge page.
         const FIXED: usize = EDEN_BYTES + 2 * SURVIVOR_BYTES + 3 * HUGE_PAGE;
-        let share = |most: usize| (budget / 32).next_multiple_of(HUGE_PAGE).clamp(8 * MB, most);
-        let (slack, side) = (share(512 * MB), share(1024 * MB));
+        // The VM's own allocations take up to a megabyte of the slack, and one object more.
+        let slack = (crate::frame::EDEN_OVERRUN + 5 * MB / 4).next_multiple_of(HUGE_PAGE);
+        let side = (budget / 32).next_multiple_of(HUGE_PAGE).clamp(8 * MB, 1024 * MB);
         let cost_of_card = (1 << CARD_SHIFT) * 3 / 2 + 1;
         let affordable = (budget.saturating_sub(FIXED + slack + side) / cost_of_card) << CARD_SHIFT;
         Sizes { slack, side, old: wanted.min(affordable) }

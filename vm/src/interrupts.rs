@@ -53,11 +53,18 @@ impl Vm {
         self.switch_from(previous, Top::Ready)
     }
 
-    /// A chain of returns, or of processes that each end or wait at once, meets no interrupt check.
-    /// This bounds what it takes meanwhile, and then goes on with `transfer`.
+    /// A run of returns, of primitives or of bytecodes meets no interrupt check. So whatever may have
+    /// allocated passes its answer through here, which collects if that is due and switches no process.
+    #[inline(always)]
+    pub(crate) fn keep_up(&mut self, transfer: Transfer) -> Transfer {
+        if self.heap.is_tripped() { self.catch_up(transfer) } else { transfer }
+    }
+
+    /// Any other transfer has a send on the stack, and leads to a check of its own.
     #[cold]
     pub(crate) fn catch_up(&mut self, transfer: Transfer) -> Transfer {
-        self.during(transfer, Vm::make_room)
+        let is_parked = matches!(transfer.target, Transfer::RETURN | Transfer::INTERPRET);
+        if is_parked && self.is_behind() { self.during(transfer, Vm::make_room) } else { transfer }
     }
 
     #[inline(always)]

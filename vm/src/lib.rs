@@ -10,6 +10,7 @@
 mod backtrace;
 mod block_contexts;
 pub mod clock;
+mod code;
 mod cycles;
 mod errands;
 mod evaluation;

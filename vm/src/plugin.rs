@@ -199,7 +199,10 @@ pub trait Definition<Signature> {
 
 #[inline(always)]
 fn finish(answer: Answer<impl IntoAnswer>, vm: &mut Vm, receiver: Oop) -> Transfer {
-    answer.map_or_else(Transfer::failing, |value| value.into_transfer(&mut vm.heap, receiver))
+    answer.map_or_else(Transfer::failing, |value| {
+        let transfer = value.into_transfer(&mut vm.heap, receiver);
+        vm.keep_up(transfer)
+    })
 }
 
 /// A primitive that takes any number of arguments asks for them all at once.

@@ -77,7 +77,10 @@ pub struct Vm {
 }
 
 impl Vm {
-    pub fn new(mut heap: Heap, plugins: Vec<Plugin>, options: Options) -> std::io::Result<Box<Vm>> {
+    pub fn new(mut heap: Heap, plugins: Vec<Plugin>, mut options: Options) -> std::io::Result<Box<Vm>> {
+        if !crate::code::backend::IS_AVAILABLE {
+            options.jit = crate::JitMode::Off;
+        }
         if options.stress_gc {
             heap.stress();
         }

@@ -94,3 +94,53 @@ fn a_method_that_the_compiler_refuses_is_logged_and_interpreted() {
     let outcome = scratch.shell("SIMOUN_LOG=warn prlimit --fsize=150000 \"$0\" eval --jit=eager -f long.st");
     outcome.prints("4500").complains("refused Object>>long:");
 }
+
+/// None of these meets an interrupt check between its allocations, and each makes several times
+/// as much garbage as the heap may ever hold.
+fn garbage_made_between_interrupt_checks_is_collected(options: &[&str]) {
+    let nils = "nil. ".repeat(40);
+    let on_the_way_back = [
+        "k := Array new: 250. ".repeat(400),
+        "k := Array basicNew: 250. ".repeat(400),
+        format!("k := {{{nils}}}. ").repeat(1000),
+        "k := thisContext copy. ".repeat(1000),
+    ];
+    let recursions = on_the_way_back.iter().flat_map(|garbage| {
+        [
+            format!("r: n n = 0 ifTrue: [^0]. self r: n - 1. {garbage} ^n"),
+            format!("r: n n = 0 ifTrue: [^0]. [self r: n - 1. {garbage} ^n] value"),
+        ]
+    });
+    let straight = "k := ByteArray basicNew: 1000000. ".repeat(1000);
+    for method in recursions.chain([format!("r: n n > 1 ifTrue: [{straight}]. ^n")]) {
+        let script = format!(
+            "(Object subclass: #Waster instanceVariableNames: 'k' classVariableNames: '' poolDictionaries: ''
+                category: 'Probes') compile: '{method}'!
+            1 to: 300 do: [:turn | Waster new r: 1]. Waster new r: 1500"
+        );
+        Scratch::new()
+            .feed(&[options, &["eval", "--max-heap=32M", "-f", "-"]].concat(), &script)
+            .prints("1500");
+    }
+}
+in_every_mode!(garbage_made_between_interrupt_checks_is_collected:
+    off ["--jit=off"] quick ["--jit=quick"] on ["--jit=on"] eager ["--jit=eager"]);
+
+/// The method has no fallback that could collect and try again.
+fn a_primitive_collects_before_it_fails(options: &[&str]) {
+    for (primitive, send) in [
+        ("try: size <primitive: 71>", "Array try: 125000"),
+        ("try: size <primitive: 581>", "ByteArray try: 1000000"),
+        ("try <primitive: 148>", "model try"),
+        ("try: size header: header <primitive: 79>", "CompiledMethod try: 1000000 header: 1"),
+        ("try: size <primitive: 180>", "model copy. nil try: 1500000"),
+    ] {
+        let script = format!(
+            "| live model | Object compile: '{primitive} ^nil'.
+            live := (1 to: 30) collect: [:each | ByteArray new: 1000000]. model := ByteArray new: 1000000.
+            ((1 to: 200) select: [:turn | [{send}] value isNil]) size + live size"
+        );
+        simoun(&[options, &["eval", "--max-heap=50M", &script]].concat()).prints("30");
+    }
+}
+in_every_mode!(a_primitive_collects_before_it_fails: off ["--jit=off"] eager ["--jit=eager"]);

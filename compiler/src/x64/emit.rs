@@ -24,6 +24,7 @@ pub struct Emitter<'graph> {
     pub graph: &'graph Graph,
     maps: Maps,
     frame_bytes: i32,
+    checks_on_return: bool,
     origin: Origin,
     out_of_line: Vec<(DynamicLabel, Origin, OutOfLine<'graph>)>,
 }
@@ -41,6 +42,7 @@ pub fn run(graph: &Graph, layout: &[Block], allocated: Allocated) -> Result<(Mac
         graph,
         maps,
         frame_bytes,
+        checks_on_return: crate::allocation_budget::checks_on_return(graph)?,
         origin: Origin::default(),
         out_of_line: Vec::new(),
     };
@@ -219,6 +221,14 @@ impl<'graph> Emitter<'graph> {
                 self.code.load(RAX, operands[0]);
                 if !self.code.is_frameless {
                     dynasm!(self.code.asm; .arch x64; leave);
+                }
+                if self.checks_on_return {
+                    let collect = self.later(|this| {
+                        dynasm!(this.code.asm; .arch x64; jmp QWORD [r15 + Stub::CollectAndReturn.offset()])
+                    });
+                    self.code.load_rm(SCRATCH, at(NIL, shared_offset!(eden_top)));
+                    self.code.alu(Alu::Cmp, SCRATCH, at(NIL, shared_offset!(eden_limit)));
+                    self.code.jump_if(Condition::AboveOrEqual, collect);
                 }
                 dynasm!(self.code.asm; .arch x64; ret);
             }

@@ -67,8 +67,10 @@ impl Heap {
     pub fn has_room_for(&self, kind: Format, elements: usize) -> bool {
         let bytes = elements.saturating_mul(1 << kind.element_shift());
         match bytes {
-            0..=LARGEST_YOUNG_BYTES => bytes <= self.limits.overdrawn.saturating_sub(self.old_bytes()),
-            _ => bytes <= self.room_for_large_object(),
+            0..=LARGEST_YOUNG_BYTES => {
+                self.fits(bytes, self.limits.overdrawn.saturating_sub(self.old_bytes()))
+            }
+            _ => self.can_grow_by(bytes),
         }
     }
 

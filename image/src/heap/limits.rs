@@ -10,7 +10,7 @@ pub(super) struct Limits {
     highest: usize,
     room: usize,
     limit: usize,
-    /// Small objects may go this far, since returns put off the interrupt check.
+    /// Small objects may go this far, so that the image can act on its warning.
     pub overdrawn: usize,
     /// An image that has more than this alive has not heeded its warning.
     exhausted: usize,
@@ -58,9 +58,29 @@ impl Heap {
         self.old_bytes() > self.limits.exhausted
     }
 
+    /// Whether the limit allows old space to take this much more.
+    pub fn can_grow_by(&self, bytes: usize) -> bool {
+        self.fits(bytes, self.room_for_large_object())
+    }
+
+    /// Whether the limit has refused something, since the last call, that a collection might make
+    /// room for.
+    #[inline]
+    pub fn take_refusal(&self) -> bool {
+        self.has_refused.take()
+    }
+
+    #[inline]
+    pub(super) fn fits(&self, bytes: usize, room: usize) -> bool {
+        if bytes > room && bytes <= self.limit() {
+            self.has_refused.set(true);
+        }
+        bytes <= room
+    }
+
     /// The size of the largest object that the limit allows, and that would still leave room above
     /// it in spite of the gaps.
-    pub(super) fn room_for_large_object(&self) -> usize {
+    fn room_for_large_object(&self) -> usize {
         let margin = (self.limits.room - self.limits.overdrawn) / 2;
         let unused = (self.space.old.end - self.old_top).saturating_sub(margin);
         self.limit().saturating_sub(self.old_bytes()).min(unused)

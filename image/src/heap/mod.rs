@@ -12,6 +12,7 @@ mod limits;
 mod names;
 mod numbers;
 
+use std::cell::Cell;
 use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 
@@ -52,6 +53,8 @@ pub struct Heap {
     /// Poison what is freed, and verify the heap.
     pub(crate) is_stressed: bool,
     limits: Limits,
+    /// The limit has refused an allocation since this was last taken.
+    has_refused: Cell<bool>,
     hash_seed: u32,
 }
 
@@ -81,6 +84,7 @@ impl Heap {
             full_collection_at: 0,
             is_stressed: false,
             limits: Limits::new(limit, space.old.end - space.old.start),
+            has_refused: Cell::new(false),
             hash_seed: 0x2545_F491,
             space,
         };
@@ -153,6 +157,12 @@ impl Heap {
     #[inline]
     pub fn trip(&self) {
         self.shared().stack_limit.store(Shared::TRIPPED, Ordering::Relaxed);
+    }
+
+    /// Whether something has asked for an interrupt check.
+    #[inline(always)]
+    pub fn is_tripped(&self) -> bool {
+        self.shared().stack_limit.load(Ordering::Relaxed) == Shared::TRIPPED
     }
 
     #[inline(always)]

@@ -70,20 +70,23 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     #[inline(always)]
     fn calculate(&mut self, which: SpecialSelector) -> Step {
         let (left, right, heap) = (self.sp.at(1).oop(), self.sp.oop(), &mut self.vm.heap);
-        let result = match (left.as_small(), right.as_small()) {
+        match (left.as_small(), right.as_small()) {
             (Some(left), Some(right)) => {
-                integers::calculate(which, left, right).and_then(|it| heap.dialect.small_integer(it))
+                let result = integers::calculate(which, left, right);
+                if let Some(result) = result.and_then(|it| heap.dialect.small_integer(it)) {
+                    self.replace(2, result);
+                    return Ok(());
+                }
             }
             _ if matches!(which, Add | Subtract | Multiply | Divide) => {
-                floats::calculate(heap, which, left, right)
+                if let Some(result) = floats::calculate(heap, which, left, right) {
+                    self.replace(2, result);
+                    return if result.is_immediate() { Ok(()) } else { self.after_allocating() };
+                }
             }
-            _ => None,
-        };
-        match result {
-            Some(result) => self.replace(2, result),
-            None => return self.send(self.special_selector(which), 1),
+            _ => {}
         }
-        Ok(())
+        self.send(self.special_selector(which), 1)
     }
 
     /// The index, from zero, if this send would run `primitive` on a plain Array.

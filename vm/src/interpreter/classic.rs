@@ -82,5 +82,5 @@ fn block_copy(it: &mut Interpreter<false>) -> Step {
     let start = it.vm.heap.initial_pc(header) + it.pc() - header.bytecodes_offset() + JUMP_BYTES;
     let block = it.vm.heap.new_block_context(home, Oop::small(start as i64), count);
     it.replace(2, block);
-    Ok(())
+    it.after_allocating()
 }

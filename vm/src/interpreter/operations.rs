@@ -27,7 +27,10 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     pub fn push_field_checked(&mut self, index: usize) -> Step {
         let receiver = self.receiver();
         if index <= context::STACK_POINTER && self.vm.is_context(receiver) {
-            return self.call(0, |vm| Transfer::returning(vm.read_field(receiver, index)));
+            return self.call(0, |vm| {
+                let value = vm.read_field(receiver, index);
+                vm.keep_up(Transfer::returning(value))
+            });
         }
         self.push(self.field(index));
         Ok(())
@@ -81,8 +84,17 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         }
     }
 
+    /// Ends each bytecode that makes an object every time that it runs.
     #[inline(always)]
-    pub fn push_new_array(&mut self) {
+    pub fn after_allocating(&mut self) -> Step {
+        match self.vm.heap.is_tripped() {
+            true => self.call(0, |vm| vm.catch_up(Transfer::interpreting())),
+            false => Ok(()),
+        }
+    }
+
+    #[inline(always)]
+    pub fn push_new_array(&mut self) -> Step {
         let operand = self.next();
         let (size, pops) = (operand & 127, operand > 127);
         let array = match pops {
@@ -90,6 +102,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             false => self.vm.heap.allocate(ClassIndex::ARRAY, Format::INDEXABLE, size),
         };
         self.replace(if pops { size } else { 0 }, array);
+        self.after_allocating()
     }
 
     #[inline(always)]
@@ -100,7 +113,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
 
     /// The block's bytecodes come next.
     #[inline(always)]
-    pub fn push_closure(&mut self, arguments: usize, copied: usize, size: usize) {
+    pub fn push_closure(&mut self, arguments: usize, copied: usize, size: usize) -> Step {
         let header = self.vm.method_header(self.method());
         let start = self.vm.heap.initial_pc(header) + self.pc() - header.bytecodes_offset();
         let fields =
@@ -114,10 +127,11 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         );
         self.replace(copied, closure);
         self.skip(size as isize);
+        self.after_allocating()
     }
 
     #[inline(always)]
-    pub fn push_full_closure(&mut self, literal: usize, flags: usize) {
+    pub fn push_full_closure(&mut self, literal: usize, flags: usize) -> Step {
         let (copied, receiver_on_stack, without_context) = (flags & 63, flags & 128 != 0, flags & 64 != 0);
         let block = self.vm.heap.follow(self.literal(literal));
         let outer = if without_context { self.vm.heap.nil() } else { self.vm.marry_interpreted(self.fp) };
@@ -132,6 +146,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             copied,
         );
         self.replace(copied + usize::from(receiver_on_stack), closure);
+        self.after_allocating()
     }
 
     #[inline(always)]
@@ -214,7 +229,8 @@ impl Vm {
     /// image is sent `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
     fn store_for_bytecode(&mut self, object: Oop, index: usize, value: Oop) -> Transfer {
         if self.is_context(object) {
-            return self.write_field(object, index, value, None);
+            let transfer = self.write_field(object, index, value, None);
+            return self.keep_up(transfer);
         }
         if !self.heap.has_fields(object, index + 1) {
             return Transfer::interpreting();

@@ -68,7 +68,7 @@ fn extended(it: &mut Interpreter<true>, mut byte: usize) -> Step {
     match byte {
         82 if b == Some(1) => it.push(it.vm.active_process()),
         82 => it.push_context(),
-        231 => it.push_new_array(),
+        231 => it.push_new_array()?,
         248 => it.skip(2),
         251 => it.push_remote(),
         252 | 253 => it.store_remote(byte == 253),
@@ -102,11 +102,11 @@ fn with_operand(it: &mut Interpreter<true>, byte: usize, a: usize, b: isize) -> 
         242 | 245 => it.store_temporary(operand, byte == 242),
         249 => {
             let flags = it.next();
-            it.push_full_closure(with_a, flags);
+            it.push_full_closure(with_a, flags)?;
         }
         250 => {
             let size = (b as usize) << 8 | it.next();
-            it.push_closure((a & 15) << 3 | operand & 7, (a >> 4) << 3 | operand >> 3 & 7, size);
+            it.push_closure((a & 15) << 3 | operand & 7, (a >> 4) << 3 | operand >> 3 & 7, size)?;
         }
         _ => it.call(0, |vm| vm.fault("a running method's bytecodes were changed"))?,
     }

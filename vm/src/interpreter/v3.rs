@@ -49,13 +49,13 @@ pub fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
         135 => _ = it.pop(),
         136 => it.push(it.sp.oop()),
         137 => it.push_context(),
-        138 => it.push_new_array(),
+        138 => it.push_new_array()?,
         139 => it.skip(2),
         140 => it.push_remote(),
         141 | 142 => it.store_remote(byte == 142),
         143 => {
             let (counts, size) = (it.next(), it.next() << 8 | it.next());
-            it.push_closure(counts & 15, counts >> 4, size);
+            it.push_closure(counts & 15, counts >> 4, size)?;
         },
         144..=151 => it.skip(byte as isize - 143),
         152..=159 => it.jump_if(false, (byte as isize & 7) + 1)?,

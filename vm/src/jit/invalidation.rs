@@ -7,7 +7,6 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use simoun_compiler::maps::{Location, SafepointKind};
-use simoun_compiler::x64::convention;
 use simoun_compiler::{AssumedLookup, Request, Start, Tier};
 use simoun_image::shared::Entry;
 use simoun_image::{Header, Oop, SideArea};
@@ -101,7 +100,7 @@ impl Vm {
         self.statistics.invalidations += 1;
         self.explain(|explanations, vm| explanations.note_invalidation(vm, code, why));
         self.jit.zone.invalid_bytes += code.size();
-        let patch = convention::invalidated();
+        let patch = crate::code::backend::invalidated();
         for safepoint in code.maps.safepoints.iter().filter(|safepoint| safepoint.kind == SafepointKind::Send)
         {
             self.jit.zone.write(code.start + safepoint.offset as usize, &patch);

@@ -1,13 +1,13 @@
 //! Compiled code from the VM's side: choosing it, having it made, installing, entering and
 //! leaving it, and throwing it away.
 
+mod calls;
 mod exits;
 mod invalidation;
 mod jobs;
 mod program;
 mod targets;
 mod tiers;
-mod x64;
 mod zone;
 
 use std::rc::Rc;
@@ -20,6 +20,7 @@ use simoun_profiler::picking::SamplingRate;
 pub use tiers::Tiers;
 pub use zone::Code;
 
+use crate::code::{CacheOffsets, Stubs, backend};
 use crate::events::Signaller;
 use crate::sends::Caches;
 use crate::{JitMode, Options};
@@ -27,7 +28,7 @@ use crate::{JitMode, Options};
 const SAFEPOINT_HINTS: usize = 2048;
 
 pub struct Jit {
-    pub stubs: x64::Stubs,
+    pub stubs: Stubs,
     pub zone: zone::Zone,
     jobs: jobs::Jobs,
     dependents: invalidation::Dependents,
@@ -47,8 +48,14 @@ impl Jit {
         options: &Options,
         signaller: &Signaller,
     ) -> std::io::Result<Jit> {
-        let (mut zone, rate) = (zone::Zone::new()?, SamplingRate::default());
-        let stubs = x64::Stubs::generate(&mut zone, heap.shared(), caches);
+        let (mut zone, rate) = (zone::Zone::new(options.jit != JitMode::Off)?, SamplingRate::default());
+        let mut stubs = Stubs::without_code();
+        if options.jit != JitMode::Off {
+            let offsets = CacheOffsets { global: caches.global, blocks: caches.blocks };
+            let bytes;
+            (stubs, bytes) = backend::generate(zone.base(), heap.shared(), offsets, &calls::runtime_calls());
+            zone.install_stubs(&bytes);
+        }
         if matches!(options.jit, JitMode::On | JitMode::Quick) {
             signaller.set_sample_interval(Some(rate.interval()));
         }

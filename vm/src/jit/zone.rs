@@ -45,7 +45,9 @@ impl Code {
 }
 
 pub struct Zone {
-    memory: CodeMemory,
+    /// `None` in a VM that only interprets.
+    memory: Option<CodeMemory>,
+    base: usize,
     /// For each granule, one more than its code's position in `codes`, or zero.
     owners: Vec<u32>,
     codes: Vec<Option<Rc<Code>>>,
@@ -63,11 +65,13 @@ pub struct Zone {
 }
 
 impl Zone {
-    pub fn new() -> std::io::Result<Zone> {
-        let memory = CodeMemory::new()?;
-        let capacity = memory.bytes().len();
+    /// Without memory it is empty, and stays so.
+    pub fn new(has_memory: bool) -> std::io::Result<Zone> {
+        let memory = has_memory.then(CodeMemory::new).transpose()?;
+        let (base, capacity) = memory.as_ref().map_or((0, 0), |it| (it.start(), it.bytes().len()));
         Ok(Zone {
             memory,
+            base,
             owners: vec![0; capacity / GRANULE],
             codes: Vec::new(),
             vacant: Vec::new(),
@@ -82,17 +86,22 @@ impl Zone {
     }
 
     pub fn base(&self) -> usize {
-        self.memory.start()
+        self.base
+    }
+
+    #[inline]
+    fn bytes(&self) -> &[u8] {
+        self.memory.as_ref().map_or(&[], CodeMemory::bytes)
     }
 
     pub fn capacity(&self) -> usize {
-        self.memory.bytes().len()
+        self.bytes().len()
     }
 
     /// For `perf`. No generated code may be running.
     pub fn become_anonymous(&mut self) -> std::io::Result<()> {
         let used = self.codes().map(|code| code.start + code.size()).max().unwrap_or(self.stubs().end);
-        self.memory.become_anonymous(used - self.base())
+        self.memory.as_mut().map_or(Ok(()), |memory| memory.become_anonymous(used - self.base))
     }
 
     pub fn stubs(&self) -> Range<usize> {
@@ -122,11 +131,12 @@ impl Zone {
 
     pub fn write(&mut self, address: usize, bytes: &[u8]) {
         let offset = address - self.base();
-        self.memory.bytes_mut()[offset..offset + bytes.len()].copy_from_slice(bytes);
+        let memory = self.memory.as_mut().expect("only a VM that compiles writes code");
+        memory.bytes_mut()[offset..offset + bytes.len()].copy_from_slice(bytes);
     }
 
     pub fn instructions(&self, code: &Code) -> &[u8] {
-        &self.memory.bytes()[code.start - self.base()..][..code.instruction_bytes]
+        &self.bytes()[code.start - self.base()..][..code.instruction_bytes]
     }
 
     pub fn register(&mut self, code: Rc<Code>) {
@@ -157,8 +167,7 @@ impl Zone {
 
     pub fn literals(&self, code: &Code) -> &[Oop] {
         bytemuck::cast_slice(
-            &self.memory.bytes()[code.start - self.base() + code.instruction_bytes..]
-                [..8 * code.literal_count],
+            &self.bytes()[code.start - self.base() + code.instruction_bytes..][..8 * code.literal_count],
         )
     }
 

@@ -56,7 +56,7 @@ fn signal_at_bytes_left(vm: &mut Vm, _: Oop, bytes: usize) -> Answer<()> {
 
 /// The heap grows by itself, so this only says whether it could.
 fn grow(vm: &mut Vm, _: Oop, bytes: usize) -> Answer<usize> {
-    (bytes <= free_bytes(vm)).then_some(bytes).ok_or(Failure::NoMemory)
+    (vm.heap.can_grow_by(bytes) && bytes <= free_bytes(vm)).then_some(bytes).ok_or(Failure::NoMemory)
 }
 
 /// Answers what `search` finds once the heap has the wanted objects that optimised code removed.

@@ -237,7 +237,7 @@ fn is_pinned(vm: &mut Vm, object: Oop) -> Answer<bool> {
 
 fn set_pinned(vm: &mut Vm, object: Oop, pinned: bool) -> Answer<Transfer> {
     let was = is_pinned(vm, object)?;
-    if vm.is_context(object) && vm.heap.fetch(object, context::SENDER).is_small() {
+    if vm.is_context(object) && vm.as_frame_pointer(vm.heap.fetch(object, context::SENDER)).is_some() {
         return Err(Failure::BadReceiver);
     }
     let object = if pinned && vm.heap.is_young(object) { vm.tenure(object) } else { object };

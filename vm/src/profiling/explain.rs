@@ -6,12 +6,12 @@ use std::fmt::Write;
 
 use rustc_hash::FxHashMap;
 use simoun_compiler::maps::{ActivationMap, ExitReason};
-use simoun_compiler::x64::disassemble;
 use simoun_image::shared::{RoutineId, Site};
 
 use super::activity::Activity;
 use super::capture::Sample;
 use crate::Vm;
+use crate::code::backend::disassemble;
 use crate::jit::Code;
 
 /// Of each method, the latest pieces of code and the first different events are kept.

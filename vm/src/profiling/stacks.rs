@@ -8,6 +8,7 @@ use simoun_profiler::Kind;
 
 use super::activity::Activity;
 use super::capture::{MAX_DEPTH, RawFrame, Sample};
+use crate::code::backend::words_above_return_address;
 use crate::jit::Code;
 use crate::stack::{Activation, Word};
 use crate::{PrimitiveName, Vm};
@@ -118,7 +119,8 @@ impl Vm {
             return top;
         }
         let offset = address - code.start;
-        let resume = match self.words_above_return_address(code, offset) {
+        let entry = (code.entered == Start::Activation).then(|| code.entry - code.start);
+        let resume = match words_above_return_address(self.jit.zone.instructions(code), entry, offset) {
             None => {
                 self.add_position(code, offset, levels);
                 return None;
@@ -128,19 +130,6 @@ impl Vm {
         };
         self.add_routine(code.routine, tier_of(code), levels);
         Some(RawFrame { resume, ..top? })
-    }
-
-    /// `None` while the code has its frame: after `push rbp; mov rbp, rsp`, and before the `ret`.
-    fn words_above_return_address(&self, code: &Code, offset: usize) -> Option<usize> {
-        const PROLOGUE: [u8; 4] = [0x55, 0x48, 0x89, 0xE5];
-        const RETURN: u8 = 0xC3;
-        let (bytes, entry) = (self.jit.zone.instructions(code), code.entry - code.start);
-        if bytes.get(offset) == Some(&RETURN) {
-            return Some(0);
-        }
-        let prologue = (code.entered == Start::Activation)
-            .then(|| bytes[entry..].windows(PROLOGUE.len()).position(|each| each == PROLOGUE))??;
-        Some(offset.saturating_sub(entry + prologue)).filter(|&past| past <= 1)
     }
 
     fn add_frame(&self, frame: RawFrame, levels: &mut Vec<Level>) {

@@ -135,7 +135,10 @@ impl Vm {
     }
 
     #[inline]
-    pub(crate) fn after_primitive(&mut self, id: RoutineId, transfer: Transfer) -> Transfer {
+    pub(crate) fn after_primitive(&mut self, id: RoutineId, mut transfer: Transfer) -> Transfer {
+        if transfer.target == Transfer::FAILED && self.heap.take_refusal() {
+            transfer = self.retry_after_collecting(id);
+        }
         if transfer.target != Transfer::FAILED {
             return transfer;
         }
@@ -144,6 +147,22 @@ impl Vm {
             self.heap.shared().primitive_error.set(error);
         }
         self.activate(id)
+    }
+
+    /// The heap's limit has made the routine's primitive fail, but garbage may be all that is in its way.
+    #[cold]
+    fn retry_after_collecting(&mut self, id: RoutineId) -> Transfer {
+        let (count, first) = (self.entry(id).argument_count(), self.handles.len());
+        self.handles.push(self.entry(id).method.get());
+        self.handles.extend(Arguments::below(self.sp(), count, id).all());
+        self.collect_fully();
+        let kept = self.handles.split_off(first);
+        self.push_send(count + 1, kept[1..].iter().copied());
+        let definition = self.primitives.definition(self.entry(id).primitive.get());
+        let arguments = Arguments::below(self.sp(), count, id);
+        let transfer = self.busy_with(Activity::primitive_of(id), |vm| definition(vm, arguments));
+        self.heap.take_refusal();
+        transfer
     }
 
     /// What the image calls a failure code, or the bare number if it has no name for it.

@@ -7,14 +7,9 @@ use simoun_image::shared::{Link, RoutineId};
 use simoun_image::{ClassIndex, Header, Oop};
 
 use crate::Vm;
+use crate::code::{BLOCK_CACHE_LINKS, GLOBAL_CACHE_LINKS, SCATTER};
 use crate::routines::RoutineKey;
 use crate::side::SideAllocator;
-
-pub const GLOBAL_CACHE_LINKS: usize = 16384;
-pub const BLOCK_CACHE_LINKS: usize = 2048;
-
-/// Methods lie about as far apart as the blocks in one do, which would otherwise share lines.
-pub const SCATTER: u32 = 0x2545_F491;
 
 /// In place of the argument count of a link whose lookup found nothing, so that no send takes it.
 const NOT_UNDERSTOOD: usize = u16::MAX as usize;

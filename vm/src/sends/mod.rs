@@ -4,4 +4,4 @@ mod activation;
 mod caches;
 mod sites;
 
-pub use caches::{BLOCK_CACHE_LINKS, Caches, Found, GLOBAL_CACHE_LINKS, SCATTER};
+pub use caches::{Caches, Found};

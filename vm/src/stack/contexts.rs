@@ -76,8 +76,14 @@ impl Vm {
     /// `None` for a context that is known to be single.
     #[inline(always)]
     pub(super) fn frame_pointer_in(&self, context: Oop) -> Option<Word> {
-        let sender = self.heap.fetch(context, context::SENDER);
-        sender.is_small().then(|| Word((sender.bits() - Oop::INTEGER_TAG) as usize))
+        self.as_frame_pointer(self.heap.fetch(context, context::SENDER))
+    }
+
+    /// Any integer that is no address in the stacks is just a value that the image has stored.
+    #[inline(always)]
+    pub(crate) fn as_frame_pointer(&self, sender: Oop) -> Option<Word> {
+        let address = sender.bits().wrapping_sub(Oop::INTEGER_TAG) as usize;
+        (sender.is_small() && self.segments.addresses().contains(&address)).then_some(Word(address))
     }
 
     pub(crate) fn is_alive(&mut self, context: Oop) -> bool {

@@ -174,17 +174,14 @@ impl Vm {
     }
 
     pub(crate) fn set_sender(&mut self, context: Oop, sender: Oop) {
+        // Only a forgery would read as a frame pointer.
+        let sender = self.as_frame_pointer(sender).map_or(sender, |_| self.heap.nil());
         match self.make_base(context) {
             Some(segment) => {
                 self.segments.unlink(segment);
                 self.segments[segment].caller = Caller::Context(sender);
             }
-            // An integer there would read as a frame pointer.
-            None => self.heap.store(
-                context,
-                context::SENDER,
-                if sender.is_small() { self.heap.nil() } else { sender },
-            ),
+            None => self.heap.store(context, context::SENDER, sender),
         }
     }
 

@@ -181,7 +181,10 @@ impl Vm {
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorAboutToReturn, &[active, answer, unwind])
             }
-            Search::Limit(target) if self.has_live_sender(target) => self.return_from(home, target, answer),
+            Search::Limit(target) if self.has_live_sender(target) => {
+                let transfer = self.return_from(home, target, answer);
+                self.keep_up(transfer)
+            }
             _ => {
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorCannotReturn, &[active, answer])

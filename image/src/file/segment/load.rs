@@ -128,7 +128,7 @@ impl Loader {
                 Reference::Outside(class) => heap.register_class(class).ok_or(Damaged)?,
                 Reference::Inside(_) => ClassIndex::FIRST_ASSIGNED,
             };
-            if heap.old_bytes() + footprint(slots) > heap.limit() {
+            if !heap.can_grow_by(footprint(slots)) {
                 return Err(SegmentError::NoMemory);
             }
             let object = heap.allocate_old(class, format, slots);

@@ -1,19 +1,17 @@
 //! The VM's own machine code: entering and leaving generated code, and the parts of a send that
 //! every site shares. `simoun_compiler::x64::convention` says what the registers hold.
-#![allow(unsafe_code)]
 
 use std::mem::offset_of;
 
 use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
-use simoun_compiler::x64::convention::{self, Assembler, CLASS_CHECK_BYTES, PATCH_BYTES};
+use simoun_compiler::x64::convention::{self, Assembler, PATCH_BYTES};
 use simoun_image::header::slot_offset;
 use simoun_image::layout::{block_context, closure, context};
-use simoun_image::shared::{Entry, Link, RoutineId, Service, Shared, Site, Stub};
+use simoun_image::shared::{Entry, Link, Shared, Site, Stub};
 use simoun_image::{ClassIndex, Header, Oop, shared_offset};
 
-use super::zone::Zone;
-use crate::Vm;
-use crate::sends::{BLOCK_CACHE_LINKS, Caches, GLOBAL_CACHE_LINKS, SCATTER};
+use crate::code::stubs::{BlockStubs, CacheOffsets, RuntimeCalls, Stubs};
+use crate::code::{BLOCK_CACHE_LINKS, GLOBAL_CACHE_LINKS, SCATTER};
 use crate::transfer::Transfer;
 
 macro_rules! x64 {
@@ -27,185 +25,93 @@ const ARGUMENT_COUNT: i32 = offset_of!(Link, argument_count) as i32;
 const SLOT_COUNT: i32 = Header::SLOTS_SHIFT as i32 / 8;
 const LINK_SHIFT: i8 = size_of::<Link>().trailing_zeros() as i8;
 
-/// The addresses of the stubs.
-#[derive(Default)]
-pub struct Stubs {
-    enter: usize,
-    /// The return address of every interpreted frame.
-    pub interpreter: usize,
-    /// The return address at the bottom of a segment.
-    pub base: usize,
-    /// Goes on from a poll.
-    pub restore_registers: usize,
-
-    // What a site can dispatch to, besides a target's class check.
-    pub miss: usize,
-    pub polymorphic: usize,
-    pub megamorphic: usize,
-    /// The target of a global link that no site has needed yet.
-    pub global_miss: usize,
-
-    // Targets of links.
-    pub interpret: usize,
-    pub primitive: usize,
-    pub perform: usize,
-    pub perform_with_arguments: usize,
-    /// Those that may switch process, and those that may not.
-    pub block_values: [BlockStubs; 2],
-    pub answer_self: usize,
-    /// The link's operand is the answer's distance from nil.
-    pub answer_special: usize,
-    pub answer_immediate: usize,
-    pub answer_field: usize,
-}
-
-/// `value` and its kin, for each class of block.
-#[derive(Default)]
-pub struct BlockStubs {
-    pub closure: usize,
-    pub full_closure: usize,
-    pub block_context: usize,
-}
-
-impl Stubs {
-    pub fn with_class_check(&self, target: usize) -> usize {
-        target - CLASS_CHECK_BYTES
+/// The stubs' addresses and their instructions, which are to run at `base`.
+pub fn generate(
+    base: usize,
+    shared: &Shared,
+    caches: CacheOffsets,
+    runtime: &RuntimeCalls,
+) -> (Stubs, Vec<u8>) {
+    let mut asm = Assembler::new(base);
+    let mut stub = |is_target: bool, emit: &dyn Fn(&mut Assembler)| {
+        asm.align(16, 0xCC);
+        let offset = if is_target { convention::checked_entry(&mut asm) } else { asm.offset().0 };
+        emit(&mut asm);
+        base + offset
+    };
+    let stubs = Stubs {
+        enter: stub(false, &enter),
+        interpreter: stub(false, &return_to_host),
+        base: stub(false, &|asm| {
+            x64!(asm; sub rsp, 8; mov rcx, rax);
+            call_on_host_stack(asm, runtime.return_from_base);
+            // A `ret` has led here already. A second would spoil the prediction of all that follow.
+            follow_transfer_returning(asm, &|asm| x64!(asm; pop rcx; jmp rcx));
+        }),
+        restore_registers: stub(false, &|asm| {
+            move_registers(asm, false);
+            x64!(asm; ret);
+        }),
+        global_miss: stub(false, &|asm| x64!(asm; ->global_miss: ; mov rcx, rsi; jmp ->miss)),
+        miss: stub(false, &|asm| {
+            x64!(asm; ->miss:);
+            call_runtime(asm, runtime.send_miss);
+        }),
+        polymorphic: stub(false, &search_pic),
+        megamorphic: stub(false, &|asm| megamorphic(asm, caches)),
+        perform: stub(true, &|asm| perform(asm, caches)),
+        perform_with_arguments: stub(true, &|asm| perform_with_arguments(asm, caches)),
+        interpret: stub(true, &|asm| call_runtime(asm, runtime.interpret)),
+        primitive: stub(true, &|asm| {
+            x64!(asm; ->primitive:);
+            call_primitive(asm, runtime.after_primitive);
+        }),
+        block_values: [true, false].map(|may_switch| {
+            let mut value = |embedded| stub(true, &|asm| block_value(asm, caches, embedded, may_switch));
+            BlockStubs {
+                closure: value(Some([closure::OUTER_CONTEXT, closure::START])),
+                full_closure: value(None),
+                block_context: value(Some([block_context::HOME, block_context::START])),
+            }
+        }),
+        answer_self: stub(true, &|asm| x64!(asm; mov rax, rdx; ret)),
+        answer_special: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; add rax, r15; ret)),
+        answer_immediate: stub(true, &|asm| x64!(asm; movsxd rax, DWORD [rcx + OPERAND]; ret)),
+        answer_field: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; mov rax, [rdx + rax]; ret)),
+    };
+    let stop = stub(false, &|asm| {
+        move_registers(asm, true);
+        call_runtime(asm, runtime.stop_at_safepoint);
+    });
+    let invalidated = stub(false, &|asm| {
+        x64!(asm; sub QWORD [rsp], PATCH_BYTES as i32; mov rcx, rax);
+        call_runtime(asm, runtime.return_to_invalid_code);
+    });
+    let collect_and_return = stub(false, &|asm| {
+        x64!(asm; mov rcx, rax);
+        call_runtime(asm, runtime.collect_and_return);
+    });
+    let service = stub(false, &|asm| call_runtime(asm, runtime.service));
+    for (which, address) in [
+        (Stub::SendMiss, stubs.miss),
+        (Stub::Interpret, stubs.interpret),
+        (Stub::Primitive, stubs.primitive),
+        (Stub::Stop, stop),
+        (Stub::Invalidated, invalidated),
+        (Stub::CollectAndReturn, collect_and_return),
+        (Stub::Service, service),
+    ] {
+        shared.stubs[which as usize].set(address);
     }
-
-    pub fn generate(zone: &mut Zone, shared: &Shared, caches: &Caches) -> Stubs {
-        let (mut asm, base) = (Assembler::new(zone.base()), zone.base());
-        let mut stub = |is_target: bool, emit: &dyn Fn(&mut Assembler)| {
-            asm.align(16, 0xCC);
-            let offset = if is_target { convention::checked_entry(&mut asm) } else { asm.offset().0 };
-            emit(&mut asm);
-            base + offset
-        };
-        let stubs = Stubs {
-            enter: stub(false, &enter),
-            interpreter: stub(false, &return_to_host),
-            base: stub(false, &|asm| {
-                x64!(asm; sub rsp, 8; mov rcx, rax);
-                call_on_host_stack(asm, return_from_base);
-                // A `ret` has led here already. A second would spoil the prediction of all that follow.
-                follow_transfer_returning(asm, &|asm| x64!(asm; pop rcx; jmp rcx));
-            }),
-            restore_registers: stub(false, &|asm| {
-                move_registers(asm, false);
-                x64!(asm; ret);
-            }),
-            global_miss: stub(false, &|asm| x64!(asm; ->global_miss: ; mov rcx, rsi; jmp ->miss)),
-            miss: stub(false, &|asm| {
-                x64!(asm; ->miss:);
-                call_runtime(asm, send_miss);
-            }),
-            polymorphic: stub(false, &search_pic),
-            megamorphic: stub(false, &|asm| megamorphic(asm, caches)),
-            perform: stub(true, &|asm| perform(asm, caches)),
-            perform_with_arguments: stub(true, &|asm| perform_with_arguments(asm, caches)),
-            interpret: stub(true, &|asm| call_runtime(asm, interpret)),
-            primitive: stub(true, &|asm| {
-                x64!(asm; ->primitive:);
-                call_primitive(asm);
-            }),
-            block_values: [true, false].map(|may_switch| {
-                let mut value = |embedded| stub(true, &|asm| block_value(asm, caches, embedded, may_switch));
-                BlockStubs {
-                    closure: value(Some([closure::OUTER_CONTEXT, closure::START])),
-                    full_closure: value(None),
-                    block_context: value(Some([block_context::HOME, block_context::START])),
-                }
-            }),
-            answer_self: stub(true, &|asm| x64!(asm; mov rax, rdx; ret)),
-            answer_special: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; add rax, r15; ret)),
-            answer_immediate: stub(true, &|asm| x64!(asm; movsxd rax, DWORD [rcx + OPERAND]; ret)),
-            answer_field: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; mov rax, [rdx + rax]; ret)),
-        };
-        let stop = stub(false, &|asm| {
-            move_registers(asm, true);
-            call_runtime(asm, stop_at_safepoint);
-        });
-        let invalidated = stub(false, &|asm| {
-            x64!(asm; sub QWORD [rsp], PATCH_BYTES as i32; mov rcx, rax);
-            call_runtime(asm, return_to_invalid_code);
-        });
-        let service = stub(false, &|asm| call_runtime(asm, service));
-        for (which, address) in [
-            (Stub::SendMiss, stubs.miss),
-            (Stub::Interpret, stubs.interpret),
-            (Stub::Primitive, stubs.primitive),
-            (Stub::Stop, stop),
-            (Stub::Invalidated, invalidated),
-            (Stub::Service, service),
-        ] {
-            shared.stubs[which as usize].set(address);
-        }
-        zone.install_stubs(&asm.finalize().expect("the stubs define every label that they use"));
-        stubs
-    }
+    (stubs, asm.finalize().expect("the stubs define every label that they use"))
 }
 
-impl Vm {
-    /// Runs generated code until it wants the interpreter.
-    pub(crate) fn run_machine_code(&mut self, transfer: Transfer) -> Transfer {
-        if transfer.target != Transfer::RETURN {
-            self.note_crossing_into_compiled_code();
-        }
-        let (nil, enter) = (self.heap.nil(), self.jit.stubs.enter);
-        let vm = std::ptr::from_mut(self);
-        // SAFETY: the stub has this signature and preserves what the C convention asks. While it
-        // runs, the VM is reached only through this pointer, by one runtime call at a time.
-        unsafe {
-            let enter: extern "C" fn(Transfer, Oop, *mut Vm) -> Transfer = std::mem::transmute(enter);
-            enter(transfer, nil, vm)
-        }
-    }
-
-    #[inline(always)]
-    fn routine_of_link(&self, address: usize) -> RoutineId {
-        self.side.at::<Link>(self.side.offset_of(address)).routine.get()
-    }
-}
-
-/// Gets what generated code had in `rcx`.
-type Runtime = extern "C" fn(&mut Vm, usize) -> Transfer;
-
-extern "C" fn send_miss(vm: &mut Vm, site: usize) -> Transfer {
-    vm.send_miss(vm.side.offset_of(site))
-}
-
-extern "C" fn interpret(vm: &mut Vm, link: usize) -> Transfer {
-    vm.activate_from_compiled_code(vm.routine_of_link(link))
-}
-
-extern "C" fn after_primitive(vm: &mut Vm, id: RoutineId, transfer: Transfer) -> Transfer {
-    let transfer = vm.after_primitive(id, transfer);
-    if transfer.target == Transfer::INTERPRET {
-        vm.note_crossing_into_interpreter();
-    }
-    transfer
-}
-
-extern "C" fn stop_at_safepoint(vm: &mut Vm, _: usize) -> Transfer {
-    vm.stop_at_safepoint()
-}
-
-extern "C" fn return_to_invalid_code(vm: &mut Vm, answer: usize) -> Transfer {
-    vm.convert(vm.top());
-    Transfer::returning(Oop::from_bits(answer as u64))
-}
-
-extern "C" fn return_from_base(vm: &mut Vm, answer: usize) -> Transfer {
-    vm.return_from_base(Oop::from_bits(answer as u64))
-}
-
-extern "C" fn service(vm: &mut Vm, which: usize) -> Transfer {
-    vm.serve(Service::ALL[which])
-}
-
-/// Takes the transfer in `rdi` and `rsi`, nil in `rdx` and the VM in `rcx`.
+/// Takes the transfer in `rdi` and `rsi`, nil in `rdx` and the VM in `rcx`. It keeps the host's stack
+/// pointer of the entry that it is nested in, if there is one.
 fn enter(asm: &mut Assembler) {
-    x64!(asm; push rbx; push rbp; push r12; push r13; push r14; push r15; push rax
+    x64!(asm; push rbx; push rbp; push r12; push r13; push r14; push r15
         ; mov r15, rdx
+        ; push QWORD [r15 + shared_offset!(host_sp)]
         ; mov [r15 + shared_offset!(vm)], rcx
         ; mov [r15 + shared_offset!(host_sp)], rsp
         ; mov rax, rdi
@@ -214,7 +120,8 @@ fn enter(asm: &mut Assembler) {
     follow_transfer(asm);
     x64!(asm; ->leave:
         ; mov rsp, [r15 + shared_offset!(host_sp)]
-        ; pop rcx; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
+        ; pop QWORD [r15 + shared_offset!(host_sp)]
+        ; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
         ; ret
     );
 }
@@ -246,24 +153,24 @@ fn park_frame(asm: &mut Assembler) {
     x64!(asm; mov [r15 + shared_offset!(sp)], rsp; mov [r15 + shared_offset!(fp)], rbp);
 }
 
-fn call_runtime(asm: &mut Assembler, function: Runtime) {
+fn call_runtime(asm: &mut Assembler, function: usize) {
     call_on_host_stack(asm, function);
     follow_transfer(asm);
 }
 
-fn call_on_host_stack(asm: &mut Assembler, function: Runtime) {
+fn call_on_host_stack(asm: &mut Assembler, function: usize) {
     park_frame(asm);
     x64!(asm; mov rsp, [r15 + shared_offset!(host_sp)]
         ; mov rdi, [r15 + shared_offset!(vm)]
         ; mov rsi, rcx
-        ; mov rax, QWORD function as usize as i64
+        ; mov rax, QWORD function as i64
         ; call rax
     );
 }
 
 /// Calls the definition of the linked routine's primitive, and the runtime only if that does not
 /// simply answer. `Arguments` goes in `rsi` and `rdx`.
-fn call_primitive(asm: &mut Assembler) {
+fn call_primitive(asm: &mut Assembler, after_primitive: usize) {
     park_frame(asm);
     x64!(asm; movsxd rbx, DWORD [rcx + offset_of!(Link, routine) as i32]
         ; lea rsi, [rsp + 8]
@@ -286,7 +193,7 @@ fn call_primitive(asm: &mut Assembler) {
         ; mov esi, ebx
         ; mov rcx, rdx
         ; mov rdx, rax
-        ; mov rax, QWORD after_primitive as *const () as i64
+        ; mov rax, QWORD after_primitive as i64
         ; call rax
     );
     follow_transfer(asm);
@@ -334,7 +241,7 @@ fn search_pic(asm: &mut Assembler) {
 
 /// With a selector in `rdi`, leaves the receiver's link of the global cache in `rcx` and what `rcx`
 /// held in `rsi`. Sets the flags to equal if it is the right link. The hash is `Vm::global_link`'s.
-fn probe_global_cache(asm: &mut Assembler, caches: &Caches) {
+fn probe_global_cache(asm: &mut Assembler, caches: CacheOffsets) {
     convention::load_receiver_class(asm);
     x64!(asm; mov rsi, rcx
         ; mov ecx, edi
@@ -350,7 +257,7 @@ fn probe_global_cache(asm: &mut Assembler, caches: &Caches) {
     );
 }
 
-fn megamorphic(asm: &mut Assembler, caches: &Caches) {
+fn megamorphic(asm: &mut Assembler, caches: CacheOffsets) {
     x64!(asm; mov rdi, [rcx + SELECTOR]);
     probe_global_cache(asm, caches);
     x64!(asm; jne ->global_miss; jmp QWORD [rcx + TARGET]);
@@ -358,7 +265,7 @@ fn megamorphic(asm: &mut Assembler, caches: &Caches) {
 
 /// As `probe_global_cache`, for a send of `r9` arguments that a primitive would make. Leaves to
 /// that primitive unless the link is ready for it.
-fn probe_for_perform(asm: &mut Assembler, caches: &Caches) {
+fn probe_for_perform(asm: &mut Assembler, caches: CacheOffsets) {
     probe_global_cache(asm, caches);
     x64!(asm; jne BYTE >in_full
         ; cmp r9w, [rcx + ARGUMENT_COUNT]
@@ -374,14 +281,14 @@ fn probe_for_perform(asm: &mut Assembler, caches: &Caches) {
 }
 
 /// `perform:with:` and its kin. Putting the receiver in the selector's place makes it a plain send.
-fn perform(asm: &mut Assembler, caches: &Caches) {
+fn perform(asm: &mut Assembler, caches: CacheOffsets) {
     x64!(asm; movzx r9d, WORD [rcx + ARGUMENT_COUNT]; mov rdi, [rsp + r9 * 8]; dec r9d);
     probe_for_perform(asm, caches);
     x64!(asm; mov [rsp + r9 * 8 + 8], rdx; jmp QWORD [rcx + TARGET]);
 }
 
 /// The Array's elements take the place of the selector and itself.
-fn perform_with_arguments(asm: &mut Assembler, caches: &Caches) {
+fn perform_with_arguments(asm: &mut Assembler, caches: CacheOffsets) {
     x64!(asm; mov rbx, [rsp + 8]
         ; test bl, Oop::TAG_MASK as i8
         ; jnz ->primitive
@@ -409,7 +316,7 @@ fn perform_with_arguments(asm: &mut Assembler, caches: &Caches) {
 
 /// Probes the block cache as `Vm::lookup_block` does, and notes in the link which block ran.
 /// `embedded` has the slots of its outer context and its start, unless it is a full closure.
-fn block_value(asm: &mut Assembler, caches: &Caches, embedded: Option<[usize; 2]>, may_switch: bool) {
+fn block_value(asm: &mut Assembler, caches: CacheOffsets, embedded: Option<[usize; 2]>, may_switch: bool) {
     const CHANGES: i32 = offset_of!(Link, block_changes) as i32;
     if !may_switch {
         x64!(asm; mov [r15 + shared_offset!(unswitchable)], rsp);
