@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::sync::Once;
 
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
@@ -54,6 +55,12 @@ pub const ENTROPY: Plugin = Plugin {
     named: &[("primitiveGatherEntropy", primitive!(gather_entropy))],
     numbered: &[],
 };
+
+/// The usual soft limit, of 1,024 descriptors, is there for programs that use `select`.
+pub fn allow_many_descriptors() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| _ = rlimit::increase_nofile_limit(u64::MAX));
+}
 
 fn variable(vm: &mut Vm, _: Oop, HostName(name): HostName) -> Answer<Option<Oop>> {
     Ok(env::var_os(name).map(|value| host_string(&mut vm.heap, value)))

@@ -21,7 +21,11 @@ pub struct Running {
 
 impl Running {
     pub fn start(command: &mut Command) -> Running {
-        let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
+        Running::with_input(command, Stdio::null())
+    }
+
+    pub fn with_input(command: &mut Command, input: Stdio) -> Running {
+        let mut child = command.stdin(input).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (sender, lines)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
         thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| sender.send(line)));
         Running { child, lines }
@@ -79,12 +83,16 @@ impl Folder {
         command
     }
 
-    /// In the script, `nil socketError: handle` calls `primitiveSocketError` of `module`, with `with:`
+    /// In the script, `nil socketError: handle` calls `primitiveSocketError` of `modules`, with `with:`
     /// before each further argument, and answers `#failed` if that fails.
-    pub fn script(&self, options: &[&str], module: &str, script: &str) -> Command {
+    pub fn script(&self, options: &[&str], modules: &str, script: &str) -> Command {
         let mut source = include_str!("prelude.st").to_owned();
-        let plugins = simoun_plugins::all().into_iter().filter(|plugin| plugin.name == module);
-        for (name, _) in plugins.flat_map(|plugin| plugin.named) {
+        let plugins = simoun_plugins::all()
+            .into_iter()
+            .filter(|plugin| modules.split(' ').any(|name| name == plugin.name));
+        for (module, name) in
+            plugins.flat_map(|plugin| plugin.named.iter().map(move |(name, _)| (plugin.name, name)))
+        {
             let stem = name.trim_start_matches("primitive");
             let selector = stem[..1].to_lowercase() + &stem[1..];
             for arity in 0..=7 {

@@ -10,6 +10,7 @@ use rustix::fs::{Access, FileType};
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
+use super::LONGEST_PATH;
 use super::directories::{image_time, names_in};
 use super::handles::Handles;
 use crate::objects::HostName;
@@ -37,13 +38,20 @@ pub const PLUGIN: Plugin = Plugin {
 };
 
 const INTERFACE_VERSION: &str = "2.0.9";
-const LONGEST_PATH: u32 = 4096;
 
 /// The plugin's own error codes, which images turn into exceptions.
 mod error {
+    pub const PATH_TOO_LONG: i64 = -1;
     pub const CANNOT_STAT: i64 = -3;
     pub const INVALID_ARGUMENTS: i64 = -6;
     pub const CANNOT_OPEN_DIRECTORY: i64 = -9;
+}
+
+fn check_path(vm: &mut Vm, path: &Path) -> Answer<()> {
+    if path.as_os_str().len() >= LONGEST_PATH {
+        return Err(vm.os_error(error::PATH_TOO_LONG));
+    }
+    vm.sandbox.check_path(path)
 }
 
 /// A link's target, mode, inode, device, links, owner, group, size, and the times of access,
@@ -78,11 +86,11 @@ fn access(heap: &Heap, path: &Path) -> [Oop; 3] {
 }
 
 fn exists(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<bool> {
-    vm.sandbox.check_path(&path).map(|()| path.exists())
+    check_path(vm, &path).map(|()| path.exists())
 }
 
 fn attribute(vm: &mut Vm, _: Oop, HostName(path): HostName, number: usize) -> Answer {
-    vm.sandbox.check_path(&path)?;
+    check_path(vm, &path)?;
     let value = match number {
         1..=12 => status(&mut vm.heap, &path, true).map(|fields| fields[number - 1]),
         13..=15 => Some(access(&vm.heap, &path)[number - 13]),
@@ -93,7 +101,7 @@ fn attribute(vm: &mut Vm, _: Oop, HostName(path): HostName, number: usize) -> An
 }
 
 fn attributes(vm: &mut Vm, _: Oop, HostName(path): HostName, wanted: u32) -> Answer {
-    vm.sandbox.check_path(&path)?;
+    check_path(vm, &path)?;
     const STATUS: u32 = 1;
     const ACCESS: u32 = 2;
     const OF_LINK: u32 = 4;
@@ -132,7 +140,7 @@ fn changed(vm: &mut Vm, outcome: io::Result<()>) -> Answer {
 }
 
 fn change_mode(vm: &mut Vm, _: Oop, HostName(path): HostName, mode: u32) -> Answer {
-    vm.sandbox.check_path(&path)?;
+    check_path(vm, &path)?;
     changed(vm, fs::set_permissions(path, fs::Permissions::from_mode(mode)))
 }
 
@@ -144,7 +152,7 @@ fn change_owner<const FOLLOW_LINKS: bool>(
     owner: i64,
     group: i64,
 ) -> Answer {
-    vm.sandbox.check_path(&path)?;
+    check_path(vm, &path)?;
     let (owner, group) = (owner.try_into().ok(), group.try_into().ok());
     changed(vm, if FOLLOW_LINKS { chown(path, owner, group) } else { lchown(path, owner, group) })
 }
@@ -161,7 +169,7 @@ struct OpenDirectory {
 
 impl OpenDirectory {
     fn new(vm: &mut Vm, path: PathBuf) -> Answer<OpenDirectory> {
-        vm.sandbox.check_path(&path)?;
+        check_path(vm, &path)?;
         let names = names_in(&path).map_err(|_| vm.os_error(error::CANNOT_OPEN_DIRECTORY))?;
         Ok(OpenDirectory { path, unread: names.into_iter() })
     }

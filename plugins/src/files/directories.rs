@@ -9,8 +9,8 @@ use simoun_image::{Heap, Oop};
 use simoun_vm::clock::{SECONDS_FROM_1901_TO_1970, time_zone_at};
 use simoun_vm::plugin::{Answer, Failure, Vm};
 
-use super::checked;
-use crate::objects::{HostName, host_string};
+use super::{LONGEST_PATH, checked};
+use crate::objects::{HostName, host_string, require};
 
 /// A file's time as seconds since 1901: local, unless the image's header asks for UTC.
 pub fn image_time(heap: &Heap, unix_seconds: i64) -> i64 {
@@ -85,6 +85,7 @@ pub fn entry_named(
 ) -> Answer<Option<Oop>> {
     let path = path_in(&directory_path(directory), name.as_os_str());
     vm.sandbox.check_path(&path)?;
+    require(path.as_os_str().len() < LONGEST_PATH, Failure::Generic)?;
     Ok(metadata(&path).map(|metadata| entry(&mut vm.heap, name.as_os_str(), Some(metadata))))
 }
 

@@ -46,7 +46,7 @@ impl<T> Handles<T> {
         heap.new_byte_array(bytemuck::bytes_of(&[self.session, key, 0]))
     }
 
-    fn key(&self, heap: &Heap, handle: Oop) -> Answer<u64> {
+    pub fn key(&self, heap: &Heap, handle: Oop) -> Answer<u64> {
         match heap.bits::<u64>(handle) {
             Some(&[session, key, _]) if session == self.session => Ok(key),
             Some(&[_, _, _]) => Err(Failure::Generic),
@@ -56,6 +56,16 @@ impl<T> Handles<T> {
 
     pub fn get(&mut self, heap: &Heap, handle: Oop) -> Answer<&mut T> {
         self.open.get_mut(&self.key(heap, handle)?).ok_or(Failure::Generic)
+    }
+
+    #[cfg(feature = "tls")]
+    pub fn at_key(&mut self, key: u64) -> Option<&mut T> {
+        self.open.get_mut(&key)
+    }
+
+    /// Whether this run made the handle, and has since closed it.
+    pub fn is_closed(&self, heap: &Heap, handle: Oop) -> bool {
+        self.key(heap, handle).is_ok_and(|key| key <= self.last_key && !self.open.contains_key(&key))
     }
 
     pub fn into_values(self) -> impl Iterator<Item = T> {

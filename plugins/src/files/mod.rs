@@ -5,6 +5,7 @@ mod directories;
 pub mod handles;
 mod open_file;
 pub mod stand_ins;
+mod watch;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
@@ -13,12 +14,12 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 
 pub use self::directories::working_directory;
 use self::handles::Handles;
 use self::open_file::OpenFile;
-use crate::host::untrusted_folder;
+use crate::host::{allow_many_descriptors, untrusted_folder};
 use crate::objects::{HostName, byte_range};
 
 pub const PLUGIN: Plugin = Plugin {
@@ -56,6 +57,9 @@ pub const PLUGIN: Plugin = Plugin {
     numbered: &[],
 };
 
+/// In bytes, with the zero that ends it.
+const LONGEST_PATH: usize = libc::PATH_MAX as usize;
+
 enum Stream {
     File(OpenFile),
     Input(OpenFile),
@@ -82,6 +86,9 @@ impl Stream {
     }
 
     fn close(mut self) -> io::Result<()> {
+        if let Stream::Input(file) = &mut self {
+            return file.share_position();
+        }
         self.flush().inspect_err(|error| log::error!("a file lost its last writes: {error}"))
     }
 }
@@ -106,6 +113,7 @@ fn file(vm: &mut Vm, handle: Oop) -> Answer<&mut OpenFile> {
 }
 
 fn new_handle(vm: &mut Vm, file: File, writable: bool) -> Oop {
+    allow_many_descriptors();
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     streams.insert(heap, Stream::File(OpenFile::new(file, writable)))
 }
@@ -144,7 +152,11 @@ fn open_new(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer {
 
 fn close(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
-    checked(streams.remove(heap, handle)?.close())
+    let mut stream = streams.remove(heap, handle)?;
+    if stream.file().is_ok_and(|file| file.is_watched()) {
+        vm.signaller.run_on_vm(Vm::retry);
+    }
+    checked(stream.close())
 }
 
 /// Writes out and closes the files that the image left open, and answers whether nothing was lost.
@@ -196,15 +208,32 @@ fn descriptor_type(_: &mut Vm, _: Oop, descriptor: u64) -> Answer<i8> {
     })
 }
 
-fn read(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
-    let (stream, heap) = stream(vm, handle)?;
-    let (bytes, shift) = byte_range(heap, buffer, start, count)?;
-    if let Stream::Input(_) = stream {
-        // A prompt should be seen before its answer is awaited. Any error is the next write's to report.
-        let _ = io::stdout().flush();
+/// Only the process that asked waits for input, unless the VM has nothing else to run.
+fn await_input(vm: &mut Vm, handle: Oop, arguments: Arguments) -> Answer<Option<Transfer>> {
+    let Ok(source) = stream(vm, handle)?.0.file() else { return Ok(None) };
+    if !source.would_wait() {
+        return Ok(None);
     }
+    // A prompt should be seen before its answer is awaited. Any error is the next write's to report.
+    _ = io::stdout().flush();
+    let signaller = vm.signaller.clone();
+    Ok(file(vm, handle)?.watch(signaller).ok().and_then(|()| vm.retry_later(arguments)))
+}
+
+/// Takes the file, a buffer, where in that to start, and how many elements to read.
+fn read(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let heap = &vm.heap;
+    let (handle, buffer): (Oop, Oop) = (arguments.get(heap, 0)?, arguments.get(heap, 1)?);
+    let (bytes, shift) = byte_range(heap, buffer, arguments.get(heap, 2)?, arguments.get(heap, 3)?)?;
+    if !bytes.is_empty()
+        && let Some(switch) = await_input(vm, handle, arguments)?
+    {
+        return Ok(switch);
+    }
+    let (stream, heap) = stream(vm, handle)?;
     let buffer = heap.bits_mut(buffer).ok_or(Failure::NoModification)?;
-    Ok(checked(stream.file()?.read(&mut buffer[bytes]))? >> shift)
+    let count = checked(stream.file()?.read(&mut buffer[bytes], 1 << shift))? >> shift;
+    Ok(Transfer::returning(heap.integer(count as u64)))
 }
 
 fn write(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
@@ -220,8 +249,15 @@ fn write(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usi
     Ok(count)
 }
 
-fn at_end(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<bool> {
-    stream(vm, handle)?.0.file().map_or(Ok(false), |file| checked(file.at_end()))
+fn at_end(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
+    let handle = arguments.get(&vm.heap, 0)?;
+    if file(vm, handle).is_ok_and(|file| !file.is_terminal())
+        && let Some(switch) = await_input(vm, handle, arguments)?
+    {
+        return Ok(switch);
+    }
+    let is_at_end = stream(vm, handle)?.0.file().map_or(Ok(false), |file| checked(file.at_end()))?;
+    Ok(Transfer::returning(vm.heap.boolean(is_at_end)))
 }
 
 fn size(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<u64> {
@@ -251,9 +287,11 @@ fn truncate(vm: &mut Vm, _: Oop, handle: Oop, size: u64) -> Answer<()> {
     checked(file(vm, handle)?.truncate(size))
 }
 
+/// An empty directory can be deleted too.
 fn delete(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
     vm.sandbox.check_path(&path)?;
-    checked(fs::remove_file(path))
+    let is_directory = checked(fs::symlink_metadata(&path))?.is_dir();
+    checked(if is_directory { fs::remove_dir(path) } else { fs::remove_file(path) })
 }
 
 fn rename(vm: &mut Vm, _: Oop, HostName(from): HostName, HostName(to): HostName) -> Answer<()> {

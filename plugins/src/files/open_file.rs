@@ -2,10 +2,17 @@
 //! so none of those costs a system call.
 
 use std::fs::File;
-use std::io::{self, ErrorKind, IsTerminal, Read, Seek, Write};
+use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
 use std::os::unix::fs::FileExt;
+use std::time::Duration;
+
+use simoun_vm::plugin::Signaller;
+
+use super::watch::{Watch, has_input};
 
 const BUFFER_SIZE: usize = 8192;
+/// A writer that is only just behind its reader is not worth a switch of process.
+const BRIEF_WAIT: Duration = Duration::from_micros(200);
 
 pub struct OpenFile {
     file: File,
@@ -20,6 +27,7 @@ pub struct OpenFile {
     /// Bytes that belong just before the position. Never held together with a block.
     unwritten: Vec<u8>,
     last_read_was_empty: bool,
+    watch: Watch,
 }
 
 impl OpenFile {
@@ -36,6 +44,7 @@ impl OpenFile {
             consumed: 0,
             unwritten: Vec::new(),
             last_read_was_empty: false,
+            watch: Watch::default(),
         }
     }
 
@@ -59,6 +68,32 @@ impl OpenFile {
         Ok(())
     }
 
+    /// Reads do not move the system's position, from which the next program to share it would go on.
+    pub fn share_position(&mut self) -> io::Result<()> {
+        if self.seekable { self.file.seek(SeekFrom::Start(self.position)).map(drop) } else { Ok(()) }
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.terminal
+    }
+
+    /// Whether looking at the next byte would wait for a writer.
+    pub fn would_wait(&mut self) -> bool {
+        !self.seekable && self.flush().is_ok() && !self.has_input(BRIEF_WAIT)
+    }
+
+    fn has_input(&self, patience: Duration) -> bool {
+        self.consumed < self.block.len() || has_input(&self.file, Some(patience))
+    }
+
+    pub fn watch(&self, signaller: Signaller) -> io::Result<()> {
+        self.watch.start(&self.file, signaller)
+    }
+
+    pub fn is_watched(&self) -> bool {
+        self.watch.is_on()
+    }
+
     pub fn size(&mut self) -> io::Result<u64> {
         self.flush()?;
         Ok(self.file.metadata()?.len())
@@ -69,8 +104,9 @@ impl OpenFile {
         Ok(if self.terminal { self.last_read_was_empty } else { self.look_ahead()?.is_empty() })
     }
 
-    /// Fills `buffer` unless the file ends first. A terminal gives at most a line.
-    pub fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+    /// Fills `buffer` unless the file ends first. A pipe gives the whole elements that it has, and a
+    /// terminal at most a line.
+    pub fn read(&mut self, buffer: &mut [u8], element_size: usize) -> io::Result<usize> {
         let mut filled = 0;
         while filled < buffer.len() {
             let rest = &mut buffer[filled..];
@@ -84,7 +120,8 @@ impl OpenFile {
             };
             self.position += count as u64;
             filled += count;
-            if count == 0 || self.terminal {
+            let may_stop = !self.seekable && filled < buffer.len() && filled.is_multiple_of(element_size);
+            if count == 0 || may_stop && (self.terminal || !self.has_input(Duration::ZERO)) {
                 break;
             }
         }
@@ -102,6 +139,8 @@ impl OpenFile {
                     self.file.read(&mut block)
                 } {
                     Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                    // Another program may have left a shared stream non-blocking.
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => _ = has_input(&self.file, None),
                     outcome => break outcome?,
                 }
             };
@@ -182,7 +221,7 @@ mod tests {
                     }
                     1 => {
                         let (mut got, mut expected) = (vec![0; amount], vec![0; amount]);
-                        prop_assert_eq!(file.read(&mut got)?, model.read(&mut expected)?);
+                        prop_assert_eq!(file.read(&mut got, 1)?, model.read(&mut expected)?);
                         prop_assert_eq!(got, expected);
                     }
                     2 => {

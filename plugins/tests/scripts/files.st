@@ -50,4 +50,16 @@ check value: (nil onReaddir: first last) value: #failed.
 check value: (nil onDirectoryDelete: Folder, '/sub') value: #failed.
 nil onFileDelete: path.
 check value: (nil onFileExists: path) value: false.
-check value: (nil onDirectoryDelete: Folder, '/sub') value: nil!
+check value: (nil onDirectoryDelete: Folder, '/sub') value: nil.
+
+"Deleting a file also takes a directory, if that is empty."
+nil onDirectoryCreate: Folder, '/sub'; onDirectoryCreate: path.
+check value: (nil onFileDelete: Folder, '/sub') value: #failed.
+check value: (nil onFileDelete: path) value: nil.
+check value: (nil onFileExists: path) value: false.
+
+"A path that is too long is not merely absent."
+path := (String new: 5000) atAllPut: $a; yourself.
+check value: (nil onDirectoryEntry: Folder with: path) value: #failed.
+check value: (nil onFileExists: path) value: #failed.
+check value: (nil onFileAttribute: path with: 13) value: #failed!
