@@ -22,6 +22,11 @@ settle
 	[(status := self status) = 1] whileTrue: [changed wait].
 	^status!
 
+awaitEnd
+	| status |
+	[(status := self status) = 2] whileTrue: [changed wait].
+	^status!
+
 listen
 	nil socketListenOnPortBacklogInterface: handle with: 0 with: 1024 with: #[127 0 0 1].
 	^nil socketLocalPort: handle!

@@ -1,16 +1,21 @@
-//! Addresses as images hold them: four bytes of IPv4, or an opaque SocketAddress of either family.
+//! Addresses as images hold them: four bytes of IPv4, or an opaque SocketAddress of any family.
 
+use std::ffi::OsStr;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr, SocketAddrV6};
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
 
 use bytemuck::{Pod, Zeroable};
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, FromOop, IntoAnswer, Vm};
+use simoun_vm::plugin::{Answer, Failure, FromOop, IntoAnswer, Vm};
+use socket2::SockAddr;
 
 use crate::objects::overwrite;
 
 /// The image's numbers for address families.
 pub mod family {
     pub const UNSPECIFIED: u8 = 0;
+    pub const LOCAL: u8 = 1;
     pub const IPV4: u8 = 2;
     pub const IPV6: u8 = 3;
 }
@@ -39,7 +44,20 @@ impl IntoAnswer for Host {
     }
 }
 
-pub struct Address(pub SocketAddr);
+#[derive(Clone)]
+pub enum Address {
+    Internet(SocketAddr),
+    /// A Unix-domain socket's file. The image holds its family, and then the path.
+    Local(PathBuf),
+}
+
+impl Default for Address {
+    fn default() -> Address {
+        Address::Internet(NO_ADDRESS)
+    }
+}
+
+const NO_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
 
 /// An IPv4 host is kept in its IPv6-mapped form.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -52,28 +70,59 @@ struct Encoded {
 }
 
 impl Address {
-    pub const SIZE: usize = size_of::<Encoded>();
+    pub fn new(Host(host): Host, port: u16) -> Address {
+        Address::Internet((host, port).into())
+    }
+
+    pub fn of(address: &SockAddr) -> Address {
+        let local = || Address::Local(address.as_pathname().map(PathBuf::from).unwrap_or_default());
+        address.as_socket().map_or_else(local, Address::Internet)
+    }
+
+    pub fn for_system(&self) -> std::io::Result<SockAddr> {
+        match self {
+            Address::Internet(address) => Ok((*address).into()),
+            Address::Local(path) => SockAddr::unix(path),
+        }
+    }
+
+    /// A local address has neither a host nor a port, and reads as zeros.
+    pub fn internet(&self) -> SocketAddr {
+        if let Address::Internet(address) = self { *address } else { NO_ADDRESS }
+    }
 
     pub fn family(&self) -> u8 {
-        if self.0.is_ipv4() { family::IPV4 } else { family::IPV6 }
+        match self {
+            Address::Internet(SocketAddr::V4(_)) => family::IPV4,
+            Address::Internet(SocketAddr::V6(_)) => family::IPV6,
+            Address::Local(_) => family::LOCAL,
+        }
+    }
+
+    pub fn encoded(&self) -> Vec<u8> {
+        let (host, scope) = match self {
+            Address::Internet(SocketAddr::V4(address)) => (address.ip().to_ipv6_mapped(), 0),
+            Address::Internet(SocketAddr::V6(address)) => (*address.ip(), address.scope_id()),
+            Address::Local(path) => return [&[family::LOCAL], path.as_os_str().as_bytes()].concat(),
+        };
+        let (port, scope) = (self.internet().port().to_be_bytes(), scope.to_be_bytes());
+        bytemuck::bytes_of(&Encoded { family: self.family(), port, host: host.octets(), scope }).to_vec()
     }
 
     pub fn store(&self, heap: &mut Heap, object: Oop) -> Answer<()> {
-        let (host, scope) = match self.0 {
-            SocketAddr::V4(address) => (address.ip().to_ipv6_mapped(), 0),
-            SocketAddr::V6(address) => (*address.ip(), address.scope_id()),
-        };
-        let (port, scope) = (self.0.port().to_be_bytes(), scope.to_be_bytes());
-        let encoded = Encoded { family: self.family(), port, host: host.octets(), scope };
-        overwrite(heap, object, bytemuck::bytes_of(&encoded))
+        overwrite(heap, object, &self.encoded())
     }
 }
 
 impl FromOop for Address {
     fn from_oop(heap: &Heap, oop: Oop) -> Option<Address> {
-        let encoded: &Encoded = bytemuck::try_from_bytes(heap.bytes(oop)?).ok()?;
+        let bytes = heap.bytes(oop)?;
+        if let [family::LOCAL, path @ ..] = bytes {
+            return Some(Address::Local(OsStr::from_bytes(path).into()));
+        }
+        let encoded: &Encoded = bytemuck::try_from_bytes(bytes).ok()?;
         let (host, port) = (Ipv6Addr::from(encoded.host), u16::from_be_bytes(encoded.port));
-        Some(Address(match encoded.family {
+        Some(Address::Internet(match encoded.family {
             family::IPV4 => (host.to_ipv4_mapped()?, port).into(),
             family::IPV6 => SocketAddrV6::new(host, port, 0, u32::from_be_bytes(encoded.scope)).into(),
             _ => return None,
@@ -81,8 +130,19 @@ impl FromOop for Address {
     }
 }
 
+fn internet_address(heap: &Heap, object: Oop) -> Answer<SocketAddr> {
+    let Some(Address::Internet(address)) = Address::from_oop(heap, object) else {
+        return Err(Failure::BadReceiver);
+    };
+    Ok(address)
+}
+
+pub fn port(vm: &mut Vm, object: Oop) -> Answer<u16> {
+    Ok(internet_address(&vm.heap, object)?.port())
+}
+
 pub fn set_port(vm: &mut Vm, object: Oop, port: u16) -> Answer<()> {
-    let mut address = Address::from_oop(&vm.heap, object).ok_or(super::Failure::BadReceiver)?;
-    address.0.set_port(port);
-    address.store(&mut vm.heap, object)
+    let mut address = internet_address(&vm.heap, object)?;
+    address.set_port(port);
+    Address::Internet(address).store(&mut vm.heap, object)
 }

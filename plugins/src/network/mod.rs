@@ -1,30 +1,33 @@
-//! SocketPlugin: TCP and UDP over IPv4 and IPv6.
+//! SocketPlugin: streams and datagrams, over IPv4 and IPv6 or in the Unix domain.
 
 mod addresses;
+#[cfg(feature = "tls")]
+pub mod hellos;
 mod options;
 mod readiness;
 mod resolver;
 mod socket;
+mod waking;
 
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::rc::Rc;
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Arguments, Failure, IntoAnswer, Plugin, Vm, primitive};
-use socket2::{Domain, Type};
+use socket2::{Domain, SockAddr, Type};
 
 use self::addresses::{Address, Host, family};
 use self::readiness::{Watcher, Wishes};
 use self::resolver::{HOST, SERVICE};
-use self::socket::{Datagram, NO_ADDRESS, Socket};
+use self::socket::{Datagram, Socket};
 use crate::files::handles::Handles;
+use crate::host::allow_many_descriptors;
 use crate::objects::{Text, byte_range, bytes, overwrite};
 
 /// A primitive whose only argument is a socket.
 macro_rules! asking {
     ($question:expr) => {
-        primitive!(|vm: &mut Vm, _: Oop, handle: Oop| socket(vm, handle).map($question))
+        primitive!(|vm: &mut Vm, _: Oop, handle: Oop| using(vm, handle, |socket, _| Ok(socket).map($question)))
     };
 }
 
@@ -62,7 +65,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveSocketAbortConnection", asking!(Socket::abort)),
         ("primitiveSocketAccept", primitive!(accept)),
         ("primitiveSocketAccept3Semaphores", primitive!(accept)),
-        ("primitiveSocketAddressGetPort", primitive!(|_: &mut Vm, address: Address| Ok(address.0.port()))),
+        ("primitiveSocketAddressGetPort", primitive!(addresses::port)),
         ("primitiveSocketAddressSetPort", primitive!(addresses::set_port)),
         ("primitiveSocketBindTo", primitive!(bind)),
         ("primitiveSocketBindToPort", primitive!(bind_to_port)),
@@ -80,19 +83,25 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveSocketListenOnPortBacklogInterface", primitive!(listen_on_port)),
         ("primitiveSocketListenWithBacklog", primitive!(listen)),
         ("primitiveSocketListenWithOrWithoutBacklog", primitive!(listen_on_port)),
-        ("primitiveSocketLocalAddress", asking!(|socket| Host::of(socket.local_address()))),
+        ("primitiveSocketLocalAddress", asking!(|socket| Host::of(socket.local_address().internet()))),
         ("primitiveSocketLocalAddressResult", primitive!(local_address_result)),
-        ("primitiveSocketLocalAddressSize", asking!(|_| Address::SIZE)),
-        ("primitiveSocketLocalPort", asking!(|socket| socket.local_address().port())),
-        ("primitiveSocketReceiveDataAvailable", asking!(Socket::has_data)),
+        ("primitiveSocketLocalAddressSize", asking!(|socket| socket.local_address().encoded().len())),
+        ("primitiveSocketLocalPort", asking!(|socket| socket.local_address().internet().port())),
+        (
+            "primitiveSocketReceiveDataAvailable",
+            primitive!(|vm: &mut Vm, _: Oop, handle: Oop| is_ready(vm, handle, Socket::has_data)),
+        ),
         ("primitiveSocketReceiveDataBufCount", primitive!(receive)),
         ("primitiveSocketReceiveUDPDataBufCount", primitive!(receive_datagram)),
-        ("primitiveSocketRemoteAddress", asking!(|socket| Host::of(socket.remote_address()))),
+        ("primitiveSocketRemoteAddress", asking!(|socket| Host::of(socket.remote_address().internet()))),
         ("primitiveSocketRemoteAddressResult", primitive!(remote_address_result)),
-        ("primitiveSocketRemoteAddressSize", asking!(|_| Address::SIZE)),
-        ("primitiveSocketRemotePort", asking!(|socket| socket.remote_address().port())),
+        ("primitiveSocketRemoteAddressSize", asking!(|socket| socket.remote_address().encoded().len())),
+        ("primitiveSocketRemotePort", asking!(|socket| socket.remote_address().internet().port())),
         ("primitiveSocketSendDataBufCount", primitive!(send)),
-        ("primitiveSocketSendDone", asking!(Socket::can_send)),
+        (
+            "primitiveSocketSendDone",
+            primitive!(|vm: &mut Vm, _: Oop, handle: Oop| is_ready(vm, handle, Socket::can_send)),
+        ),
         ("primitiveSocketSendUDPDataBufCount", primitive!(send_datagram)),
         ("primitiveSocketSetOptions", primitive!(set_option)),
     ],
@@ -104,6 +113,8 @@ struct Network {
     sockets: Handles<Socket>,
     /// Started with the first socket.
     watcher: Option<Rc<Watcher>>,
+    #[cfg(feature = "tls")]
+    hellos: hellos::Hellos,
 }
 
 fn socket_and_heap(vm: &mut Vm, handle: Oop) -> Answer<(&mut Socket, &mut Heap)> {
@@ -113,6 +124,25 @@ fn socket_and_heap(vm: &mut Vm, handle: Oop) -> Answer<(&mut Socket, &mut Heap)>
 
 fn socket(vm: &mut Vm, handle: Oop) -> Answer<&mut Socket> {
     Ok(socket_and_heap(vm, handle)?.0)
+}
+
+/// If `action` ends the socket, or finds that it has ended, everyone who waits on it is woken.
+fn using<T>(vm: &mut Vm, handle: Oop, action: impl FnOnce(&mut Socket, &mut Heap) -> Answer<T>) -> Answer<T> {
+    let (socket, heap) = socket_and_heap(vm, handle)?;
+    let answer = action(socket, heap);
+    if socket.take_has_just_ended() {
+        let semaphores = waking::everyone(heap, &socket.wishes);
+        vm.signaller.signal_semaphores(semaphores);
+    }
+    answer
+}
+
+/// A process that was woken by a socket's destruction may ask before the image has dropped the handle.
+fn is_ready(vm: &mut Vm, handle: Oop, question: fn(&mut Socket) -> bool) -> Answer<bool> {
+    using(vm, handle, |socket, _| Ok(question(socket))).or_else(|failure| {
+        let (network, heap) = vm.state_and_heap::<Network>();
+        network.sockets.is_closed(heap, handle).then_some(false).ok_or(failure)
+    })
 }
 
 /// Connections that are already open go on.
@@ -125,9 +155,7 @@ fn watcher(vm: &mut Vm) -> Answer<Rc<Watcher>> {
     if let Some(watcher) = &vm.state::<Network>().watcher {
         return Ok(watcher.clone());
     }
-    // The usual soft limit, of 1,024 descriptors, is there for programs that use `select`.
-    let limit = getrlimit(Resource::Nofile);
-    _ = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit });
+    allow_many_descriptors();
     let watcher = Watcher::start(vm.signaller.clone()).or(Err(Failure::OperationFailed))?;
     Ok(vm.state::<Network>().watcher.insert(Rc::new(watcher)).clone())
 }
@@ -149,6 +177,7 @@ fn create(vm: &mut Vm, arguments: Arguments) -> Answer {
     vm.sandbox.check_sockets()?;
     let domain = match arguments.get(&vm.heap, 0)? {
         family::UNSPECIFIED | family::IPV4 => Domain::IPV4,
+        family::LOCAL => Domain::UNIX,
         family::IPV6 => Domain::IPV6,
         _ => return Err(Failure::Unsupported),
     };
@@ -168,7 +197,11 @@ fn accept(vm: &mut Vm, arguments: Arguments) -> Answer {
 
 fn destroy(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
     let (network, heap) = vm.state_and_heap::<Network>();
-    network.sockets.remove(heap, handle).map(drop)
+    let semaphores = waking::waiters(heap, &network.sockets.remove(heap, handle)?.wishes);
+    vm.signaller.signal_semaphores(semaphores);
+    #[cfg(feature = "tls")]
+    hellos::forget(vm, handle);
+    Ok(())
 }
 
 /// Does something to a socket. If that goes wrong, the primitive fails and the socket says why.
@@ -179,12 +212,18 @@ fn attempt(vm: &mut Vm, handle: Oop, action: impl FnOnce(&mut Socket) -> std::io
     socket.noting(outcome).ok_or(Failure::OperationFailed)
 }
 
-fn bind(vm: &mut Vm, _: Oop, handle: Oop, Address(address): Address) -> Answer<()> {
-    attempt(vm, handle, |socket| socket.bind(address))
+/// A local address is a file, which the sandbox has its say on.
+fn check_address(vm: &Vm, address: &Address) -> Answer<()> {
+    if let Address::Local(path) = address { vm.sandbox.check_path(path) } else { Ok(()) }
 }
 
-fn bind_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, Host(host): Host, port: u16) -> Answer<()> {
-    bind(vm, receiver, handle, Address((host, port).into()))
+fn bind(vm: &mut Vm, _: Oop, handle: Oop, address: Address) -> Answer<()> {
+    check_address(vm, &address)?;
+    attempt(vm, handle, |socket| socket.bind(&address))
+}
+
+fn bind_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, host: Host, port: u16) -> Answer<()> {
+    bind(vm, receiver, handle, Address::new(host, port))
 }
 
 fn listen(vm: &mut Vm, _: Oop, handle: Oop, backlog: i32) -> Answer<()> {
@@ -196,30 +235,29 @@ fn listen_on_port(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
     let heap = &vm.heap;
     let (handle, port): (Oop, u16) = (arguments.get(heap, 0)?, arguments.get(heap, 1)?);
     let backlog = if arguments.count() > 2 { arguments.get(heap, 2)? } else { 1 };
-    let Host(host) =
-        if arguments.count() > 3 { arguments.get(heap, 3)? } else { Host(Ipv4Addr::UNSPECIFIED) };
-    attempt(vm, handle, |socket| socket.bind((host, port).into()).and_then(|()| socket.listen(backlog)))
+    let host = if arguments.count() > 3 { arguments.get(heap, 3)? } else { Host(Ipv4Addr::UNSPECIFIED) };
+    attempt(vm, handle, |socket| socket.bind(&Address::new(host, port)).and_then(|()| socket.listen(backlog)))
 }
 
 /// The image learns of a refusal from the socket's status, whether that comes at once or later.
-fn connect(vm: &mut Vm, _: Oop, handle: Oop, Address(address): Address) -> Answer<()> {
-    vm.sandbox.check_sockets()?;
+fn connect(vm: &mut Vm, _: Oop, handle: Oop, address: Address) -> Answer<()> {
+    vm.sandbox.check_sockets().and(check_address(vm, &address))?;
     let socket = socket(vm, handle)?;
-    let outcome = socket.connect(address);
+    let outcome = socket.connect(&address);
     socket.noting(outcome);
     Ok(())
 }
 
-fn connect_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, Host(host): Host, port: u16) -> Answer<()> {
-    connect(vm, receiver, handle, Address((host, port).into()))
+fn connect_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, host: Host, port: u16) -> Answer<()> {
+    connect(vm, receiver, handle, Address::new(host, port))
 }
 
 fn local_address_result(vm: &mut Vm, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
-    Address(socket(vm, handle)?.local_address()).store(&mut vm.heap, address)
+    socket(vm, handle)?.local_address().store(&mut vm.heap, address)
 }
 
 fn remote_address_result(vm: &mut Vm, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
-    Address(socket(vm, handle)?.remote_address()).store(&mut vm.heap, address)
+    socket(vm, handle)?.remote_address().store(&mut vm.heap, address)
 }
 
 fn host_name_result(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
@@ -228,10 +266,11 @@ fn host_name_result(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
 
 /// The answer's size counts elements.
 fn receive_into(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<Datagram> {
-    let (socket, heap) = socket_and_heap(vm, handle)?;
-    let (part, shift) = byte_range(heap, buffer, start, count)?;
-    let received = socket.receive(&mut heap.bits_mut(buffer).ok_or(Failure::NoModification)?[part]);
-    Ok(Datagram { size: received.size >> shift, ..received })
+    using(vm, handle, |socket, heap| {
+        let (part, shift) = byte_range(heap, buffer, start, count)?;
+        let received = socket.receive(&mut heap.bits_mut(buffer).ok_or(Failure::NoModification)?[part]);
+        Ok(Datagram { size: received.size >> shift, ..received })
+    })
 }
 
 fn receive(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
@@ -247,7 +286,7 @@ fn receive_datagram(
     count: usize,
 ) -> Answer {
     let Datagram { size, sender, was_cut_short } = receive_into(vm, handle, buffer, start, count)?;
-    let (heap, sender) = (&mut vm.heap, sender.unwrap_or(NO_ADDRESS));
+    let (heap, sender) = (&mut vm.heap, sender.internet());
     let (size, host) = (heap.integer(size as u64), Host::of(sender).into_oop(heap, receiver));
     Ok(heap.new_array(&[size, host, Oop::small(sender.port().into()), heap.boolean(was_cut_short)]))
 }
@@ -255,19 +294,23 @@ fn receive_datagram(
 fn send_from(
     vm: &mut Vm,
     handle: Oop,
-    to: Option<SocketAddr>,
+    to: Option<SockAddr>,
     buffer: Oop,
     start: usize,
     count: usize,
 ) -> Answer<usize> {
-    let (socket, heap) = socket_and_heap(vm, handle)?;
-    let (part, shift) = byte_range(heap, buffer, start, count)?;
-    let sent = socket.send(&heap.bits(buffer).ok_or(Failure::BadArgument)?[part], to);
-    Ok(sent.ok_or(Failure::OperationFailed)? >> shift)
+    using(vm, handle, |socket, heap| {
+        let (part, shift) = byte_range(heap, buffer, start, count)?;
+        let sent = socket.send(&heap.bits(buffer).ok_or(Failure::BadArgument)?[part], to);
+        Ok(sent.ok_or(Failure::OperationFailed)? >> shift)
+    })
 }
 
 fn send(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
-    send_from(vm, handle, None, buffer, start, count)
+    let sent = send_from(vm, handle, None, buffer, start, count)?;
+    #[cfg(feature = "tls")]
+    hellos::notice(vm, handle, buffer, start, sent);
+    Ok(sent)
 }
 
 #[allow(clippy::too_many_arguments)]
@@ -282,7 +325,7 @@ fn send_datagram(
     count: usize,
 ) -> Answer<usize> {
     vm.sandbox.check_sockets()?;
-    send_from(vm, handle, Some((host, port).into()), buffer, start, count)
+    send_from(vm, handle, Some(std::net::SocketAddr::from((host, port)).into()), buffer, start, count)
 }
 
 /// An error code, which is zero for none, and the option's value.

@@ -16,9 +16,12 @@ pub fn get(socket: &Socket, name: &str) -> io::Result<i64> {
         "SO_REUSEADDR" => socket.reuse_address()?.into(),
         "SO_REUSEPORT" => socket.reuse_port()?.into(),
         "SO_SNDBUF" => socket.send_buffer_size()? as i64,
+        #[cfg(target_os = "linux")]
+        "TCP_CORK" => socket.tcp_cork()?.into(),
         "TCP_MAXSEG" => socket.tcp_mss()?.into(),
         "TCP_NODELAY" => socket.tcp_nodelay()?.into(),
         "IP_TTL" => socket.ttl_v4()?.into(),
+        "IP_MULTICAST_IF" => u32::from_ne_bytes(socket.multicast_if_v4()?.octets()).into(),
         "IP_MULTICAST_LOOP" => socket.multicast_loop_v4()?.into(),
         "IP_MULTICAST_TTL" => socket.multicast_ttl_v4()?.into(),
         "IPV6_V6ONLY" => socket.only_v6()?.into(),
@@ -26,7 +29,7 @@ pub fn get(socket: &Socket, name: &str) -> io::Result<i64> {
     })
 }
 
-/// A value is a decimal number. For a multicast group it is eight bytes: the group, then the interface.
+/// A value is a decimal number. An interface is four bytes, and a multicast group is four before those.
 pub fn set(socket: &Socket, name: &str, value: &[u8]) -> io::Result<()> {
     let invalid = || io::Error::from_raw_os_error(libc::EINVAL);
     let number = || String::from_utf8_lossy(value).trim().parse::<u32>().map_err(|_| invalid());
@@ -43,9 +46,12 @@ pub fn set(socket: &Socket, name: &str, value: &[u8]) -> io::Result<()> {
         "SO_REUSEPORT" => socket.set_reuse_port(flag()?),
         "SO_SNDBUF" => socket.set_send_buffer_size(number()? as usize),
         "SO_LINGER" => socket.set_linger(flag()?.then_some(Duration::from_secs(number()?.into()))),
+        #[cfg(target_os = "linux")]
+        "TCP_CORK" => socket.set_tcp_cork(flag()?),
         "TCP_MAXSEG" => socket.set_tcp_mss(number()?),
         "TCP_NODELAY" => socket.set_tcp_nodelay(flag()?),
         "IP_TTL" => socket.set_ttl_v4(number()?),
+        "IP_MULTICAST_IF" => socket.set_multicast_if_v4(&host(0)?),
         "IP_MULTICAST_LOOP" => socket.set_multicast_loop_v4(flag()?),
         "IP_MULTICAST_TTL" => socket.set_multicast_ttl_v4(number()?),
         "IP_ADD_MEMBERSHIP" => socket.join_multicast_v4(&host(0)?, &host(1)?),

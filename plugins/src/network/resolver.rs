@@ -3,14 +3,15 @@
 
 use std::collections::VecDeque;
 use std::net::{IpAddr, Ipv4Addr};
+use std::os::unix::ffi::OsStringExt;
 use std::sync::{Arc, OnceLock};
 
-use dns_lookup::{AddrInfo, AddrInfoHints, LookupError};
+use dns_lookup::{AddrInfoHints, LookupError};
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Failure, Transfer, Vm};
 
 use super::addresses::{Address, Host, family};
-use crate::objects::{Text, overwrite};
+use crate::objects::{HostName, Text, overwrite};
 
 const NUMERIC: u32 = 1;
 const PASSIVE: u32 = 2;
@@ -26,19 +27,26 @@ enum Found {
     Error(i32),
 }
 
+/// An address, with the system's numbers for the type and the protocol that it is for.
+struct Entry {
+    address: Address,
+    kind: i32,
+    protocol: i32,
+}
+
 #[derive(Default)]
 pub struct Resolver {
     semaphore: Option<usize>,
     /// Empty while its thread is busy. An abandoned thread fills one that nobody reads.
     lookup: Option<Arc<OnceLock<Found>>>,
-    addresses: Arc<OnceLock<Vec<AddrInfo>>>,
+    addresses: Arc<OnceLock<Vec<Entry>>>,
     addresses_read: usize,
     /// A host's and a service's, by the hash of the process that asked, the latest first. Images let
     /// only one process at a time ask for addresses, but not so for names.
     names: VecDeque<(Option<u32>, Names)>,
 }
 
-type Names = Arc<OnceLock<[String; 2]>>;
+type Names = Arc<OnceLock<[Vec<u8>; 2]>>;
 
 fn resolver(vm: &mut Vm) -> &mut Resolver {
     vm.state()
@@ -131,13 +139,13 @@ pub fn host_name() -> Answer<String> {
     dns_lookup::get_hostname().or(Err(Failure::OperationFailed))
 }
 
-/// A name that is not found gives no addresses.
+/// A name that is not found gives no addresses. In the local family, the service is a path.
 #[allow(clippy::too_many_arguments)]
 pub fn get_address_info(
     vm: &mut Vm,
     receiver: Oop,
     Text(host): Text,
-    Text(service): Text,
+    HostName(service): HostName,
     flags: u32,
     family: u8,
     kind: usize,
@@ -149,6 +157,7 @@ pub fn get_address_info(
         flags: flag(NUMERIC, libc::AI_NUMERICHOST) | flag(PASSIVE, libc::AI_PASSIVE),
         address: match family {
             family::UNSPECIFIED => libc::AF_UNSPEC,
+            family::LOCAL => libc::AF_UNIX,
             family::IPV4 => libc::AF_INET,
             family::IPV6 => libc::AF_INET6,
             _ => return Err(Failure::Unsupported),
@@ -158,12 +167,25 @@ pub fn get_address_info(
     };
     let addresses = Arc::new(OnceLock::new());
     (resolver(vm).addresses, resolver(vm).addresses_read) = (addresses.clone(), 0);
+    if family == family::LOCAL {
+        let (address, kind) =
+            (Address::Local(service), if kind == 0 { libc::SOCK_STREAM } else { hints.socktype });
+        let entry = address.for_system().ok().map(|_| Entry { address, kind, protocol: 0 });
+        _ = addresses.set(entry.into_iter().collect());
+        return Ok(Transfer::returning(receiver));
+    }
+    let service = service.to_str().ok_or(Failure::BadArgument)?.to_owned();
     let is_quick = flags & NUMERIC != 0 || host.is_empty() || host.parse::<IpAddr>().is_ok();
     look_up(vm, receiver, is_quick, move || {
         let [host, service] =
             [&host, &service].map(|text| Some(text.as_str()).filter(|text| !text.is_empty()));
         let found = dns_lookup::getaddrinfo(host, service, Some(hints));
-        _ = addresses.set(found.into_iter().flatten().flatten().collect());
+        let entries = found.into_iter().flatten().flatten().map(|info| Entry {
+            address: Address::Internet(info.sockaddr),
+            kind: info.socktype,
+            protocol: info.protocol,
+        });
+        _ = addresses.set(entries.collect());
     })
 }
 
@@ -180,29 +202,29 @@ fn look_up(
     Ok(Transfer::returning(receiver))
 }
 
-fn current(vm: &mut Vm) -> Answer<&AddrInfo> {
+fn current(vm: &mut Vm) -> Answer<&Entry> {
     let resolver = resolver(vm);
     resolver.addresses.get().and_then(|all| all.get(resolver.addresses_read)).ok_or(Failure::NotFound)
 }
 
 pub fn address_info_size(vm: &mut Vm, _: Oop) -> Answer<i64> {
-    Ok(current(vm).map_or(-1, |_| Address::SIZE as i64))
+    Ok(current(vm).map_or(-1, |entry| entry.address.encoded().len() as i64))
 }
 
 pub fn address_info_result(vm: &mut Vm, _: Oop, address: Oop) -> Answer<()> {
-    Address(current(vm)?.sockaddr).store(&mut vm.heap, address)
+    current(vm)?.address.clone().store(&mut vm.heap, address)
 }
 
 pub fn address_info_family(vm: &mut Vm, _: Oop) -> Answer<u8> {
-    Ok(Address(current(vm)?.sockaddr).family())
+    Ok(current(vm)?.address.family())
 }
 
 pub fn address_info_type(vm: &mut Vm, _: Oop) -> Answer<usize> {
-    current(vm).map(|info| SOCKET_TYPES.iter().position(|&kind| kind == info.socktype).unwrap_or(0))
+    current(vm).map(|entry| SOCKET_TYPES.iter().position(|&kind| kind == entry.kind).unwrap_or(0))
 }
 
 pub fn address_info_protocol(vm: &mut Vm, _: Oop) -> Answer<usize> {
-    current(vm).map(|info| PROTOCOLS.iter().position(|&protocol| protocol == info.protocol).unwrap_or(0))
+    current(vm).map(|entry| PROTOCOLS.iter().position(|&protocol| protocol == entry.protocol).unwrap_or(0))
 }
 
 pub fn address_info_next(vm: &mut Vm, _: Oop) -> Answer<bool> {
@@ -211,22 +233,29 @@ pub fn address_info_next(vm: &mut Vm, _: Oop) -> Answer<bool> {
 }
 
 /// An address whose name cannot be found is spelled in numbers.
-pub fn get_name_info(vm: &mut Vm, receiver: Oop, Address(address): Address, flags: u32) -> Answer<Transfer> {
+pub fn get_name_info(vm: &mut Vm, receiver: Oop, address: Address, flags: u32) -> Answer<Transfer> {
     vm.sandbox.check_sockets()?;
-    let is_numeric = flags & NUMERIC != 0 || address.ip().is_unspecified();
+    let is_numeric = flags & NUMERIC != 0 || address.internet().ip().is_unspecified();
     let (asker, names) = (vm.heap.identity_hash(vm.active_process()), Names::default());
     resolver(vm).names.truncate(MOST_NAMES_KEPT - 1);
     resolver(vm).names.push_front((asker, names.clone()));
     look_up(vm, receiver, is_numeric, move || {
-        let found = if is_numeric { None } else { dns_lookup::getnameinfo(&address, 0).ok() };
-        _ = names.set(found.unwrap_or_else(|| (address.ip().to_string(), address.port().to_string())).into());
+        _ = names.set(match address {
+            Address::Local(path) => ["localhost".into(), path.into_os_string().into_vec()],
+            Address::Internet(address) => {
+                let found = if is_numeric { None } else { dns_lookup::getnameinfo(&address, 0).ok() };
+                let (host, service) =
+                    found.unwrap_or_else(|| (address.ip().to_string(), address.port().to_string()));
+                [host.into(), service.into()]
+            }
+        });
     })
 }
 
 pub const HOST: usize = 0;
 pub const SERVICE: usize = 1;
 
-fn name_info(vm: &mut Vm, part: usize) -> Answer<String> {
+fn name_info(vm: &mut Vm, part: usize) -> Answer<Vec<u8>> {
     let asker = vm.heap.identity_hash(vm.active_process());
     let (_, names) = resolver(vm).names.iter().find(|(hash, _)| *hash == asker).ok_or(Failure::NotFound)?;
     Ok(names.get().ok_or(Failure::NotFound)?[part].clone())
@@ -238,5 +267,5 @@ pub fn name_info_size<const PART: usize>(vm: &mut Vm, _: Oop) -> Answer<usize> {
 
 pub fn name_info_result<const PART: usize>(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
     let name = name_info(vm, PART)?;
-    overwrite(&mut vm.heap, string, name.as_bytes())
+    overwrite(&mut vm.heap, string, &name)
 }

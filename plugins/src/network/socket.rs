@@ -1,16 +1,21 @@
 //! A socket as the image sees it: a status, and operations that never wait.
 
 use std::collections::VecDeque;
+use std::ffi::OsStr;
 use std::io::{self, ErrorKind, Read};
-use std::net::{Ipv4Addr, SocketAddr};
+use std::mem::MaybeUninit;
+use std::net::SocketAddr;
 use std::os::fd::{AsRawFd, RawFd};
+use std::os::unix::ffi::OsStrExt;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rustix::net::{RecvFlags, SendFlags};
-use socket2::{Domain, Type};
+use rustix::io::Errno;
+use rustix::net::{RecvFlags, SocketAddrAny, SocketAddrUnix};
+use socket2::{Domain, SockAddr, Type};
 
+use super::addresses::Address;
 use super::readiness::{Watcher, Wishes};
 
 /// Finding out whether a stream has data reads up to this much, which saves reading it next.
@@ -39,18 +44,34 @@ enum State {
     Closed,
 }
 
+/// What a stream last told the image. A peer that has only stopped sending looks just like one that has
+/// gone, and images send nothing once the status says so. So the status tells of it only after `Nothing`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum News {
+    /// The image has yet to see that it is connected.
+    Connection,
+    /// The image may be about to reply.
+    Data,
+    Nothing,
+}
+
 pub struct Socket {
     /// `None` once closed.
     host: Option<socket2::Socket>,
     state: State,
+    news: News,
+    /// It has ended, and those who wait on it have yet to be woken.
+    has_just_ended: bool,
     is_datagram: bool,
+    /// Where a datagram socket that is not connected sends to.
+    last_sender: Option<SockAddr>,
     /// Accepted from the system, and not yet by the image.
     caller: Option<socket2::Socket>,
     /// Read from the system, and not yet by the image.
     unread: VecDeque<u8>,
     /// The system's code for what last went wrong.
     pub error: i32,
-    wishes: Arc<Wishes>,
+    pub wishes: Arc<Wishes>,
     watcher: Rc<Watcher>,
 }
 
@@ -58,26 +79,26 @@ pub struct Socket {
 #[derive(Default)]
 pub struct Datagram {
     pub size: usize,
-    pub sender: Option<SocketAddr>,
+    pub sender: Address,
     pub was_cut_short: bool,
 }
-
-pub const NO_ADDRESS: SocketAddr = SocketAddr::new(std::net::IpAddr::V4(Ipv4Addr::UNSPECIFIED), 0);
 
 impl Socket {
     pub fn new(domain: Domain, kind: Type, wishes: Wishes, watcher: Rc<Watcher>) -> io::Result<Socket> {
         let host = socket2::Socket::new(domain, kind, None)?;
         let mut socket = Socket::around(wishes, watcher);
+        // A server that restarts can have its port back at once, and datagram sockets can share one.
+        host.set_reuse_address(true)?;
         if kind == Type::DGRAM {
             socket.is_datagram = true;
             socket.become_connection(host)?;
         } else {
             host.set_nonblocking(true)?;
-            // A server that restarts can have its port back at once.
-            host.set_reuse_address(true)?;
             // Images buffer for themselves, and send a reply's head and body apart. Holding the second back
             // until the first is acknowledged would cost 40 ms. Accepted sockets inherit this.
-            host.set_tcp_nodelay(true)?;
+            if domain != Domain::UNIX {
+                host.set_tcp_nodelay(true)?;
+            }
             socket.host = Some(host);
         }
         Ok(socket)
@@ -88,7 +109,10 @@ impl Socket {
         Socket {
             host: None,
             state: State::Fresh,
+            news: News::Connection,
+            has_just_ended: false,
             is_datagram: false,
+            last_sender: None,
             caller: None,
             unread: VecDeque::new(),
             error: 0,
@@ -117,8 +141,8 @@ impl Socket {
         outcome.ok()
     }
 
-    pub fn bind(&self, address: SocketAddr) -> io::Result<()> {
-        self.host()?.bind(&address.into())
+    pub fn bind(&self, address: &Address) -> io::Result<()> {
+        self.host()?.bind(&address.for_system()?)
     }
 
     /// A backlog of one or less means a single connection. A datagram socket has nothing to do.
@@ -130,8 +154,11 @@ impl Socket {
         Ok(())
     }
 
-    pub fn connect(&mut self, address: SocketAddr) -> io::Result<()> {
-        match self.host()?.connect(&address.into()) {
+    pub fn connect(&mut self, address: &Address) -> io::Result<()> {
+        self.last_sender = None;
+        match self.host()?.connect(&address.for_system()?) {
+            // A local server's backlog is full, and the system will not go on trying.
+            Err(error) if error.kind() == ErrorKind::WouldBlock => Err(Errno::CONNREFUSED.into()),
             Err(error) if error.raw_os_error() != Some(libc::EINPROGRESS) => Err(error),
             _ if self.is_datagram => Ok(()),
             _ => self.start(State::Connecting),
@@ -147,19 +174,30 @@ impl Socket {
     }
 
     pub fn accept(&mut self, wishes: Wishes) -> io::Result<Socket> {
-        self.status();
+        self.advance();
         let mut socket = Socket::around(wishes, self.watcher.clone());
         socket.become_connection(self.caller.take().ok_or(ErrorKind::WouldBlock)?)?;
         Ok(socket)
     }
 
-    pub fn status(&mut self) -> Status {
+    fn advance(&mut self) {
         let progress = match self.state {
             State::Connecting => self.finish_connecting(),
             State::Listening { once } if self.caller.is_none() => self.answer_caller(once),
             _ => Ok(()),
         };
         self.noting(progress);
+    }
+
+    pub fn status(&mut self) -> Status {
+        self.advance();
+        if self.state == State::Connected && !self.is_datagram {
+            match self.news {
+                News::Connection => self.news = News::Nothing,
+                News::Nothing if self.wishes.is_ending() && self.unread.is_empty() => self.look_for_end(),
+                _ => {}
+            }
+        }
         match self.state {
             State::Fresh | State::Closed => Status::Unconnected,
             State::Listening { .. } if self.caller.is_some() => Status::Connected,
@@ -167,6 +205,22 @@ impl Socket {
             State::Connected => Status::Connected,
             State::Drained | State::Broken => Status::OtherEndClosed,
         }
+    }
+
+    /// While there is data to read, the stream has not ended.
+    fn look_for_end(&mut self) {
+        let outcome = self.host().and_then(|host| host.peek(&mut [MaybeUninit::uninit()]));
+        if self.transferred(outcome) == Some(0) {
+            self.end(State::Drained);
+        }
+    }
+
+    fn end(&mut self, state: State) {
+        self.has_just_ended |= std::mem::replace(&mut self.state, state) != state;
+    }
+
+    pub fn take_has_just_ended(&mut self) -> bool {
+        std::mem::take(&mut self.has_just_ended)
     }
 
     fn finish_connecting(&mut self) -> io::Result<()> {
@@ -193,10 +247,10 @@ impl Socket {
     /// The system goes on sending what it has been given.
     pub fn close(&mut self) {
         self.let_go(None);
-        (self.caller, self.state) = (None, State::Closed);
+        self.caller = None;
+        self.end(State::Closed);
         self.unread.clear();
         self.watcher.just_used.set(None);
-        self.watcher.signaller.signal_semaphores(self.wishes.grant_all().collect());
     }
 
     pub fn abort(&mut self) {
@@ -215,13 +269,14 @@ impl Socket {
             return self.read_datagram(&mut [0], RecvFlags::PEEK).is_some();
         }
         if self.unread.is_empty() {
+            self.news = News::Nothing;
             // Images ask again after each transfer. That once, the last read and the watcher can answer.
             self.wishes.reading.set_pending(true);
             if was_just_used && self.wishes.is_dry() {
                 return false;
             }
             let mut buffer = [0; READ_AHEAD];
-            let size = self.read_stream(&mut buffer);
+            let size = self.read_stream(&mut buffer, true);
             self.unread.extend(&buffer[..size]);
         }
         !self.unread.is_empty()
@@ -236,8 +291,9 @@ impl Socket {
         }
         let mut size = self.unread.read(buffer).unwrap_or(0);
         if size == 0 || size < buffer.len() && self.unread.is_empty() && !self.wishes.is_dry() {
-            size += self.read_stream(&mut buffer[size..]);
+            size += self.read_stream(&mut buffer[size..], size == 0);
         }
+        self.news = if size == 0 { News::Nothing } else { News::Data };
         self.watcher.just_used.set(self.descriptor());
         Datagram { size, ..Datagram::default() }
     }
@@ -246,15 +302,16 @@ impl Socket {
         self.host.as_ref().map(AsRawFd::as_raw_fd)
     }
 
-    fn read_stream(&mut self, buffer: &mut [u8]) -> usize {
-        self.status();
+    /// The end is left for the next read to find, unless `may_end`.
+    fn read_stream(&mut self, buffer: &mut [u8], may_end: bool) -> usize {
+        self.advance();
         let (Some(host), State::Connected) = (&self.host, self.state) else { return 0 };
         self.wishes.reading.set_pending(true);
         self.wishes.set_dry(true);
-        let outcome = rustix::net::recv(host, &mut *buffer, RecvFlags::empty());
-        let Some((size, _)) = self.transferred(outcome) else { return 0 };
+        let outcome = (&*host).read(buffer);
+        let Some(size) = self.transferred(outcome) else { return 0 };
         match size {
-            0 => self.state = State::Drained,
+            0 if may_end => self.end(State::Drained),
             _ => self.wishes.reading.set_pending(false),
         }
         if size == buffer.len() {
@@ -266,33 +323,54 @@ impl Socket {
     fn read_datagram(&mut self, buffer: &mut [u8], flags: RecvFlags) -> Option<Datagram> {
         self.wishes.reading.set_pending(true);
         let mut buffers = [io::IoSliceMut::new(buffer)];
-        let outcome = rustix::net::recvmsg(self.host.as_ref()?, &mut buffers, &mut Default::default(), flags);
-        let message = self.transferred(outcome)?;
+        let message = self.despite_refusals(|host| {
+            Ok(rustix::net::recvmsg(host, &mut buffers, &mut Default::default(), flags)?)
+        });
+        let message = self.transferred(message)?;
         self.wishes.reading.set_pending(false);
+        let sender = message.address.and_then(sender_address);
+        if !flags.contains(RecvFlags::PEEK) {
+            self.last_sender = sender.clone();
+        }
         Some(Datagram {
             size: message.bytes,
-            sender: message.address.and_then(|address| address.try_into().ok()),
+            sender: sender.as_ref().map(Address::of).unwrap_or_default(),
             was_cut_short: message.flags.contains(rustix::net::ReturnFlags::TRUNC),
         })
     }
 
+    /// The system tells of a datagram that was refused by failing the next transfer, whatever that is.
+    fn despite_refusals<T>(
+        &mut self,
+        mut transfer: impl FnMut(&socket2::Socket) -> io::Result<T>,
+    ) -> io::Result<T> {
+        match transfer(self.host()?) {
+            Err(error) if self.is_datagram && error.kind() == ErrorKind::ConnectionRefused => {
+                self.noting::<()>(Err(error));
+                transfer(self.host()?)
+            }
+            outcome => outcome,
+        }
+    }
+
     pub fn can_send(&mut self) -> bool {
-        self.status();
+        self.advance();
         matches!(self.state, State::Connected | State::Drained) && !self.wishes.writing.is_pending()
     }
 
     /// Answers how many bytes were taken. `None` is a datagram that can never be sent.
-    pub fn send(&mut self, bytes: &[u8], to: Option<SocketAddr>) -> Option<usize> {
+    pub fn send(&mut self, bytes: &[u8], to: Option<SockAddr>) -> Option<usize> {
         let Some(host) = &self.host else { return Some(0) };
+        let to = to.or_else(|| self.last_sender.clone().filter(|_| host.peer_addr().is_err()));
         self.watcher.just_used.set(self.descriptor());
         self.wishes.writing.set_pending(true);
         // Rust programs ignore SIGPIPE, so a closed connection is only an error code.
-        let outcome = match to {
-            Some(address) => rustix::net::sendto(host, bytes, SendFlags::empty(), &address),
-            None => rustix::net::send(host, bytes, SendFlags::empty()),
-        };
-        let is_full =
-            outcome.map_or_else(|error| error == rustix::io::Errno::AGAIN, |sent| sent < bytes.len());
+        let outcome = self.despite_refusals(|host| {
+            to.as_ref().map_or_else(|| host.send(bytes), |to| host.send_to(bytes, to))
+        });
+        let is_full = outcome
+            .as_ref()
+            .map_or_else(|error| error.kind() == ErrorKind::WouldBlock, |&sent| sent < bytes.len());
         if !is_full {
             self.wishes.writing.set_pending(false);
         }
@@ -300,32 +378,37 @@ impl Socket {
     }
 
     /// An error ends a stream, but only costs a datagram socket the one datagram.
-    fn transferred<T>(&mut self, outcome: rustix::io::Result<T>) -> Option<T> {
-        let has_failed = outcome.as_ref().is_err_and(|&error| error != rustix::io::Errno::AGAIN);
+    fn transferred<T>(&mut self, outcome: io::Result<T>) -> Option<T> {
+        let has_failed = outcome.as_ref().is_err_and(|error| error.kind() != ErrorKind::WouldBlock);
         if has_failed && !self.is_datagram && matches!(self.state, State::Connected | State::Drained) {
-            self.state = State::Broken;
+            self.end(State::Broken);
         }
-        self.noting(outcome.map_err(Into::into))
+        self.noting(outcome)
     }
 
-    pub fn local_address(&self) -> SocketAddr {
-        self.address(socket2::Socket::local_addr)
+    pub fn local_address(&self) -> Address {
+        self.host().and_then(|host| host.local_addr()).as_ref().map(Address::of).unwrap_or_default()
     }
 
-    pub fn remote_address(&self) -> SocketAddr {
-        self.address(socket2::Socket::peer_addr)
+    pub fn remote_address(&self) -> Address {
+        let peer = self.host().and_then(|host| host.peer_addr()).ok();
+        peer.as_ref().or(self.last_sender.as_ref()).map(Address::of).unwrap_or_default()
     }
+}
 
-    fn address(&self, ask: fn(&socket2::Socket) -> io::Result<socket2::SockAddr>) -> SocketAddr {
-        self.host().and_then(ask).ok().and_then(|address| address.as_socket()).unwrap_or(NO_ADDRESS)
+fn sender_address(sender: SocketAddrAny) -> Option<SockAddr> {
+    match SocketAddr::try_from(sender.clone()) {
+        Ok(address) => Some(address.into()),
+        Err(_) => {
+            SockAddr::unix(OsStr::from_bytes(SocketAddrUnix::try_from(sender).ok()?.path_bytes()?)).ok()
+        }
     }
 }
 
 impl Drop for Socket {
     /// The image is about to give this socket's semaphore indices to another.
     fn drop(&mut self) {
-        let Wishes { connection, reading, writing, .. } = &*self.wishes;
-        [connection, reading, writing].iter().for_each(|wish| wish.set_pending(false));
+        self.wishes.all().iter().for_each(|wish| wish.set_pending(false));
         self.let_go(None);
     }
 }

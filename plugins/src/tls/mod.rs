@@ -1,16 +1,18 @@
 //! SqueakSSL: TLS clients and servers.
 
+mod self_signed;
 mod session;
 mod verifier;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use rustls::RootCertStore;
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 use self::session::{Progress, Session};
+use self::verifier::Trust;
+use crate::network::hellos;
 use crate::objects::{Text, bytes, elements_mut, range, require};
 
 /// A primitive that takes a session, part of an input buffer, and an output buffer.
@@ -57,7 +59,7 @@ mod property {
 struct Sessions {
     open: FxHashMap<u32, Session>,
     last_handle: u32,
-    roots: Option<Arc<RootCertStore>>,
+    trust: Option<Arc<Trust>>,
 }
 
 impl Sessions {
@@ -101,18 +103,19 @@ fn connect(
     count: usize,
     output: Oop,
 ) -> Answer<i64> {
-    let roots = vm.state::<Sessions>().roots.get_or_insert_with(system_roots).clone();
-    convert(vm, handle, (input, start, count), output, |session, input, output| {
-        session.connect(roots, input, output)
-    })
-}
-
-/// The system's trusted certificates, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`.
-fn system_roots() -> Arc<RootCertStore> {
-    let (found, mut roots) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
-    found.errors.iter().for_each(|error| log::warn!("TLS: {error}"));
-    roots.add_parsable_certificates(found.certs);
-    Arc::new(roots)
+    let trust = vm.state::<Sessions>().trust.get_or_insert_with(|| Trust::of_system().into()).clone();
+    let code = convert(vm, handle, (input, start, count), output, |session, input, _| {
+        session.hear_server(trust, input).map(|()| 0)
+    })?;
+    if code < 0 {
+        return Ok(code);
+    }
+    let room = bytes(&vm.heap, output)?.len();
+    if let Some((hello, message)) = vm.state::<Sessions>().get(handle)?.what_the_image_cannot_send(room) {
+        let sent = hellos::send_after(vm, &hello, &message);
+        vm.state::<Sessions>().get(handle)?.mark_sent(sent);
+    }
+    convert(vm, handle, (input, 1, 0), output, |session, _, output| session.answer_server(output))
 }
 
 fn integer_property(vm: &mut Vm, _: Oop, handle: u32, which: u8) -> Answer<i32> {

@@ -10,15 +10,20 @@ use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
 use rustls::sign::{CertifiedKey, SingleCertAndKey};
-use rustls::{ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection};
+use rustls::{ClientConfig, ClientConnection, Connection, ServerConfig, ServerConnection};
 
-use super::verifier::{Verdict, Verifier};
+use super::self_signed;
+use super::verifier::{Trust, Verdict, Verifier};
+use crate::network::hellos::{self, Hello};
 
 /// Set to `image`, a bad certificate is only reported, and the image decides whether to go on.
 const POLICY_VARIABLE: &str = "SIMOUN_TLS_VERIFY";
 
 /// The record that a TLS 1.3 client may send before its last handshake message, and that means nothing.
 const CHANGE_CIPHER_SPEC: [u8; 6] = [20, 3, 3, 0, 1, 1];
+
+/// Images allow 100 bytes for overhead when they encrypt, of which a record takes 22.
+const ROOM_BEFORE_DATA: usize = 78;
 
 #[allow(deprecated, reason = "ring has no post-quantum key exchange, but builds in seconds")]
 fn provider() -> Arc<CryptoProvider> {
@@ -76,6 +81,8 @@ pub struct Session {
     pub log_level: i32,
     connection: Option<Connection>,
     verifier: Option<Arc<Verifier>>,
+    /// A client's, until the image has been told that it is connected.
+    hello: Option<Hello>,
     outgoing: Vec<u8>,
     /// Record by record.
     decrypted: VecDeque<VecDeque<u8>>,
@@ -85,6 +92,7 @@ impl Session {
     pub fn state(&self) -> State {
         match &self.connection {
             None => State::Unused,
+            Some(_) if self.hello.is_some() => State::Connecting,
             Some(connection) if !connection.is_handshaking() => State::Connected,
             Some(Connection::Server(_)) => State::Accepting,
             Some(Connection::Client(_)) => State::Connecting,
@@ -99,10 +107,13 @@ impl Session {
     pub fn peer_name(&self) -> Option<String> {
         let certificates = self.connection.as_ref()?.peer_certificates();
         let certificate = certificates.filter(|_| self.verdict() == Verdict::Valid)?.first()?;
-        if self.verifier.as_ref()?.checks_name {
+        let verifier = self.verifier.as_ref()?;
+        if verifier.checks_name {
             return Some(self.server_name.clone());
         }
-        webpki::EndEntityCert::try_from(certificate).ok()?.valid_dns_names().next().map(str::to_owned)
+        let name =
+            webpki::EndEntityCert::try_from(certificate).ok()?.valid_dns_names().next().map(str::to_owned);
+        name.or_else(|| self_signed::common_name(certificate).filter(|_| verifier.trust.has(certificate)))
     }
 
     fn identity(&self) -> Result<Arc<SingleCertAndKey>, Problem> {
@@ -112,11 +123,11 @@ impl Session {
         Ok(Arc::new(identity.into()))
     }
 
-    fn new_client(&mut self, roots: Arc<RootCertStore>) -> Result<Connection, Problem> {
+    fn new_client(&mut self, trust: Arc<Trust>) -> Result<Connection, Problem> {
         let builder = ClientConfig::builder_with_provider(provider());
         let builder = builder.with_safe_default_protocol_versions()?;
         let verifier = self.verifier.insert(Arc::new(Verifier {
-            roots,
+            trust,
             algorithms: builder.crypto_provider().signature_verification_algorithms,
             checks_name: !self.server_name.is_empty(),
             refuses: std::env::var_os(POLICY_VARIABLE).is_none_or(|policy| policy != "image"),
@@ -143,16 +154,40 @@ impl Session {
         Ok(ServerConnection::new(Arc::new(config))?.into())
     }
 
-    /// Zero means connected. After any other answer the image waits for the server, so the last
-    /// message of a TLS 1.3 handshake is kept to go out with the first data.
-    pub fn connect(&mut self, roots: Arc<RootCertStore>, input: &[u8], output: &mut [u8]) -> Progress {
+    pub fn hear_server(&mut self, trust: Arc<Trust>, input: &[u8]) -> Result<(), Problem> {
         match self.state() {
-            State::Unused => self.connection = Some(self.new_client(roots)?),
+            State::Unused => self.connection = Some(self.new_client(trust)?),
             State::Connecting => {}
             _ => return Err(Problem::InvalidState),
         }
         self.exchange(input)?;
-        if let State::Connected = self.state() { Ok(0) } else { self.continue_handshake(output) }
+        self.hello = self.hello.or_else(|| hellos::parse(&self.outgoing));
+        Ok(())
+    }
+
+    fn has_shaken_hands(&self) -> bool {
+        self.connection.as_ref().is_some_and(|connection| !connection.is_handshaking())
+    }
+
+    /// An image sends nothing once it is told that it is connected, and waits for the server after
+    /// sending anything. Neither suits the last message of a TLS 1.3 handshake, which gets no reply.
+    pub fn what_the_image_cannot_send(&self, room: usize) -> Option<(Hello, Vec<u8>)> {
+        let is_stuck = !self.outgoing.is_empty() && (self.has_shaken_hands() || self.outgoing.len() > room);
+        self.hello.filter(|_| is_stuck).map(|hello| (hello, self.outgoing.clone()))
+    }
+
+    pub fn mark_sent(&mut self, count: usize) {
+        self.outgoing.drain(..count);
+    }
+
+    /// Zero means connected. A last message that no socket has taken goes out with the first data, if
+    /// there will be room for it.
+    pub fn answer_server(&mut self, output: &mut [u8]) -> Progress {
+        if self.has_shaken_hands() && self.outgoing.len() <= CHANGE_CIPHER_SPEC.len() + ROOM_BEFORE_DATA {
+            self.hello = None;
+            return Ok(0);
+        }
+        self.continue_handshake(output)
     }
 
     pub fn accept(&mut self, input: &[u8], output: &mut [u8]) -> Progress {
@@ -174,7 +209,7 @@ impl Session {
         connection.set_buffer_limit(None);
         connection.writer().write_all(input)?;
         self.exchange(&[])?;
-        // Images allow 100 bytes for overhead, which the end of a handshake fits only without this.
+        // The end of a handshake may fit only without this.
         if self.outgoing.len() > output.len() && self.outgoing.starts_with(&CHANGE_CIPHER_SPEC) {
             self.outgoing.drain(..CHANGE_CIPHER_SPEC.len());
         }
@@ -205,8 +240,9 @@ impl Session {
             connection.process_new_packets()?;
             let mut reader = connection.reader();
             while let Ok(record @ [_, ..]) = reader.fill_buf() {
-                let record = self.decrypted.push_back_mut(record.to_vec().into());
+                let record = record.to_vec();
                 reader.consume(record.len());
+                self.decrypted.push_back(record.into());
             }
         }
         while connection.wants_write() {

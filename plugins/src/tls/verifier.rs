@@ -9,6 +9,28 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
 use rustls::{CertificateError, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
+use super::self_signed;
+
+/// The system's trusted certificates, or those in `SSL_CERT_FILE` and `SSL_CERT_DIR`.
+#[derive(Debug)]
+pub struct Trust {
+    authorities: RootCertStore,
+    certificates: Vec<CertificateDer<'static>>,
+}
+
+impl Trust {
+    pub fn of_system() -> Trust {
+        let (found, mut authorities) = (rustls_native_certs::load_native_certs(), RootCertStore::empty());
+        found.errors.iter().for_each(|error| log::warn!("TLS: {error}"));
+        authorities.add_parsable_certificates(found.certs.iter().cloned());
+        Trust { authorities, certificates: found.certs }
+    }
+
+    pub fn has(&self, certificate: &CertificateDer) -> bool {
+        self.certificates.contains(certificate)
+    }
+}
+
 /// What is wrong with a certificate, in the image's numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
@@ -41,7 +63,7 @@ impl Verdict {
 
 #[derive(Debug)]
 pub struct Verifier {
-    pub roots: Arc<RootCertStore>,
+    pub trust: Arc<Trust>,
     pub algorithms: WebPkiSupportedAlgorithms,
     /// An image that names no server compares the peer's name itself.
     pub checks_name: bool,
@@ -59,14 +81,25 @@ impl Verifier {
         now: UnixTime,
     ) -> Result<(), Error> {
         let certificate = ParsedCertificate::try_from(own)?;
-        verify_server_cert_signed_by_trust_anchor(
-            &certificate,
-            &self.roots,
-            issuers,
-            now,
-            self.algorithms.all,
-        )?;
-        if self.checks_name { verify_server_name(&certificate, name) } else { Ok(()) }
+        let check_name = || if self.checks_name { verify_server_name(&certificate, name) } else { Ok(()) };
+        if self.trust.has(own) {
+            self_signed::check_use(own, now)?;
+            let is_named = |common: String| common.eq_ignore_ascii_case(&name.to_str());
+            return check_name().or_else(|error| {
+                self_signed::common_name(own).is_some_and(is_named).then_some(()).ok_or(error)
+            });
+        }
+        let (authorities, algorithms) = (&self.trust.authorities, self.algorithms.all);
+        match verify_server_cert_signed_by_trust_anchor(&certificate, authorities, issuers, now, algorithms) {
+            Ok(()) => check_name(),
+            // That it claims to be an authority is the lesser of its faults.
+            Err(error)
+                if Verdict::of(&error) == Verdict::Other && self_signed::names_itself_as_issuer(own) =>
+            {
+                Err(CertificateError::UnknownIssuer.into())
+            }
+            Err(error) => Err(error),
+        }
     }
 }
 

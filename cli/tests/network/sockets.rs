@@ -1,15 +1,13 @@
-//! Sockets, name lookup and TLS, on the loopback interface.
-
-mod host;
+//! Sockets and name lookup.
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpStream};
 use std::thread;
 
-use host::{Folder, PATIENCE, Running};
+use crate::host::{Folder, PATIENCE, Running};
 
 fn start(folder: &Folder, script: &str) -> Running {
-    let script = format!("{}{script}!", include_str!("host/sockets.st"));
+    let script = format!("{}{script}!", include_str!("../host/sockets.st"));
     Running::start(&mut folder.script(&["--headless"], "SocketPlugin", &script))
 }
 
@@ -181,63 +179,95 @@ fn socket_addresses_hold_ipv6() {
     talk_through_socket_addresses("::1");
 }
 
-#[cfg(feature = "tls")]
-#[test]
-#[ignore = "needs openssl"]
-fn a_tls_client_accepts_only_a_good_certificate() {
-    const NEW_KEY: &str = "openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes";
-    let folder = Folder::new();
-    folder.write("names", "subjectAltName=DNS:localhost");
-    folder.run(&format!("{NEW_KEY} -subj /CN=localhost -keyout key -out request"));
-    for authority in ["trusted", "stranger"] {
-        folder
-            .run(&format!("{NEW_KEY} -x509 -subj /CN={authority} -keyout {authority}.key -out {authority}"));
-    }
-    for (name, authority, days) in
-        [("good", "trusted", 1), ("unknown", "stranger", 1), ("old", "trusted", -1)]
-    {
-        folder.run(&format!(
-            "openssl x509 -req -in request -extfile names -CA {authority} -CAkey {authority}.key -days {days} -out {name}"
-        ));
-        folder.concatenate(&[name, "key"], name);
-    }
-    let mut command = folder.script(&["--headless"], "SqueakSSL", include_str!("host/tls.st"));
-    command.env("SSL_CERT_FILE", "trusted").env_remove("SSL_CERT_DIR");
-    let accepted = "'0 0 localhost ping pong'";
-    let lines = [accepted, accepted, "'-5 16 '", "'-5 2 '", "'-5 4 '"];
-    Running::start(command.env_remove("SIMOUN_TLS_VERIFY")).expect(&lines);
-    let lines = [accepted, accepted, "'0 16  ping pong'", "'0 2  ping pong'", "'0 4  ping pong'"];
-    Running::start(command.env("SIMOUN_TLS_VERIFY", "image")).expect(&lines);
+/// Declares and connects `client` and `server`, after the script's own `temporaries`.
+fn expect_of_pair(temporaries: &str, script: &str, lines: &[&str]) {
+    let pair = "listener := Socket new family: 0 type: 0. client := Socket new family: 0 type: 0.
+        nil socketConnectToPort: client handle with: #[127 0 0 1] with: listener listen. client settle.
+        server := listener nextCaller.";
+    expect(&format!("| listener client server {temporaries} | {pair} {script}"), lines);
 }
 
-#[cfg(feature = "tls")]
 #[test]
-#[ignore = "needs openssl"]
-fn an_unusable_certificate_file_is_named_with_its_fault() {
+fn the_status_shows_the_peers_close_without_a_read() {
+    let script = "client status say. nil socketCloseConnection: server handle. client awaitEnd say";
+    expect_of_pair("", script, &["2", "3"]);
+    let script = "nil socketAbortConnection: server handle. client awaitEnd say";
+    expect_of_pair("", script, &["3"]);
+}
+
+#[test]
+fn a_peer_that_only_stops_sending_is_still_connected_for_its_reply() {
+    let script = "| listener caller | listener := Socket new family: 0 type: 0. listener listen say.
+        caller := listener nextCaller. (Delay forMilliseconds: 200) wait.
+        caller status; status; read. caller status say. caller write: 'reply'; echo";
     let folder = Folder::new();
-    for (name, kind) in [("short", "rsa:1024"), ("one", "ed25519"), ("other", "ed25519")] {
-        folder.run(&format!(
-            "openssl req -x509 -newkey {kind} -nodes -subj /CN=a -keyout {name}.key -out {name}"
-        ));
+    let server = start(&folder, script);
+    let mut client = connect(server.line().parse().unwrap());
+    client.write_all(b"request").and_then(|()| client.shutdown(Shutdown::Write)).unwrap();
+    server.expect(&["2"]);
+    assert_eq!(std::io::read_to_string(client).unwrap(), "reply");
+}
+
+#[test]
+fn whatever_ends_a_socket_wakes_all_who_wait_on_it() {
+    for ending in ["socketCloseConnection:", "socketAbortConnection:", "socketDestroy:"] {
+        for end in ["client", "server"] {
+            let script = format!(
+                "done := Semaphore new.
+                {{[client awaitData]. [client awaitData]. [client awaitEnd]. [client awaitEnd]}} do: [:wait |
+                    [wait value. done signal] forkAt: Processor activePriority + 1].
+                nil {ending} {end} handle. 4 timesRepeat: [done wait]. #woken say"
+            );
+            expect_of_pair("done", &script, &["#woken"]);
+        }
     }
-    folder.concatenate(&["short", "short.key"], "weak");
-    folder.concatenate(&["one", "other.key"], "mixed");
-    for (file, fault) in [
-        ("absent", "No such file"),
-        ("one", "it has no unencrypted private key"),
-        ("one.key", "it has only a key"),
-        ("mixed", "its key is that of another certificate"),
-        ("weak", "its key is not RSA of 2,048 to 4,096 bits"),
-    ] {
-        let script = format!(
-            "#(accept:with:with:with:with: connect:with:with:with:with:) do: [:handshake | | session |
-                session := nil create. nil setStringProperty: session with: 1 with: '{file}'.
-                (nil perform: handshake withArguments: {{session. ''. 1. 0. String new: 4096}}) say].
-            Smalltalk quitPrimitive: 0!"
-        );
-        let output = folder.script(&["--headless"], "SqueakSSL", &script).output().unwrap();
-        assert_eq!(output.stdout, b"-5\n-5\n");
-        let log = String::from_utf8(output.stderr).unwrap();
-        assert_eq!(log.matches(&format!("{file:?}: {fault}")).count(), 2, "{log}");
-    }
+}
+
+#[test]
+fn a_datagram_socket_answers_its_last_sender() {
+    let script = "| server port | server := Socket new family: 0 type: 1. port := server listen.
+        2 timesRepeat: [| client | client := Socket new family: 0 type: 1.
+            nil socketConnectToPort: client handle with: #[127 0 0 1] with: port. client write: 'ping'.
+            server read say. ((nil socketRemotePort: server handle) = (nil socketLocalPort: client handle)) say.
+            server write: 'pong'. client read say]";
+    expect(script, &["'ping'", "true", "'pong'", "'ping'", "true", "'pong'"]);
+}
+
+#[test]
+fn datagram_sockets_share_a_port() {
+    let script = "| port second | port := (Socket new family: 0 type: 1) listen. second := Socket new family: 0 type: 1.
+        nil socketBindToPort: second handle with: #[127 0 0 1] with: port. ((nil socketLocalPort: second handle) = port) say";
+    expect(script, &["true"]);
+}
+
+#[test]
+fn a_refused_datagram_costs_only_itself() {
+    // A socket that is connected elsewhere keeps its port, and refuses everyone else's datagrams.
+    let script = "| client server port | client := Socket new family: 0 type: 1. server := Socket new family: 0 type: 1.
+        port := server listen. nil socketConnectToPort: server handle with: #[127 0 0 1] with: port.
+        nil socketConnectToPort: client handle with: #[127 0 0 1] with: port. client write: 'lost'.
+        nil socketConnectToPort: server handle with: #[127 0 0 1] with: (nil socketLocalPort: client handle).
+        (nil socketSendDataBufCount: client handle with: 'next' with: 1 with: 4) say.
+        server read say. client status say. ((nil socketError: client handle) > 0) say";
+    expect(script, &["4", "'next'", "2", "true"]);
+}
+
+#[test]
+fn unix_domain_sockets_listen_connect_and_have_names() {
+    let script = "| address listener client name |
+        nil resolverGetAddressInfo: '' with: 'socket' with: 0 with: 1 with: 1 with: 0. nil resolverGetAddressInfoFamily say.
+        address := ByteArray new: nil resolverGetAddressInfoSize. nil resolverGetAddressInfoResult: address.
+        listener := Socket new family: 1 type: 0. client := Socket new family: 1 type: 0.
+        nil socketBindTo: listener handle with: address; socketListenWithBacklog: listener handle with: 4.
+        nil socketConnectTo: client handle with: address. client settle; write: 'hello'. listener nextCaller read say.
+        address := ByteArray new: (nil socketRemoteAddressSize: client handle).
+        nil socketRemoteAddressResult: client handle with: address; resolverGetNameInfo: address with: 0.
+        name := String new: nil resolverGetNameInfoServiceSize. nil resolverGetNameInfoServiceResult: name. name say.
+        listener nextCaller echo";
+    let folder = Folder::new();
+    let server = start(&folder, script);
+    server.expect(&["1", "'hello'", "'socket'"]);
+    let mut client = std::os::unix::net::UnixStream::connect(folder.path().join("socket")).unwrap();
+    client.write_all(b"echo").and_then(|()| client.shutdown(Shutdown::Write)).unwrap();
+    assert_eq!(std::io::read_to_string(client).unwrap(), "echo");
 }
