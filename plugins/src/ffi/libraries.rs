@@ -1,11 +1,13 @@
 //! Finding shared libraries and their symbols. A library stays loaded for as long as the VM lives.
 #![allow(unsafe_code)]
 
+use std::env;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
-use std::ffi::c_void;
+use std::ffi::{OsString, c_void};
 use std::path::{Path, PathBuf};
 
-use libloading::os::unix::Library;
+use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
+use log::Level;
 use rustc_hash::FxHashMap;
 use simoun_vm::plugin::Vm;
 
@@ -23,17 +25,31 @@ pub fn load<'vm>(vm: &'vm mut Vm, name: &Path) -> Outcome<&'vm Library> {
     Ok(&vm.state::<Libraries>().0[name])
 }
 
-/// Looks beside the image, then wherever the system does, for `name`, `name.so` and `libname.so`.
+/// Looks for `name`, `name.so`, `libname` and `libname.so`: in the folder for plugins, beside the image,
+/// in the working directory, along the path for plugins, and then wherever the system does.
 fn open(name: &Path, image: &Path) -> Outcome<Library> {
-    let stem = name.display();
-    let files =
-        [name.into(), format!("{stem}{DLL_SUFFIX}").into(), format!("{DLL_PREFIX}{stem}{DLL_SUFFIX}").into()];
-    let beside_image = files.clone().map(|file: PathBuf| image.with_file_name(file));
-    let attempt = |path: &PathBuf| {
+    let spellings = [("", ""), ("", DLL_SUFFIX), (DLL_PREFIX, ""), (DLL_PREFIX, DLL_SUFFIX)];
+    let files = spellings.map(|(prefix, suffix)| {
+        PathBuf::from(OsString::from_iter([prefix.as_ref(), name.as_os_str(), suffix.as_ref()]))
+    });
+    let listed = |variable| env::var_os(variable).iter().flat_map(env::split_paths).collect::<Vec<_>>();
+    let local = vec![image.with_file_name("."), ".".into()];
+    let folders = [listed("SQUEAK_PLUGINS"), local, listed("SQUEAK_PLUGIN_PATH")].into_iter().flatten();
+    let nearby = folders.flat_map(|folder| files.clone().map(|file| folder.join(file)));
+    let mut faults = Vec::new();
+    for path in nearby.filter(|path| path.is_file()).chain(files.clone()) {
+        // Binding now turns a missing symbol into an error here, where later it would end the VM. Binding
+        // globally lets a library use those that the image loaded before it.
         // SAFETY: the image asked for this library, and so for its initialisers to run.
-        unsafe { Library::new(path) }.inspect_err(|error| log::info!("FFI: {error}")).ok()
-    };
-    beside_image.iter().chain(&files).find_map(attempt).ok_or(Problem::ModuleNotFound)
+        match unsafe { Library::open(Some(&path), RTLD_NOW | RTLD_GLOBAL) } {
+            Ok(library) => return Ok(library),
+            Err(error) => faults.push((path, error)),
+        }
+    }
+    for (path, error) in faults {
+        log::log!(if path.is_file() { Level::Warn } else { Level::Info }, "FFI: {error}");
+    }
+    Err(Problem::ModuleNotFound)
 }
 
 pub fn symbol(vm: &mut Vm, library: &Path, name: &[u8]) -> Outcome<usize> {
