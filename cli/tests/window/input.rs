@@ -3,7 +3,8 @@
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    ClientMessageEvent, ConnectionExt, EventMask, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent,
+    ClientMessageEvent, ConnectionExt, EventMask, InputFocus, PropMode, SELECTION_NOTIFY_EVENT,
+    SelectionNotifyEvent,
 };
 use x11rb::wrapper::ConnectionExt as _;
 
@@ -19,8 +20,40 @@ fn keys_arrive_with_their_codes_and_modifiers() {
     desktop.folder.run(&format!("setxkbmap -display {} de", desktop.display));
     desktop.act("key dead_circumflex e odiaeresis");
     image.expect(&["#(144 0 234)", "#(154 0 246)"]);
-    desktop.act("mousemove 9 9 click 5");
-    image.expect(&["#(31 2 31)"]);
+    desktop.folder.run(&format!("setxkbmap -display {} ru", desktop.display));
+    // By their key codes: Control, Alt and Shift, and the keys in the places of C and D.
+    desktop.act("key 54 37+54 64+40 37+50+54");
+    image.expect(&["#(63 0 1089)", "#(3 2 99)", "#(100 8 100)", "#(3 3 67)"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_notch_of_the_wheel_is_one_arrow_with_every_modifier() {
+    let desktop = Desktop::start();
+    let image = desktop.run("[| key | key := nil awaitKey. {key at: 3. key at: 5} say] repeat");
+    desktop.act("key a");
+    image.expect(&["#(97 0)"]);
+    desktop.act("mousemove 9 9 click 4 click 4 click 5 click 6 click 7 key ctrl+Up");
+    image.expect(&["#(30 15)", "#(30 15)", "#(31 15)", "#(28 15)", "#(29 15)", "#(30 2)"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn modifiers_function_keys_and_the_focus_give_events() {
+    let desktop = Desktop::start();
+    let image = desktop.run(
+        "nil awaitKey; awaitEvent. [| event | event := nil awaitEvent.
+        event first = 2 ifTrue: [(event copyFrom: 3 to: 6) say]. event first = 5 ifTrue: [(event at: 3) say]] repeat",
+    );
+    desktop.act("key a 50 105 F5");
+    image.expect(&["#(255 1 1 0)", "#(255 2 0 0)", "#(250 1 2 0)", "#(250 2 0 0)"]);
+    image.expect(&["#(16 1 0 63240)", "#(16 2 0 63240)"]);
+    let (server, _) = x11rb::connect(Some(&desktop.display)).unwrap();
+    let window = server.get_input_focus().unwrap().reply().unwrap().focus;
+    for (focus, action) in [(x11rb::NONE, "7"), (window, "4")] {
+        server.set_input_focus(InputFocus::NONE, focus, x11rb::CURRENT_TIME).unwrap().check().unwrap();
+        image.expect(&[action]);
+    }
 }
 
 #[test]

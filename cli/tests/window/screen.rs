@@ -76,7 +76,7 @@ fn the_window_fills_the_screen_and_asks_the_image_before_it_closes() {
     let image = desktop.run(
         "| size event | size := nil screenSize.
         nil awaitKey; fullScreen: true; awaitSize: 1200 @ 800; fullScreen: false; awaitSize: size. #restored say.
-        [(event := nil awaitEvent) first = 5] whileFalse. (event at: 3) say",
+        [(event := nil awaitEvent) first = 5 and: [(event at: 3) = 2]] whileFalse. (event at: 3) say",
     );
     desktop.act("key a");
     image.expect(&["#restored"]);

@@ -9,14 +9,16 @@ use simoun_image::layout::Special;
 use simoun_vm::{Request, Vm};
 use winit::application::ApplicationHandler;
 use winit::dpi::{PhysicalPosition, PhysicalSize};
-use winit::event::{KeyEvent, MouseScrollDelta, WindowEvent};
+use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, DeviceEvents, EventLoop};
+use winit::keyboard::ModifiersState;
 use winit::platform::wayland::{ActiveEventLoopExtWayland, WindowAttributesExtWayland};
 use winit::window::{CustomCursor, Fullscreen, Window, WindowId};
 
 use super::clipboard::Clipboard;
 use super::input::Press;
 use super::presenter::{self, Presenter};
+use super::wheel::Wheel;
 use super::{Command, LARGEST_SIDE, Link, Opened, Outcome, Shared, WindowError, keys, lock};
 use crate::display::Cursor;
 
@@ -33,8 +35,8 @@ impl Desktop {
     /// Connects to the window system. Only the main thread may.
     pub fn connect() -> Result<Desktop, WindowError> {
         let events = EventLoop::with_user_event().build().map_err(WindowError::because)?;
-        // Otherwise every movement of the mouse, anywhere, would wake this thread.
-        events.listen_device_events(DeviceEvents::Never);
+        // The wheel needs these. Without the focus too, any movement of the mouse would wake this thread.
+        events.listen_device_events(DeviceEvents::WhenFocused);
         Ok(Desktop(events))
     }
 
@@ -113,6 +115,12 @@ impl ApplicationHandler<Command> for Application {
         }
     }
 
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        if let (Some(view), DeviceEvent::Button { button, state }) = (&mut self.view, event) {
+            view.wheel.note_button(button, state.is_pressed());
+        }
+    }
+
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
         let Some(view) = &mut self.view else { return };
         if !view.dropped_files.is_empty() {
@@ -141,6 +149,8 @@ struct View {
     next_frame: Instant,
     /// The files of one drop arrive one by one.
     dropped_files: Vec<PathBuf>,
+    held: ModifiersState,
+    wheel: Wheel,
 }
 
 impl View {
@@ -167,6 +177,8 @@ impl View {
             is_stale: true,
             next_frame,
             dropped_files: Vec::new(),
+            held: ModifiersState::empty(),
+            wheel: Wheel::default(),
         })
     }
 
@@ -215,8 +227,17 @@ impl View {
             }
             WindowEvent::CloseRequested => input().request_close(),
             WindowEvent::DroppedFile(path) => self.dropped_files.push(path),
-            WindowEvent::ModifiersChanged(held) => input().set_modifiers(keys::modifier_bits(held.state())),
-            WindowEvent::KeyboardInput { event, is_synthetic: false, .. } => self.type_key(&event),
+            WindowEvent::Focused(has_focus) => input().set_focus(has_focus),
+            WindowEvent::ModifiersChanged(held) => {
+                self.held = held.state();
+                input().set_modifiers(keys::modifier_bits(self.held));
+            }
+            // Keys that are down when the focus comes were typed elsewhere. When it goes, they are let go.
+            WindowEvent::KeyboardInput { event, is_synthetic, .. }
+                if !(is_synthetic && event.state.is_pressed()) =>
+            {
+                self.type_key(&event);
+            }
             WindowEvent::CursorMoved { position, .. } => {
                 input().move_mouse(position.x as i32, position.y as i32)
             }
@@ -224,7 +245,9 @@ impl View {
                 input().set_buttons(keys::button_bit(button), state.is_pressed());
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(x, y), .. } => {
-                input().turn_wheel((-x).into(), y.into());
+                if !self.wheel.is_echo(self.window.has_focus()) {
+                    input().turn_wheel((-x).into(), y.into());
+                }
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(by), .. } => {
                 input().turn_wheel(-by.x / PIXELS_IN_A_NOTCH, by.y / PIXELS_IN_A_NOTCH);
@@ -235,8 +258,16 @@ impl View {
 
     fn type_key(&self, event: &KeyEvent) {
         let mut input = lock(&self.shared.input);
+        if let Some(key) = keys::silent_key(event) {
+            // The news that a modifier has changed comes after its key's own event.
+            let (press, held) = match event.state.is_pressed() {
+                true => (Press::Down, self.held | key.modifier),
+                false => (Press::Up, self.held - key.modifier),
+            };
+            return input.record_silent_key(&key, press, keys::modifier_bits(held));
+        }
         let modifiers = input.modifiers();
-        for character in keys::characters(event) {
+        for character in keys::characters(event, modifiers) {
             if !event.state.is_pressed() {
                 input.record_key(character, Press::Up, modifiers);
             } else if input.is_interrupt(character) {

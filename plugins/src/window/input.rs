@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use simoun_vm::clock::Moment;
 use simoun_vm::{Request, Signaller};
 
-use super::keys::{self, COMMAND, CONTROL};
+use super::keys::{self, COMMAND, EVERY_MODIFIER, SilentKey};
 use crate::display::Event;
 
 #[derive(Clone, Copy)]
@@ -27,6 +27,8 @@ pub enum Press {
 
 const DROPPED: i64 = 4;
 const CLOSE_REQUESTED: i64 = 2;
+const ACTIVATED: i64 = 4;
+const DEACTIVATED: i64 = 7;
 const MAIN_WINDOW: i64 = 1;
 const WHEEL_NOTCH: f64 = 120.0;
 
@@ -49,8 +51,9 @@ pub struct Input {
     unseen_buttons: u32,
     modifiers: u32,
     last_was_movement: bool,
-    /// Turning of the wheel that has not yet come to a notch.
+    /// Turning of the wheel that has not yet come to a notch, and whether it was sideways.
     notches: f64,
+    is_sideways: bool,
     reads_events: bool,
     wants_wheel: bool,
 }
@@ -71,6 +74,7 @@ impl Input {
             modifiers: 0,
             last_was_movement: false,
             notches: 0.0,
+            is_sideways: false,
             reads_events: false,
             wants_wheel: false,
         }
@@ -118,11 +122,21 @@ impl Input {
             let [x, y] = [x, y].map(|notches| (notches * WHEEL_NOTCH) as i64);
             return self.record(Kind::Wheel, [x, y, self.buttons.into(), self.modifiers.into(), 0]);
         }
-        self.notches += y;
-        let arrow = if self.notches > 0.0 { keys::UP } else { keys::DOWN };
+        // Fingers on a touchpad drift across the way that they mean to go, which must not add up.
+        let is_sideways = x.abs() > y.abs();
+        if std::mem::replace(&mut self.is_sideways, is_sideways) != is_sideways {
+            self.notches = 0.0;
+        }
+        self.notches += if is_sideways { x } else { y };
+        let arrow = match (is_sideways, self.notches > 0.0) {
+            (true, true) => keys::RIGHT,
+            (true, false) => keys::LEFT,
+            (false, true) => keys::UP,
+            (false, false) => keys::DOWN,
+        };
         for _ in 0..self.notches.abs() as u8 {
             for press in [Press::Down, Press::Character, Press::Up] {
-                self.record_key(arrow, press, CONTROL);
+                self.record_key(arrow, press, EVERY_MODIFIER);
             }
         }
         self.notches = self.notches.fract();
@@ -142,6 +156,14 @@ impl Input {
             enqueue(&mut self.keystrokes, modifiers << 8 | code);
         }
         self.record(Kind::Keyboard, [code.into(), press as i64, modifiers.into(), character as i64, 0]);
+    }
+
+    pub fn record_silent_key(&mut self, key: &SilentKey, press: Press, modifiers: u32) {
+        self.record(Kind::Keyboard, [key.code.into(), press as i64, modifiers.into(), key.unicode.into(), 0]);
+    }
+
+    pub fn set_focus(&mut self, has_focus: bool) {
+        self.record(Kind::Window, [if has_focus { ACTIVATED } else { DEACTIVATED }, 0, 0, 0, 0]);
     }
 
     pub fn drop_files(&mut self, files: Vec<PathBuf>) {

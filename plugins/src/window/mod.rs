@@ -9,6 +9,7 @@ mod frame;
 mod input;
 mod keys;
 mod presenter;
+mod wheel;
 
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
