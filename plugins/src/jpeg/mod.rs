@@ -1,16 +1,15 @@
 //! JPEGReadWriter2Plugin. The image allocates structures for the codec, of whatever size it is told.
 //! Only the decompressor's is used, to hold the picture's width, height and number of components.
 
+mod decoding;
+
 use std::borrow::Cow;
 
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
-use zune_jpeg::JpegDecoder;
-use zune_jpeg::zune_core::bytestream::ZCursor;
-use zune_jpeg::zune_core::colorspace::ColorSpace;
-use zune_jpeg::zune_core::options::DecoderOptions;
 
+use self::decoding::{Header, Picture};
 use crate::bitblt::Form;
 use crate::bitblt::color_map::widen_16;
 use crate::objects::{bytes, elements_mut, exactly, overwrite, require};
@@ -33,8 +32,6 @@ pub const PLUGIN: Plugin = Plugin {
     numbered: &[],
 };
 
-type Header = [u16; 3];
-
 const DEFAULT_QUALITY: u8 = 75;
 const ORDERED_DITHER: [[u32; 4]; 4] = [[14, 6, 12, 4], [1, 9, 3, 11], [13, 5, 15, 7], [2, 10, 0, 8]];
 
@@ -47,17 +44,9 @@ fn header_field<const INDEX: usize>(vm: &mut Vm, _: Oop, structure: Oop) -> Answ
     Ok(header[INDEX])
 }
 
-/// A decoder that refuses pictures beyond this size.
-fn decoder(file: &[u8], width: usize, height: usize) -> JpegDecoder<ZCursor<&[u8]>> {
-    let options = DecoderOptions::default().set_max_width(width).set_max_height(height);
-    JpegDecoder::new_with_options(ZCursor::new(file), options.jpeg_set_out_colorspace(ColorSpace::RGB))
-}
-
 /// What is not a JPEG file has a width and a height of zero, which is how the image finds out.
 fn read_header(vm: &mut Vm, _: Oop, structure: Oop, file: Oop, _errors: Oop) -> Answer<()> {
-    let mut decoder = decoder(bytes(&vm.heap, file)?, u16::MAX.into(), u16::MAX.into());
-    let info = decoder.decode_headers().ok().and_then(|()| decoder.info());
-    let header: Header = info.map_or([0; 3], |info| [info.width, info.height, info.components.into()]);
+    let header = decoding::header(bytes(&vm.heap, file)?).unwrap_or_default();
     overwrite(&mut vm.heap, structure, bytemuck::bytes_of(&header))
 }
 
@@ -76,12 +65,11 @@ fn read_image(
     _errors: Oop,
 ) -> Answer<()> {
     let Form { layout, bits, .. } = picture(vm, form)?;
-    let mut decoder = decoder(bytes(&vm.heap, file)?, layout.width, layout.height);
-    let samples = decoder
-        .decode()
-        .inspect_err(|error| log::debug!("bad JPEG file: {error}"))
-        .or(Err(Failure::BadArgument))?;
-    let (width, height) = decoder.dimensions().ok_or(Failure::BadArgument)?;
+    let Picture { width, height, samples } =
+        decoding::decode(bytes(&vm.heap, file)?, layout.width, layout.height)
+            // Images take no notice when this primitive fails, and show a black picture.
+            .inspect_err(|error| log::warn!("cannot decode a JPEG file: {error}"))
+            .or(Err(Failure::BadArgument))?;
     let colors = samples.as_chunks::<3>().0;
     require(
         width > 0 && width <= layout.width && height <= layout.height && colors.len() == width * height,
