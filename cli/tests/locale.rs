@@ -4,8 +4,9 @@ mod host;
 
 use host::{Folder, Running};
 
-const CONVENTIONS: &str = "{nil language. nil country. nil decimalSymbol. nil digitGroupingSymbol.
-    nil currencySymbol. nil currencyNotation. nil shortDateFormat. nil timeFormat} say!";
+const CONVENTIONS: &str = "({nil language. nil country. nil decimalSymbol. nil digitGroupingSymbol.
+    nil currencySymbol. nil currencyNotation. nil shortDateFormat. nil timeFormat}
+    collect: [:each | each class == String ifTrue: [String fromUtf8Bytes: each] ifFalse: [each]]) say!";
 
 fn expect_conventions(folder: &Folder, locale: &str, expected: &str) {
     let mut command = folder.script(&["--headless"], "LocalePlugin", CONVENTIONS);

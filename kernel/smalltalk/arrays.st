@@ -86,7 +86,7 @@ asByteArray
 	^self!
 
 asString
-	^(String new: self size) replaceFrom: 1 to: self size with: self startingAt: 1! !
+	^Utf8 decode: self! !
 
 !ByteArray methodsFor: 'comparing'!
 hash

@@ -195,6 +195,27 @@ Error subclass: #SyntaxError
 reportOn: aStream
 	aStream nextPutAll: self description; newLine! !
 
+Error subclass: #UndefinedVariable
+	instanceVariableNames: ''
+	classVariableNames: 'Assigned' poolDictionaries: '' category: 'Exceptions'!
+
+!UndefinedVariable class methodsFor: 'signalling'!
+read: name at: place
+	"The variable holds nil. That is its value if it has been defined or assigned since the code was compiled."
+	((Smalltalk undeclared includesKey: name) and: [Assigned isNil or: [(Assigned includes: name) not]]) ifFalse: [^nil].
+	^self signal: place, ': ', name, ' is not defined'!
+
+noteAssigned: name
+	(Assigned ifNil: [Assigned := IdentitySet new]) add: name! !
+
+!UndefinedVariable methodsFor: 'accessing'!
+signalerContext
+	"The one that read the variable, and not the Symbol that it asked."
+	^super signalerContext in: [:context | context selector == #readAt: ifTrue: [context sender] ifFalse: [context]]!
+
+isResumable
+	^true! !
+
 Error subclass: #ArithmeticError
 	instanceVariableNames: ''
 	classVariableNames: '' poolDictionaries: '' category: 'Exceptions'!

@@ -1,7 +1,9 @@
-"Files and the standard streams, as bytes read and written through the FilePlugin."!
+"Files and the standard streams, as UTF-8 text read and written through the FilePlugin. Sizes and
+positions count bytes."!
 
+"It may have read ahead: the character peeked, and after that the spare bytes."
 Stream subclass: #FileStream
-	instanceVariableNames: 'name handle peeked'
+	instanceVariableNames: 'name handle peeked spare'
 	classVariableNames: '' poolDictionaries: '' category: 'Streams'!
 
 !FileStream class methodsFor: 'opening'!
@@ -21,8 +23,11 @@ contentsOf: path
 	^[file upToEnd] ensure: [file close]!
 
 deleteFileNamed: path
+	^self primDelete: path asUtf8Bytes!
+
+primDelete: path
 	<primitive: 'primitiveFileDelete' module: 'FilePlugin'>
-	^FileError signal: 'cannot delete ', path!
+	^FileError signal: 'cannot delete ', path asString!
 
 standardStream: aString
 	^self new setName: aString; reopen!
@@ -34,14 +39,14 @@ standardHandles
 !FileStream methodsFor: 'opening'!
 open: path forWriting: aBoolean
 	name := path.
-	handle := self primOpen: path writable: aBoolean!
+	handle := self primOpen: path asUtf8Bytes writable: aBoolean!
 
 setName: aString
 	name := aString!
 
 reopen
 	"For a standard stream."
-	peeked := nil.
+	peeked := spare := nil.
 	handle := self class standardHandles at: (#('stdin' 'stdout' 'stderr') indexOf: name)!
 
 name
@@ -53,7 +58,9 @@ close
 
 !FileStream methodsFor: 'reading'!
 peek
-	^peeked ifNil: [peeked := (self read: 1) at: 1 ifAbsent: []]!
+	^peeked ifNil: [
+		self nextByte ifNotNil: [:byte |
+			peeked := byte < 128 ifTrue: [Character value: byte] ifFalse: [self characterFrom: byte]]]!
 
 next
 	| character |
@@ -65,26 +72,50 @@ atEnd
 	^self peek isNil!
 
 upToEnd
-	^String streamContents: [:result |
-		[self atEnd] whileFalse: [result nextPut: self next; nextPutAll: (self read: 65536)]]!
+	^(ByteArray streamContents: [:bytes |
+		bytes nextPutAll: self readAhead.
+		peeked := spare := nil.
+		[(bytes nextPutAll: (self read: 65536)) isEmpty] whileFalse]) asString!
 
 collectionSpecies
-	^String!
+	^String! !
+
+!FileStream methodsFor: 'private'!
+readAhead
+	^(peeked ifNil: [#[]] ifNotNil: [peeked asUtf8Bytes]), (spare ifNil: [#[]])!
+
+nextByte
+	| byte |
+	spare ifNil: [^(self read: 1) at: 1 ifAbsent: []].
+	byte := spare first.
+	spare := spare size > 1 ifTrue: [spare allButFirst].
+	^byte!
+
+characterFrom: lead
+	| bytes byte character |
+	bytes := ByteArray with: lead.
+	[bytes size < (Utf8 sizeFrom: lead) and: [(byte := self nextByte) notNil]] whileTrue: [bytes := bytes copyWith: byte].
+	character := Utf8 characterIn: bytes at: 1.
+	spare := (bytes allButFirst: (Utf8 sizeOf: character value)), (spare ifNil: [#[]]).
+	spare isEmpty ifTrue: [spare := nil].
+	^character!
 
 read: count
 	| buffer |
-	buffer := String new: count.
+	buffer := ByteArray new: count.
 	^buffer first: (self primRead: handle into: buffer startingAt: 1 count: count)! !
 
 !FileStream methodsFor: 'writing'!
 nextPut: aCharacter
-	self nextPutAll: (String with: aCharacter).
+	self nextPutAll: (aCharacter isInteger ifTrue: [ByteArray with: aCharacter] ifFalse: [aCharacter asUtf8Bytes]).
 	^aCharacter!
 
 nextPutAll: aCollection
-	aCollection class isBytes ifFalse: [^super nextPutAll: aCollection].
-	peeked ifNotNil: [self position: self position].
-	aCollection isEmpty ifFalse: [self primWrite: handle from: aCollection startingAt: 1 count: aCollection size].
+	| bytes |
+	bytes := aCollection isString ifTrue: [aCollection asUtf8Bytes] ifFalse: [aCollection].
+	bytes class isBytes ifFalse: [^super nextPutAll: aCollection].
+	(peeked notNil or: [spare notNil]) ifTrue: [self position: self position].
+	bytes isEmpty ifFalse: [self primWrite: handle from: bytes startingAt: 1 count: bytes size].
 	^aCollection!
 
 print: anObject
@@ -101,10 +132,10 @@ size
 	^self primSize: handle!
 
 position
-	^(self primGetPosition: handle) - (peeked ifNil: [0] ifNotNil: [1])!
+	^(self primGetPosition: handle) - self readAhead size!
 
 position: anInteger
-	peeked := nil.
+	peeked := spare := nil.
 	self primSetPosition: handle to: anInteger!
 
 reset

@@ -1,130 +1,5 @@
-"Characters, strings and symbols. A String holds bytes, so text beyond ASCII passes through as UTF-8."!
-
-Magnitude immediateSubclass: #Character
-	instanceVariableNames: ''
-	classVariableNames: '' poolDictionaries: '' category: 'Text'!
-
-!Character class methodsFor: 'instance creation'!
-value: code
-	<primitive: 170>
-	^self error: 'there is no character ', code printString!
-
-numericValue: code
-	^self value: code!
-
-codePoint: code
-	^self value: code!
-
-digitValue: digit
-	^'0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ' at: digit + 1!
-
-space
-	^self value: 32!
-
-tab
-	^self value: 9!
-
-lf
-	^self value: 10!
-
-cr
-	^self value: 13!
-
-newLineCharacter
-	^self lf! !
-
-!Character methodsFor: 'accessing'!
-value
-	<primitive: 171>
-	^self primitiveFailed!
-
-asInteger
-	^self value!
-
-asciiValue
-	^self value!
-
-numericValue
-	^self value!
-
-codePoint
-	^self value!
-
-digitValue
-	"Answer -1 for what is no digit in any base."
-	self isDigit ifTrue: [^self value - $0 value].
-	^self isUppercase ifTrue: [self value - $A value + 10] ifFalse: [-1]! !
-
-!Character methodsFor: 'comparing'!
-< aCharacter
-	^self value < aCharacter value!
-
-hash
-	^self value!
-
-identityHash
-	^self value! !
-
-!Character methodsFor: 'testing'!
-isCharacter
-	^true!
-
-isDigit
-	^self value between: 48 and: 57!
-
-isUppercase
-	^self value between: 65 and: 90!
-
-isLowercase
-	^self value between: 97 and: 122!
-
-isLetter
-	^self isLowercase or: [self isUppercase]!
-
-isAlphaNumeric
-	^self isLetter or: [self isDigit]!
-
-isSeparator
-	^self value = 32 or: [self value between: 9 and: 13]!
-
-isVowel
-	^'aeiouAEIOU' includes: self! !
-
-!Character methodsFor: 'converting'!
-asUppercase
-	^self isLowercase ifTrue: [Character value: self value - 32] ifFalse: [self]!
-
-asLowercase
-	^self isUppercase ifTrue: [Character value: self value + 32] ifFalse: [self]!
-
-asCharacter
-	^self!
-
-asString
-	^self value < 256 ifTrue: [String with: self] ifFalse: [self asUtf8]!
-
-asSymbol
-	^self asString asSymbol!
-
-asUtf8
-	| count |
-	self value < 128 ifTrue: [^String with: self].
-	count := self value highBit - 2 // 5.
-	^String withAll: ((count to: 0 by: -1) collect: [:index |
-		Character value: (index = count
-			ifTrue: [(16rFF80 >> count bitAnd: 255) + (self value >> (6 * index))]
-			ifFalse: [128 + (self value >> (6 * index) bitAnd: 63)])])!
-
-to: last
-	^(self value to: last value) collect: [:code | Character value: code]!
-
-shallowCopy! !
-
-!Character methodsFor: 'printing'!
-printOn: aStream
-	(self value < 32 or: [self value = 127])
-		ifTrue: [aStream nextPutAll: '(Character value: '; print: self value; nextPut: $)]
-		ifFalse: [aStream nextPut: $$; nextPutAll: self asUtf8]! !
+"Strings and symbols. A String has a byte for each character, and becomes a WideString when it is given
+one beyond Latin-1."!
 
 ArrayedCollection variableByteSubclass: #String
 	instanceVariableNames: ''
@@ -135,7 +10,10 @@ new: size
 	^self basicNew: size!
 
 newLineString
-	^self with: Character lf! !
+	^self with: Character lf!
+
+fromUtf8Bytes: bytes
+	^Utf8 decode: bytes! !
 
 !String class methodsFor: 'hashing'!
 hashBytes: bytes startingWith: initial
@@ -149,7 +27,10 @@ at: index
 
 at: index put: aCharacter
 	<primitive: 64>
-	^self errorStoring: aCharacter at: index!
+	(self class == String and: [aCharacter isCharacter and: [aCharacter value > 255 and: [self isReadOnlyObject not]]])
+		ifFalse: [^self errorStoring: aCharacter at: index].
+	self becomeForward: (WideString withAll: self).
+	^self at: index put: aCharacter!
 
 byteAt: index
 	^self basicAt: index!
@@ -164,7 +45,7 @@ numArgs
 
 !String methodsFor: 'comparing'!
 compareWith: aString
-	"A number that is negative, zero or positive, by the first bytes that differ."
+	"A number that is negative, zero or positive, by the first characters that differ."
 	<primitive: 158>
 	1 to: (self size min: aString size) do: [:index |
 		(self at: index) == (aString at: index) ifFalse: [^(self basicAt: index) - (aString basicAt: index)]].
@@ -249,7 +130,14 @@ asInteger
 	^self asNumber truncated!
 
 asByteArray
-	^(ByteArray new: self size) replaceFrom: 1 to: self size with: self startingAt: 1!
+	^self asUtf8Bytes!
+
+asUtf8Bytes
+	^Utf8 encode: self!
+
+asUtf8
+	"A String with a character for each byte, as a primitive takes text."
+	^String withAll: (self asUtf8Bytes asArray collect: [:byte | Character value: byte])!
 
 asUppercase
 	^self collect: [:each | each asUppercase]!
@@ -274,7 +162,7 @@ withUnixLineEndings
 		copyReplaceAll: Character cr asString with: String newLineString!
 
 withoutByteOrderMark
-	^(self beginsWith: #[16rEF 16rBB 16rBF] asString) ifTrue: [self allButFirst: 3] ifFalse: [self]!
+	^(self notEmpty and: [self first value = 16rFEFF]) ifTrue: [self allButFirst] ifFalse: [self]!
 
 padded: side to: size with: aCharacter
 	| padding |
@@ -288,6 +176,15 @@ printOn: aStream
 		each == $' ifTrue: [aStream nextPut: each].
 		aStream nextPut: each].
 	aStream nextPut: $'! !
+
+"It has a word for each character. Its copies start as Strings, and widen if they must."
+String variableWordSubclass: #WideString
+	instanceVariableNames: ''
+	classVariableNames: '' poolDictionaries: '' category: 'Text'!
+
+!WideString methodsFor: 'converting'!
+species
+	^String! !
 
 "There is one for each spelling, and it is never collected."
 String variableByteSubclass: #Symbol
@@ -305,13 +202,15 @@ critical: aBlock
 intern: aString
 	^self critical: [
 		(Smalltalk symbolTable like: aString)
-			ifNil: [Smalltalk symbolTable add: ((self basicNew: aString size) setBytes: aString)]]!
+			ifNil: [| class |
+				class := (aString allSatisfy: [:each | each value < 256]) ifTrue: [Symbol] ifFalse: [WideSymbol].
+				Smalltalk symbolTable add: ((class basicNew: aString size) setCharacters: aString)]]!
 
 new: size
 	^self shouldNotImplement! !
 
 !Symbol methodsFor: 'accessing'!
-setBytes: aString
+setCharacters: aString
 	1 to: self size do: [:index | self basicAt: index put: (aString basicAt: index)]!
 
 at: index put: aCharacter
@@ -343,6 +242,14 @@ cull: receiver
 value: receiver value: argument
 	^receiver perform: self with: argument! !
 
+!Symbol methodsFor: 'sent by code that names an undefined variable'!
+readAt: place
+	^UndefinedVariable read: self at: place!
+
+wasAssignedNil
+	UndefinedVariable noteAssigned: self.
+	^nil! !
+
 !Symbol methodsFor: 'converting'!
 species
 	^String!
@@ -365,3 +272,7 @@ needsQuotes
 	^(self first isLetter
 		ifTrue: [self allSatisfy: [:each | each isAlphaNumeric or: [':_' includes: each]]]
 		ifFalse: [self allSatisfy: [:each | '+-*/\<>=~@%&?,|' includes: each]]) not! !
+
+Symbol variableWordSubclass: #WideSymbol
+	instanceVariableNames: ''
+	classVariableNames: '' poolDictionaries: '' category: 'Text'!

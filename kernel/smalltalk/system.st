@@ -80,6 +80,9 @@ arguments
 	[(self getSystemAttribute: all size + 2) ifNil: [^all asArray] ifNotNil: [:each | all add: each]] repeat!
 
 getSystemAttribute: index
+	^(self primitiveAttribute: index) ifNotNil: [:bytes | Utf8 decode: bytes]!
+
+primitiveAttribute: index
 	<primitive: 149>
 	^nil! !
 
@@ -127,10 +130,16 @@ snapshotPrimitive
 	^self error: 'the image could not be saved'!
 
 imageName
+	^Utf8 decode: self primitiveImageName!
+
+imageName: path
+	self primitiveImageName: path asUtf8Bytes!
+
+primitiveImageName
 	<primitive: 121>
 	^self primitiveFailed!
 
-imageName: path
+primitiveImageName: path
 	<primitive: 121>
 	^self primitiveFailed! !
 

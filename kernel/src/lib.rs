@@ -17,6 +17,7 @@ pub mod compiler;
 mod layout;
 mod linker;
 mod tables;
+mod text;
 
 use simoun_image::{Heap, Oop};
 
@@ -30,12 +31,14 @@ use linker::Linker;
 ///
 /// It allocates and never collects. It may add to the symbol table and to `Smalltalk undeclared`.
 pub fn primitive_compile(heap: &mut Heap, [source, class, is_do_it, first_line]: [Oop; 4]) -> Option<Oop> {
-    let source = heap.bytes(heap.follow(source))?.to_vec();
     let kind = if heap.boolean_value(is_do_it)? { SourceKind::DoIt } else { SourceKind::Method };
     let (class, first_line) = (heap.follow(class), first_line.as_index()?);
     heap.class_format(class)?;
-    Some(match Linker::for_image(heap)?.compile(&source, kind, class) {
-        Ok(method) => method,
-        Err(error) => heap.new_string(error.starting_on_line(first_line).to_string().as_bytes()),
-    })
+    let mut linker = Linker::for_image(heap)?;
+    let source = linker.utf8_of(source)?;
+    Some(
+        linker
+            .compile(&source, kind, class, first_line)
+            .unwrap_or_else(|error| linker.string(error.to_string())),
+    )
 }

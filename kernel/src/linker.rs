@@ -5,12 +5,13 @@ use rustc_hash::FxHashMap;
 use simoun_image::layout::{Special, association, context};
 use simoun_image::{ClassIndex, Dialect, Format, Heap, MethodHeader, Oop};
 
-use crate::compiler::error::{Checked, complain};
+use crate::compiler::error::{Checked, complain, places};
 use crate::compiler::{
     self, Bytecodes, Code, Constant, FreeVariable, Literal, SourceKind, SyntaxError, Target,
 };
 use crate::layout::{class, class_description, metaclass, system_dictionary};
 use crate::tables::{Table, find_binding, find_symbol};
+use crate::text;
 
 /// The VM pushes this many values of its own to send `aboutToReturn:through:`.
 const RESERVED_SLOTS: usize = 3;
@@ -22,6 +23,16 @@ pub struct Linker<'heap> {
     pub association_class: ClassIndex,
     pub method_class: ClassIndex,
     pub block_class: ClassIndex,
+    /// An image that version 0.1 saved has none. Its strings hold the bytes of UTF-8, and it cannot
+    /// report an undefined name.
+    pub wide_classes: Option<WideClasses>,
+}
+
+/// Their instances have a word for each character, where a String or a Symbol has a byte.
+#[derive(Clone, Copy)]
+pub struct WideClasses {
+    pub string: ClassIndex,
+    pub symbol: ClassIndex,
 }
 
 /// What the literals of a method and of its blocks refer to.
@@ -35,7 +46,8 @@ impl<'heap> Linker<'heap> {
         let smalltalk = heap.special(Special::Smalltalk);
         let symbols = heap.fetch(smalltalk, system_dictionary::SYMBOL_TABLE);
         let mut class_named = |name: &str, kind: Format| {
-            let binding = find_binding(heap, smalltalk, find_symbol(heap, symbols, name.as_bytes())?)?;
+            let name: Vec<u32> = text::decode(name.as_bytes()).collect();
+            let binding = find_binding(heap, smalltalk, find_symbol(heap, symbols, &name)?)?;
             let class = heap.fetch(binding, association::VALUE);
             (heap.class_format(class)?.kind == kind).then(|| heap.register_class(class))?
         };
@@ -44,18 +56,50 @@ impl<'heap> Linker<'heap> {
             association_class: class_named("Association", Format::FIXED)?,
             method_class: class_named("CompiledMethod", Format::METHOD)?,
             block_class: class_named("CompiledBlock", Format::METHOD)?,
+            wide_classes: class_named("WideString", Format::WORDS)
+                .zip(class_named("WideSymbol", Format::WORDS))
+                .map(|(string, symbol)| WideClasses { string, symbol }),
             smalltalk,
             heap,
         })
     }
 
-    pub fn symbol(&mut self, name: impl AsRef<[u8]>) -> Oop {
-        let symbols = self.heap.fetch(self.smalltalk, system_dictionary::SYMBOL_TABLE);
-        find_symbol(self.heap, symbols, name.as_ref()).unwrap_or_else(|| {
-            let symbol = self.heap.new_bytes(self.symbol_class, name.as_ref());
+    pub fn symbol(&mut self, utf8: impl AsRef<[u8]>) -> Oop {
+        let (symbols, name) =
+            (self.heap.fetch(self.smalltalk, system_dictionary::SYMBOL_TABLE), self.decode(utf8));
+        find_symbol(self.heap, symbols, &name).unwrap_or_else(|| {
+            let symbol = self.new_text(&name, self.symbol_class, self.wide_classes.map(|wide| wide.symbol));
             Table::Symbols(symbols).add(self.heap, symbol);
             symbol
         })
+    }
+
+    pub fn string(&mut self, utf8: impl AsRef<[u8]>) -> Oop {
+        self.new_text(&self.decode(utf8), ClassIndex::BYTE_STRING, self.wide_classes.map(|wide| wide.string))
+    }
+
+    fn new_text(&mut self, codes: &[u32], narrow: ClassIndex, wide: Option<ClassIndex>) -> Oop {
+        let Some(wide) = wide.filter(|_| codes.iter().any(|&code| code > 0xFF)) else {
+            return self.heap.new_bytes(narrow, &codes.iter().map(|&code| code as u8).collect::<Vec<_>>());
+        };
+        let object = self.heap.allocate(wide, Format::WORDS, codes.len());
+        self.heap.elements_mut(object).unwrap_or_default().copy_from_slice(codes);
+        object
+    }
+
+    fn decode(&self, utf8: impl AsRef<[u8]>) -> Vec<u32> {
+        match self.wide_classes {
+            Some(_) => text::decode(utf8.as_ref()).collect(),
+            None => utf8.as_ref().iter().copied().map(u32::from).collect(),
+        }
+    }
+
+    pub fn utf8_of(&self, string: Oop) -> Option<Vec<u8>> {
+        let string = self.heap.follow(string);
+        match self.heap.bytes(string) {
+            Some(bytes) if bytes.is_ascii() || self.wide_classes.is_none() => Some(bytes.to_vec()),
+            _ => Some(text::encode(&text::codes(self.heap, string)?)),
+        }
     }
 
     fn association(&mut self, key: Oop, value: Oop) -> Oop {
@@ -74,9 +118,44 @@ impl<'heap> Linker<'heap> {
     }
 
     /// Answers a CompiledMethod for `class`, without installing it.
-    pub fn compile(&mut self, source: &[u8], kind: SourceKind, class: Oop) -> Result<Oop, SyntaxError> {
-        let method = compiler::compile(source, kind, &self.target(class))?;
-        self.link(&method, kind, class).map_err(|complaint| complaint.locate(source))
+    pub fn compile(
+        &mut self,
+        source: &[u8],
+        kind: SourceKind,
+        class: Oop,
+        first_line: usize,
+    ) -> Result<Oop, SyntaxError> {
+        let mut target = self.target(class);
+        let compile = |target: &Target| {
+            compiler::compile(source, kind, target).map_err(|error| error.starting_on_line(first_line))
+        };
+        let mut method = compile(&target)?;
+        // Only compiling tells which names are free, so code that has undefined ones is compiled again.
+        let uses = self.uses_of_undefined(&method, class);
+        if !uses.is_empty() && self.wide_classes.is_some() {
+            target.undefined = places(source, first_line, uses);
+            method = compile(&target)?;
+        }
+        self.link(&method, kind, class)
+            .map_err(|complaint| complaint.locate(source).starting_on_line(first_line))
+    }
+
+    fn uses_of_undefined(&mut self, method: &compiler::Method, class: Oop) -> Vec<usize> {
+        let globals = method.free_variables.iter().filter(|variable| variable.is_capitalised());
+        let undefined = globals.filter(|variable| {
+            let key = self.symbol(&variable.name);
+            self.declared(key, class).is_none()
+        });
+        undefined.flat_map(|variable| variable.uses.iter().copied()).collect()
+    }
+
+    /// The binding of a class variable or a global.
+    fn declared(&self, key: Oop, class: Oop) -> Option<Oop> {
+        let heap = &*self.heap;
+        let this_class = heap.fetch(class, metaclass::THIS_CLASS);
+        let owner = if heap.class_of(this_class) == class { this_class } else { class };
+        let pools = heap.ancestry(owner).map(|each| heap.fetch(each, class::POOL));
+        pools.chain([self.smalltalk]).find_map(|pool| find_binding(heap, pool, key))
     }
 
     fn bytecodes(&self) -> Bytecodes {
@@ -96,7 +175,11 @@ impl<'heap> Linker<'heap> {
         let named = heap.class_format(class).map_or(0, |format| format.named);
         Target {
             bytecodes: self.bytecodes(),
-            instance_variables: names.take(named).map(|&name| heap.text(name).unwrap_or_default()).collect(),
+            instance_variables: names
+                .take(named)
+                .map(|&name| String::from_utf8_lossy(&self.utf8_of(name).unwrap_or_default()).into())
+                .collect(),
+            undefined: FxHashMap::default(),
             is_context: class == heap.class_at(ClassIndex::CONTEXT),
         }
     }
@@ -115,22 +198,18 @@ impl<'heap> Linker<'heap> {
     /// variable that do-its share, if one of them has assigned to it.
     fn resolve(&mut self, variable: &FreeVariable, kind: SourceKind, class: Oop) -> Checked<Oop> {
         let key = self.symbol(&variable.name);
-        let heap = &*self.heap;
-        let this_class = heap.fetch(class, metaclass::THIS_CLASS);
-        let owner = if heap.class_of(this_class) == class { this_class } else { class };
-        let pools = heap.ancestry(owner).map(|each| heap.fetch(each, class::POOL));
-        if let Some(binding) = pools.chain([self.smalltalk]).find_map(|pool| find_binding(heap, pool, key)) {
+        if let Some(binding) = self.declared(key, class) {
             return Ok(binding);
         }
-        let undeclared = heap.fetch(self.smalltalk, system_dictionary::UNDECLARED);
-        let is_global = variable.name.starts_with(char::is_uppercase);
+        let undeclared = self.heap.fetch(self.smalltalk, system_dictionary::UNDECLARED);
+        let is_global = variable.is_capitalised();
         let is_do_it = kind == SourceKind::DoIt;
-        match find_binding(heap, undeclared, key) {
+        match find_binding(self.heap, undeclared, key) {
             Some(binding) if is_global || is_do_it => Ok(binding),
             None if is_global || is_do_it && variable.is_assigned_first => {
                 Ok(self.bind(undeclared, key, self.heap.nil()))
             }
-            _ => complain(variable.position, format!("{} is not declared", variable.name)),
+            _ => complain(variable.uses[0], format!("{} is not declared", variable.name)),
         }
     }
 
@@ -174,7 +253,7 @@ impl<'heap> Linker<'heap> {
             },
             Constant::Float(bits) => self.heap.float(f64::from_bits(*bits)),
             Constant::Character(code) => Oop::character(*code),
-            Constant::String(bytes) => self.heap.new_string(bytes),
+            Constant::String(utf8) => self.string(utf8),
             Constant::Symbol(name) => self.symbol(name),
             Constant::ByteArray(bytes) => self.heap.new_byte_array(bytes),
             Constant::Array(elements) => {

@@ -5,6 +5,7 @@ use simoun_image::primitive::{HASH_MASK, HASH_MULTIPLIER};
 use simoun_image::{ClassIndex, Format, Heap, Oop};
 
 use crate::layout::hashed_collection::{ARRAY, TALLY};
+use crate::text::codes;
 
 #[derive(Clone, Copy)]
 pub enum Table {
@@ -15,9 +16,9 @@ pub enum Table {
 }
 
 /// `String>>hash`.
-fn string_hash(bytes: &[u8]) -> usize {
-    let step = |hash, &byte| ((hash + i64::from(byte)) * HASH_MULTIPLIER) & HASH_MASK;
-    bytes.iter().fold(bytes.len() as i64, step) as usize
+fn string_hash(codes: &[u32]) -> usize {
+    let step = |hash, &code| ((hash + i64::from(code)) * HASH_MULTIPLIER) & HASH_MASK;
+    codes.iter().fold(codes.len() as i64, step) as usize
 }
 
 /// Every index of a table of `size` slots, in the order they are tried for `hash`.
@@ -25,8 +26,10 @@ fn probes(hash: usize, size: usize) -> impl Iterator<Item = usize> {
     (0..size).map(move |step| (hash + step) % size)
 }
 
-pub fn find_symbol(heap: &Heap, set: Oop, name: &[u8]) -> Option<Oop> {
-    Table::Symbols(set).entries_from(heap, string_hash(name)).find(|&entry| heap.bytes(entry) == Some(name))
+pub fn find_symbol(heap: &Heap, set: Oop, name: &[u32]) -> Option<Oop> {
+    Table::Symbols(set)
+        .entries_from(heap, string_hash(name))
+        .find(|&entry| codes(heap, entry).as_deref() == Some(name))
 }
 
 pub fn find_binding(heap: &Heap, dictionary: Oop, key: Oop) -> Option<Oop> {
@@ -75,7 +78,7 @@ impl Table {
 
     fn place(self, heap: &mut Heap, entry: Oop) {
         let hash = match self {
-            Self::Symbols(_) => heap.bytes(entry).map_or(0, string_hash),
+            Self::Symbols(_) => codes(heap, entry).map_or(0, |codes| string_hash(&codes)),
             Self::Bindings(_) => heap.identity_hash(heap.fetch(entry, KEY)).unwrap_or(0) as usize,
         };
         let slots = self.slots(heap);

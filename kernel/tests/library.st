@@ -41,7 +41,7 @@ testLiterals
 	self that: {16rFF. 2r1010. 36rZ. 1e3. -16r10. 16r-10. 2r1.1. 1.5e-2} is: #(255 10 35 1000 -16 -16 1.5 0.015).
 	self that: 123456789012345678901234567890 - 1 prints: '123456789012345678901234567889'.
 	self that: {3-1. 3 - -1. 3--1. 3@-1} prints: '#(2 4 4 3@-1)'.
-	self that: {$é value. 'é' size. $é printString} is: #(233 2 '$é').
+	self that: {$é value. 'é' size. $é printString} is: #(233 1 '$é').
 	self that: {1. 2. 3. 4. 5. 6. 7. 8. 9. {}} is: #(1 2 3 4 5 6 7 8 9 #())!
 
 testConditionals

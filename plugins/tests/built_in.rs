@@ -13,7 +13,7 @@ fn run(script: &str) -> Box<simoun_vm::Vm> {
     fs::write(&image, simoun_kernel::bootstrap(&[]).unwrap()).unwrap();
     support::run(
         &image,
-        &format!("Smalltalk at: #Folder put: {}!\n{script}", support::literal(folder.path())),
+        &format!("Smalltalk at: #Folder put: {} asUtf8!\n{script}", support::literal(folder.path())),
     )
 }
 

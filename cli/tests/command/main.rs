@@ -19,4 +19,5 @@ mod saving;
 mod stopping;
 #[path = "../support/mod.rs"]
 mod support;
+mod text;
 mod usage;

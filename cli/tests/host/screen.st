@@ -11,8 +11,10 @@ nextEventInto: array <primitive: 94> self error: 'no events'!
 polledKey <primitive: 108> self error: 'no keyboard'!
 polledButtons <primitive: 107> self error: 'no buttons'!
 polledPoint <primitive: 90> self error: 'no mouse'!
-clipboard <primitive: 141> self error: 'no clipboard'!
-clipboard: text <primitive: 141> self error: 'no clipboard'!
+clipboardBytes <primitive: 141> self error: 'no clipboard'!
+clipboardBytes: bytes <primitive: 141> self error: 'no clipboard'!
+clipboard ^String fromUtf8Bytes: self clipboardBytes!
+clipboard: text self clipboardBytes: text asUtf8!
 
 awaitSize: size
 	[self screenSize = size] whileFalse: [(Delay forMilliseconds: 20) wait]!

@@ -133,8 +133,8 @@ impl<'a> Classes<'a> {
     /// Fills in everything but the methods, and makes each class a global.
     pub fn define_all(&self, linker: &mut Linker) -> Result<(), BootstrapError> {
         for definition in self.definitions {
-            let class = self.define_behavior(linker.heap, &side(&definition.name, false))?;
-            let meta = self.define_behavior(linker.heap, &side(&definition.name, true))?;
+            let class = self.define_behavior(linker, &side(&definition.name, false))?;
+            let meta = self.define_behavior(linker, &side(&definition.name, true))?;
             linker.heap.store(meta, metaclass::THIS_CLASS, class);
 
             let children =
@@ -160,10 +160,11 @@ impl<'a> Classes<'a> {
         Ok(())
     }
 
-    fn define_behavior(&self, heap: &mut Heap, side: &Side) -> Result<Oop, BootstrapError> {
+    fn define_behavior(&self, linker: &mut Linker, side: &Side) -> Result<Oop, BootstrapError> {
         let Behavior { index, superclass, format, variables } = &self.behaviors[side];
+        let names: Vec<Oop> = variables.iter().map(|name| linker.string(name)).collect();
+        let heap = &mut *linker.heap;
         let object = heap.class_at(*index);
-        let names: Vec<Oop> = variables.iter().map(|name| heap.new_string(name.as_bytes())).collect();
         for (slot, value) in [
             (behavior::SUPERCLASS, superclass.as_ref().map_or(Ok(heap.nil()), |side| self.find(heap, side))?),
             (behavior::METHOD_DICTIONARY, self.method_dictionary(heap, &[])),

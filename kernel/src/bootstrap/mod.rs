@@ -1,5 +1,6 @@
 //! Builds an image from sources in chunk format.
 
+mod characters;
 mod classes;
 mod program;
 mod specials;
@@ -11,7 +12,7 @@ use simoun_image::{Dialect, Heap, NoRoots, Oop};
 
 use crate::compiler::{SourceKind, SyntaxError};
 use crate::layout::{class_description, system_dictionary};
-use crate::linker::Linker;
+use crate::linker::{Linker, WideClasses};
 use crate::tables::Table;
 use classes::Classes;
 use program::Program;
@@ -25,7 +26,8 @@ macro_rules! library {
 const LIBRARY: &[(&str, &str)] = &library!(
     "objects.st" "classes.st" "methods.st" "contexts.st" "exceptions.st" "processes.st"
     "numbers.st" "integers.st" "floats.st" "geometry.st"
-    "collections.st" "arrays.st" "lists.st" "hashed.st" "strings.st" "streams.st" "files.st" "system.st"
+    "collections.st" "arrays.st" "lists.st" "hashed.st" "characters.st" "strings.st" "utf8.st"
+    "streams.st" "files.st" "system.st"
 );
 
 #[derive(Debug, thiserror::Error)]
@@ -84,6 +86,8 @@ pub fn bootstrap_in(format: ImageFormat, extra_sources: &[&str]) -> Result<Vec<u
     let mut linker = linker(&mut heap, &classes);
     specials::make_special_objects(&mut linker, &classes);
     classes.define_all(&mut linker)?;
+    let character_class = linker.heap.class_at(classes.index("Character"));
+    characters::install_tables(&mut linker, character_class);
     install_methods(&mut linker, &classes, &program)?;
     install_do_its(&mut linker, &program)?;
     specials::make_first_process(&mut linker, &classes);
@@ -109,6 +113,10 @@ fn linker<'heap>(heap: &'heap mut Heap, classes: &Classes) -> Linker<'heap> {
         association_class: classes.index("Association"),
         method_class: classes.index("CompiledMethod"),
         block_class: classes.index("CompiledBlock"),
+        wide_classes: Some(WideClasses {
+            string: classes.index("WideString"),
+            symbol: classes.index("WideSymbol"),
+        }),
     }
 }
 
@@ -116,11 +124,10 @@ fn install_methods(linker: &mut Linker, classes: &Classes, program: &Program) ->
     let mut methods: FxHashMap<_, Vec<(Oop, Oop)>> = FxHashMap::default();
     for (side, chunk) in &program.methods {
         let class = classes.find(linker.heap, side)?;
-        let method =
-            linker.compile(chunk.text.as_bytes(), SourceKind::Method, class).map_err(|e| chunk.locate(e))?;
+        let method = chunk.compile(linker, SourceKind::Method, class)?;
         let selector =
             linker.heap.method_selector(method).expect("the linker gives each method its selector");
-        let source = linker.heap.new_string(chunk.text.trim().as_bytes());
+        let source = linker.string(chunk.text.trim());
         linker.bind(linker.heap.fetch(class, class_description::SOURCES), selector, source);
         methods.entry(side).or_default().push((selector, method));
     }
@@ -135,9 +142,7 @@ fn install_do_its(linker: &mut Linker, program: &Program) -> Result<(), Bootstra
     let class = linker.heap.class_of(linker.heap.nil());
     let mut actions = Vec::new();
     for chunk in &program.do_its {
-        actions.push(
-            linker.compile(chunk.text.as_bytes(), SourceKind::DoIt, class).map_err(|e| chunk.locate(e))?,
-        );
+        actions.push(chunk.compile(linker, SourceKind::DoIt, class)?);
     }
     let actions = linker.heap.new_array(&actions);
     linker.heap.store(linker.smalltalk, system_dictionary::START_UP_ACTIONS, actions);

@@ -1,11 +1,12 @@
 //! Sorts files in chunk format into class definitions, methods and do-its, without running any.
 
-use simoun_image::Format;
+use simoun_image::{Format, Oop};
 
 use super::BootstrapError;
 use crate::compiler::error::with_plain_line_ends;
 use crate::compiler::syntax::{Expression, Kind};
 use crate::compiler::{Constant, SourceKind, SyntaxError, parser};
+use crate::linker::Linker;
 
 /// The format of SmallInteger and the other classes whose instances are not in the heap.
 const IMMEDIATE: Format = Format(7);
@@ -20,7 +21,12 @@ pub struct Chunk {
 }
 
 impl Chunk {
-    pub fn locate(&self, error: SyntaxError) -> BootstrapError {
+    pub fn compile(&self, linker: &mut Linker, kind: SourceKind, class: Oop) -> Result<Oop, BootstrapError> {
+        let compiled = linker.compile(self.text.as_bytes(), kind, class, self.first_line);
+        compiled.map_err(|error| BootstrapError::Syntax { file: self.file.clone(), error })
+    }
+
+    fn locate(&self, error: SyntaxError) -> BootstrapError {
         BootstrapError::Syntax { file: self.file.clone(), error: error.starting_on_line(self.first_line) }
     }
 

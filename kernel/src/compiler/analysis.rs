@@ -1,11 +1,11 @@
 //! Resolves names, inlines the control messages, and finds which temporaries closures capture.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::error::{Checked, complain};
 use super::syntax::{Body, Constant, Expression, Kind, Method, Name};
 use super::tree::{Node, Scope, Temporary, TemporaryId, Variable};
-use super::{FreeVariable, MAX_ARGUMENTS, MAX_FRAME_SLOTS};
+use super::{FreeVariable, MAX_ARGUMENTS, MAX_FRAME_SLOTS, Target};
 
 pub struct Analysis {
     pub scope: Scope,
@@ -14,8 +14,15 @@ pub struct Analysis {
     pub free_variables: Vec<FreeVariable>,
 }
 
-pub fn analyse(method: &Method, instance_variables: &[String]) -> Checked<Analysis> {
-    let mut analyser = Analyser { instance_variables, ..Analyser::default() };
+pub fn analyse(method: &Method, target: &Target) -> Checked<Analysis> {
+    let mut analyser = Analyser {
+        target,
+        levels: Vec::new(),
+        temporaries: Vec::new(),
+        free_variables: Vec::new(),
+        free_names: FxHashMap::default(),
+        tested_for_nil: None,
+    };
     let error_name = method.primitive.as_ref().and_then(|primitive| primitive.error_variable.as_ref());
     // The error code is read-only, like an argument of a scope around the method.
     analyser.levels.push(Level::default());
@@ -42,13 +49,15 @@ struct Level<'a> {
     captured: Vec<TemporaryId>,
 }
 
-#[derive(Default)]
 struct Analyser<'a> {
-    instance_variables: &'a [String],
+    target: &'a Target,
     levels: Vec<Level<'a>>,
     temporaries: Vec<Temporary>,
     free_variables: Vec<FreeVariable>,
-    free_names: FxHashSet<&'a str>,
+    /// Indices into `free_variables`.
+    free_names: FxHashMap<&'a str, usize>,
+    /// The position of the name that the latest send compares with nil.
+    tested_for_nil: Option<usize>,
 }
 
 fn is_reserved(name: &str) -> bool {
@@ -61,6 +70,26 @@ fn block(expression: &Expression, arity: usize) -> Option<&Body> {
         Kind::Block(body) if body.arguments.len() == arity => Some(body),
         _ => None,
     }
+}
+
+/// Asking whether a name is nil is how a script finds out that it is undefined.
+fn name_tested_for_nil(expression: &Expression) -> Option<usize> {
+    let Kind::Send { receiver, selector, arguments } = &expression.kind else { return None };
+    let Kind::Variable(name) = &receiver.kind else { return None };
+    let is_test = match selector.as_str() {
+        "isNil" | "notNil" | "ifNil:" | "ifNotNil:" | "ifNil:ifNotNil:" | "ifNotNil:ifNil:" => true,
+        "==" | "~~" | "=" | "~=" => matches!(arguments[0].kind, Kind::Constant(Constant::Nil)),
+        _ => false,
+    };
+    is_test.then_some(name.position)
+}
+
+/// `value ifNil: [#name selector: arguments]`
+fn if_nil_tell(value: Node, name: &Name, selector: &str, arguments: Vec<Node>) -> Node {
+    let receiver = Box::new(Node::Constant(Constant::symbol(&name.text)));
+    let statements = vec![Node::Send { receiver, selector: selector.into(), arguments, is_super: false }];
+    let if_nil = Some(Box::new(Scope { statements, ..Scope::default() }));
+    Node::IfNil { value: Box::new(value), if_nil, if_not_nil: None }
 }
 
 /// Whether a literal step counts upward.
@@ -161,16 +190,33 @@ impl<'a> Analyser<'a> {
 
     fn node(&mut self, expression: &'a Expression) -> Checked<Node> {
         let position = expression.position;
+        self.tested_for_nil = name_tested_for_nil(expression).or(self.tested_for_nil);
         Ok(match &expression.kind {
             Kind::Constant(constant) => Node::Constant(constant.clone()),
             Kind::Variable(name) => match name.text.as_str() {
                 "self" | "super" => Node::Receiver,
                 "thisContext" => Node::ThisContext,
-                _ => Node::Read(self.variable(name, false)?),
+                _ => {
+                    match (Node::Read(self.variable(name, false)?), self.target.undefined.get(&name.position))
+                    {
+                        (read, Some(place)) if self.tested_for_nil != Some(name.position) => if_nil_tell(
+                            read,
+                            name,
+                            "readAt:",
+                            vec![Node::Constant(Constant::String(place.clone().into()))],
+                        ),
+                        (read, _) => read,
+                    }
+                }
             },
             Kind::Assignment(name, value) => {
                 let value = self.boxed(value)?;
-                Node::Assign(self.variable(name, true)?, value)
+                let assignment = Node::Assign(self.variable(name, true)?, value);
+                if self.target.undefined.contains_key(&name.position) {
+                    if_nil_tell(assignment, name, "wasAssignedNil", Vec::new())
+                } else {
+                    assignment
+                }
             }
             Kind::Send { receiver, selector, arguments } => match control(receiver, selector, arguments) {
                 Some(control) => self.control(receiver, control)?,
@@ -242,13 +288,18 @@ impl<'a> Analyser<'a> {
             self.note_use(id, depth, is_assigned);
             return Ok(Variable::Temporary(id));
         }
-        if let Some(index) = self.instance_variables.iter().rposition(|each| each == text) {
+        if let Some(index) = self.target.instance_variables.iter().rposition(|each| each == text) {
             return Ok(Variable::Instance(index));
         }
-        if self.free_names.insert(text) {
-            let (name, position) = (text.into(), name.position);
-            self.free_variables.push(FreeVariable { name, position, is_assigned_first: is_assigned });
-        }
+        let index = *self.free_names.entry(text).or_insert_with(|| {
+            self.free_variables.push(FreeVariable {
+                name: text.into(),
+                uses: Vec::new(),
+                is_assigned_first: is_assigned,
+            });
+            self.free_variables.len() - 1
+        });
+        self.free_variables[index].uses.push(name.position);
         Ok(Variable::Free(text.into()))
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use rustc_hash::FxHashMap;
+
 /// A complaint about the byte at `position`, before its line is known.
 #[derive(Debug)]
 pub(crate) struct Complaint {
@@ -45,6 +47,24 @@ impl Complaint {
             after: after.chars().take_while(|c| !matches!(c, '\r' | '\n')).take(EXCERPT_REACH).collect(),
         }
     }
+}
+
+/// Words each of these positions as a [`SyntaxError`] would, in one pass over the source.
+pub(crate) fn places(
+    source: &[u8],
+    first_line: usize,
+    mut positions: Vec<usize>,
+) -> FxHashMap<usize, String> {
+    positions.sort_unstable();
+    let (mut start, mut line, mut column) = (0, first_line.max(1), 1);
+    let place = |position| {
+        for character in with_plain_line_ends(&String::from_utf8_lossy(&source[start..position])).chars() {
+            (line, column) = if character == '\n' { (line.saturating_add(1), 1) } else { (line, column + 1) };
+        }
+        start = position;
+        (position, format!("line {line}, column {column}"))
+    };
+    positions.into_iter().map(place).collect()
 }
 
 /// `text` without a byte order mark, and with LF ending its lines.

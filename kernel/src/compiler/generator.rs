@@ -284,12 +284,14 @@ impl<'a> Generator<'a> {
     fn method_return(&mut self, value: &Node, usage: Use) -> Checked<()> {
         // The depth after a return is what the code that joins this branch expects.
         let left = isize::from(usage == Use::Value);
-        match value {
-            Node::Receiver => self.code.leave(Op::ReturnPseudo(Pseudo::Receiver), left),
-            Node::Constant(constant) if let Some(pseudo) = Pseudo::of(constant) => {
-                self.code.leave(Op::ReturnPseudo(pseudo), left);
-            }
-            _ => {
+        let pseudo = match value {
+            Node::Receiver => Some(Pseudo::Receiver),
+            Node::Constant(constant) => Pseudo::of(constant),
+            _ => None,
+        };
+        match pseudo {
+            Some(pseudo) => self.code.leave(Op::ReturnPseudo(pseudo), left),
+            None => {
                 self.value(value)?;
                 self.code.leave(Op::ReturnTop, left - 1);
             }

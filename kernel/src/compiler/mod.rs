@@ -15,6 +15,8 @@ mod scanner;
 pub(crate) mod syntax;
 mod tree;
 
+use rustc_hash::FxHashMap;
+
 pub use encoding::Bytecodes;
 pub use error::{SyntaxError, with_plain_line_ends};
 pub use syntax::Constant;
@@ -43,6 +45,9 @@ pub struct Target {
     /// In slot order, inherited ones first.
     pub instance_variables: Vec<String>,
     pub is_context: bool,
+    /// The position of each use of a name that is not defined yet, and that place in words. Reading
+    /// nil there asks the image whether the name has been defined since.
+    pub undefined: FxHashMap<usize, String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,12 +73,19 @@ pub struct Code {
     pub bytecodes: Vec<u8>,
 }
 
-/// A name that is neither a temporary nor an instance variable, at its first use.
+/// A name that is neither a temporary nor an instance variable.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct FreeVariable {
     pub name: String,
-    pub position: usize,
+    /// Their positions. There is at least one.
+    pub uses: Vec<usize>,
     pub is_assigned_first: bool,
+}
+
+impl FreeVariable {
+    pub fn is_capitalised(&self) -> bool {
+        self.name.starts_with(char::is_uppercase)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -86,7 +98,7 @@ pub struct Method {
 /// Compiles any bytes to a method or to an error, and never panics.
 pub fn compile(source: &[u8], kind: SourceKind, target: &Target) -> Result<Method, SyntaxError> {
     let compiled = parser::parse(source, kind).and_then(|method| {
-        let analysis = analysis::analyse(&method, &target.instance_variables)?;
+        let analysis = analysis::analyse(&method, target)?;
         let code = generator::generate(&analysis, method.primitive.as_ref(), target)?;
         Ok(Method { selector: method.selector, code, free_variables: analysis.free_variables })
     });

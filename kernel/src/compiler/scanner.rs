@@ -3,6 +3,7 @@
 use super::error::{Checked, complain};
 use super::numbers;
 use super::syntax::Constant;
+use crate::text;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Token {
@@ -46,12 +47,30 @@ struct Scanner<'a> {
     position: usize,
 }
 
-fn is_letter(byte: u8) -> bool {
-    byte.is_ascii_alphabetic() || byte == b'_' || !byte.is_ascii()
+fn is_letter(character: char) -> bool {
+    character == '_' || unicode_ident::is_xid_start(character) && !is_invisible(character)
 }
 
-fn is_word_part(byte: u8) -> bool {
-    is_letter(byte) || byte.is_ascii_digit()
+fn is_word_part(character: char) -> bool {
+    unicode_ident::is_xid_continue(character) && !is_invisible(character)
+}
+
+/// Unicode's default ignorable characters. It allows some in names, where they would hide a difference.
+fn is_invisible(character: char) -> bool {
+    matches!(u32::from(character),
+        0xAD | 0x34F | 0x61C | 0x115F | 0x1160 | 0x17B4 | 0x17B5 | 0x180B..=0x180F | 0x200B..=0x200F
+        | 0x202A..=0x202E | 0x2060..=0x206F | 0x3164 | 0xFE00..=0xFE0F | 0xFEFF | 0xFFA0 | 0xE0000..=0xE0FFF)
+}
+
+fn describe(character: char) -> String {
+    let looks = match character {
+        _ if character.is_ascii() => return format!("{character:?}"),
+        '\u{A0}' | '\u{2007}' | '\u{202F}' => "a no-break space".into(),
+        _ if character.is_whitespace() => "a space".into(),
+        _ if character.is_control() || is_invisible(character) => "an invisible character".into(),
+        _ => character.to_string(),
+    };
+    format!("U+{:04X} ({looks})", u32::from(character))
 }
 
 fn is_binary(byte: u8) -> bool {
@@ -69,6 +88,24 @@ impl<'a> Scanner<'a> {
         let length = rest.iter().take_while(|&&byte| wanted(byte)).count();
         self.position += length;
         &rest[..length]
+    }
+
+    /// `None` past the end, and where the bytes are not UTF-8.
+    fn peek_character(&self, ahead: usize) -> Option<char> {
+        let rest = self.source.get(self.position + ahead..)?;
+        match rest.first()? {
+            byte if byte.is_ascii() => Some(char::from(*byte)),
+            _ => rest[..rest.len().min(4)].utf8_chunks().next()?.valid().chars().next(),
+        }
+    }
+
+    fn take_characters(&mut self, wanted: impl Fn(char) -> bool) -> String {
+        let mut text = String::new();
+        while let Some(character) = self.peek_character(0).filter(|&character| wanted(character)) {
+            self.position += character.len_utf8();
+            text.push(character);
+        }
+        text
     }
 
     fn advance(&mut self, length: usize, token: Token) -> Checked<Token> {
@@ -89,7 +126,7 @@ impl<'a> Scanner<'a> {
     fn token(&mut self) -> Checked<Token> {
         match (self.peek(0), self.peek(1)) {
             (b':', b'=') => self.advance(2, Token::Assign),
-            (b'_', next) if !is_word_part(next) => self.advance(1, Token::Assign),
+            (b'_', _) if !self.peek_character(1).is_some_and(is_word_part) => self.advance(1, Token::Assign),
             (b'#', b'(') => self.advance(2, Token::ArrayStart),
             (b'#', b'[') => self.advance(2, Token::ByteArrayStart),
             (b'#', _) => self.symbol(),
@@ -101,21 +138,23 @@ impl<'a> Scanner<'a> {
                 self.advance(end - self.position, Token::Number(number))
             }
             (byte, _) if b"^.;:()[]{}".contains(&byte) => self.advance(1, Token::Mark(byte)),
-            (byte, _) if is_letter(byte) => self.word(),
             (byte, _) if is_binary(byte) => Ok(self.binary()),
-            (byte, _) => complain(self.position, format!("unexpected character {:?}", char::from(byte))),
+            (byte, _) => match self.peek_character(0) {
+                Some(character) if is_letter(character) => self.word(),
+                Some(character) => {
+                    complain(self.position, format!("unexpected character {}", describe(character)))
+                }
+                None => complain(self.position, format!("unexpected byte 0x{byte:02X}, which is not UTF-8")),
+            },
         }
     }
 
     fn word(&mut self) -> Checked<Token> {
-        let start = self.position;
-        let Ok(word) = str::from_utf8(self.take_while(is_word_part)) else {
-            return complain(start, "a name must be valid UTF-8");
-        };
+        let word = self.take_characters(is_word_part);
         if self.peek(0) == b':' && self.peek(1) != b'=' {
             return self.advance(1, Token::Keyword(format!("{word}:")));
         }
-        Ok(Token::Identifier(word.into()))
+        Ok(Token::Identifier(word))
     }
 
     fn binary(&mut self) -> Token {
@@ -135,7 +174,9 @@ impl<'a> Scanner<'a> {
         self.take_while(|byte| byte == b'#');
         let name = match self.peek(0) {
             b'\'' => self.quoted("symbol")?,
-            byte if is_letter(byte) => self.take_while(|byte| is_word_part(byte) || byte == b':').into(),
+            _ if self.peek_character(0).is_some_and(is_letter) => {
+                self.take_characters(|each| is_word_part(each) || each == ':').into()
+            }
             byte if is_binary(byte) || byte == b'|' => self.take_while(|b| is_binary(b) || b == b'|').into(),
             _ => return complain(start, "expected a symbol or an array after #"),
         };
@@ -144,13 +185,10 @@ impl<'a> Scanner<'a> {
 
     fn character(&mut self) -> Checked<Token> {
         let rest = &self.source[self.position + 1..];
-        let Some(chunk) = rest[..rest.len().min(4)].utf8_chunks().next() else {
+        let Some(code) = text::decode(&rest[..rest.len().min(4)]).next() else {
             return complain(self.position, "expected a character after $");
         };
-        let (code, length) = match chunk.valid().chars().next() {
-            Some(character) => (character.into(), character.len_utf8()),
-            None => (rest[0].into(), 1),
-        };
+        let length = char::from_u32(code).map_or(1, char::len_utf8);
         self.advance(1 + length, Token::Constant(Constant::Character(code)))
     }
 

@@ -7,6 +7,10 @@ ask := (Compiler
 			StdIOWriteStream flushAll.
 			"A script may save the image, and this driver with it."
 			session == Smalltalk session ifTrue: [request withArgs: #() executeMethod: method]]].
-decode := encode := [:text | text].
+(String respondsTo: #fromUtf8Bytes:)
+	ifTrue: [
+		decode := [:text | String fromUtf8Bytes: text].
+		encode := [:text | text asUtf8Bytes]]
+	ifFalse: [decode := encode := [:text | text]].
 evaluate := [:text | Script evaluate: text].
 supervise := [:script | (ask value: #('isInteractive')) ifTrue: [script value] ifFalse: [Smalltalk runInBatch: script]].
