@@ -12,9 +12,13 @@ pub struct Args {
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
 
-    /// Run in this Cuis image instead of the built-in one
+    /// Run in this Cuis, Pharo or Squeak image instead of the built-in one
     #[arg(long)]
     pub image: Option<PathBuf>,
+
+    /// The kind of that image, if it is not Cuis.
+    #[arg(skip)]
+    pub family: Option<Host>,
 
     /// Run on another VM as well; may be repeated
     #[arg(long, value_name = "PEER COMMAND")]
@@ -63,7 +67,7 @@ impl Args {
     }
 
     pub(crate) fn host(&self) -> Host {
-        if self.image.is_some() { Host::Cuis } else { Host::BuiltIn }
+        if self.image.is_some() { self.family.unwrap_or(Host::Cuis) } else { Host::BuiltIn }
     }
 }
 

@@ -11,7 +11,7 @@ use wait_timeout::ChildExt;
 
 use crate::args::Args;
 use crate::catalog::Workload;
-use crate::script::{Timing, script};
+use crate::script::{Host, Timing, script};
 use crate::trial::{TimeShare, Trial};
 
 /// Answers the bytes of a built-in image that holds a chunk-format script and runs it at start-up.
@@ -97,12 +97,13 @@ impl Launcher<'_> {
         // Cuis puts its user files beside the image's directory.
         let directory = scratch.path().join("image");
         fs::create_dir(&directory)?;
-        let script = script(workload, self.args.host(), timing);
+        let host = self.args.host();
+        let script = script(workload, host, timing);
         fs::write(directory.join(SCRIPT), &script)?;
 
         let mut command = Command::new(&machine.program);
         if machine.role != Role::Peer {
-            command.arg(if self.args.image.is_some() { "--headless" } else { "eval" });
+            command.arg(if host == Host::Cuis { "--headless" } else { "eval" });
             command.args(workload.interpreted.iter().flat_map(|method| ["--interpret", method]));
         }
         command.args(&machine.options);
@@ -113,7 +114,19 @@ impl Launcher<'_> {
             command.arg("--profile").arg(absolute(profile)?);
         }
         match &self.args.image {
-            Some(image) => command.arg(copy_image(image, &directory)?).arg("-s").arg(directory.join(SCRIPT)),
+            Some(image) => {
+                let (before, after): (&[&str], &[&str]) = match (host, machine.role) {
+                    (Host::Pharo, Role::Peer) => (&[], &["st"]),
+                    (Host::Squeak, Role::Peer) => (&[], &[]),
+                    (Host::Cuis, _) | (Host::BuiltIn, Role::Peer) => (&[], &["-s"]),
+                    _ => (&["--image"], &["-f"]),
+                };
+                command
+                    .args(before)
+                    .arg(copy_image(image, &directory)?)
+                    .args(after)
+                    .arg(directory.join(SCRIPT))
+            }
             None if machine.role == Role::Peer => {
                 fs::write(directory.join(BOOTSTRAPPED_IMAGE), (self.bootstrap)(&script)?)?;
                 command.arg(BOOTSTRAPPED_IMAGE)

@@ -13,6 +13,10 @@ pub enum Host {
     BuiltIn,
     /// Plain statements, for Cuis's `-s`.
     Cuis,
+    /// Chunk format, for `simoun eval -f` or for Pharo's `st` command.
+    Pharo,
+    /// Chunk format, for `simoun eval -f` or as Squeak's first argument.
+    Squeak,
 }
 
 /// How long one process runs its workload. It always makes a first run and at least one warm run.
@@ -34,6 +38,14 @@ pub fn script(workload: &Workload, host: Host, timing: Timing) -> String {
     );
     match host {
         Host::BuiltIn => format!("{sources}\nTranscript show: {report}; cr.\nSmalltalk quit: 0!\n"),
+        Host::Pharo => {
+            format!(include_str!("../workloads/pharo.template"), sources = stamped(&sources), report = report)
+        }
+        Host::Squeak => format!(
+            include_str!("../workloads/squeak.template"),
+            sources = stamped(&sources),
+            report = report
+        ),
         Host::Cuis => {
             format!(
                 include_str!("../workloads/cuis.template"),
@@ -42,4 +54,15 @@ pub fn script(workload: &Workload, host: Host, timing: Timing) -> String {
             )
         }
     }
+}
+
+/// Pharo reads methods only under a heading that has a stamp.
+fn stamped(sources: &str) -> String {
+    let line = |line: &str| match line.strip_suffix('!') {
+        Some(heading) if line.starts_with('!') && line.contains(" methodsFor: ") => {
+            format!("{heading} stamp: 'bench'!\n")
+        }
+        _ => format!("{line}\n"),
+    };
+    sources.lines().map(line).collect()
 }

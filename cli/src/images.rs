@@ -33,6 +33,12 @@ pub fn load(name: Option<&Path>, max_heap: Option<usize>) -> Result<Image> {
     read().with_context(|| name.display().to_string())
 }
 
+/// A class without instances may not be in the table, but its metaclass is.
+pub fn class_names(heap: &Heap) -> impl Iterator<Item = String> {
+    let classes = heap.class_table().iter().filter_map(|&metaclass| heap.sole_instance(metaclass));
+    classes.map(|class| heap.class_name(class))
+}
+
 /// The `.image` may be left off.
 fn with_suffix(name: &Path) -> PathBuf {
     let longer = name.with_added_extension("image");

@@ -49,7 +49,7 @@ fn run(CommandLine { command, image_and_arguments, vm, reports }: CommandLine) -
         Some(Command::Diff(args)) => args.run().map(|()| ExitCode::SUCCESS),
         Some(Command::Eval(args)) => eval::run(args, vm),
         Some(Command::Repl(args)) => repl::run(args, vm),
-        Some(Command::Bench(args)) => bench(&args, &vm),
+        Some(Command::Bench(args)) => bench(args, &vm),
         Some(Command::Inspect { image }) => inspect::run(&image, &vm),
         Some(Command::Completions { shell }) => {
             let mut script = Vec::new();
@@ -76,10 +76,15 @@ fn run_image(mut image_arguments: Vec<OsString>, mut vm: VmArgs, reports: Report
     window::run(Launch { image, image_arguments, plugins: Vec::new(), vm, reports })
 }
 
-fn bench(args: &simoun_benchmarks::Args, vm: &VmArgs) -> Result<ExitCode> {
+fn bench(mut args: simoun_benchmarks::Args, vm: &VmArgs) -> Result<ExitCode> {
+    // The list and a script can be printed without the image being there.
+    if let Some(Ok(image)) = args.image.as_deref().map(|name| images::load(Some(name), vm.max_heap)) {
+        args.family = evaluator::Dialect::of(&image.heap).map(|dialect| dialect.host);
+        args.image = Some(image.path);
+    }
     let bootstrap = |script: &str| Ok(simoun_kernel::bootstrap(&[script])?);
     let passed =
-        simoun_benchmarks::run(args, &std::env::current_exe()?, &vm.spelled_out(), &bootstrap, &mut Stdout)?;
+        simoun_benchmarks::run(&args, &std::env::current_exe()?, &vm.spelled_out(), &bootstrap, &mut Stdout)?;
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 

@@ -6,12 +6,13 @@ use std::ffi::OsString;
 use simoun_image::Heap;
 
 use crate::args::VmArgs;
+use crate::images::class_names;
 
 const INTERACTIVE: &str = "--interactive";
 
 /// Tells a Pharo image what its own VM would. Any other image is left as it was asked for.
 pub fn adapt(heap: &Heap, vm: &mut VmArgs, image_arguments: &mut Vec<OsString>) {
-    if !has_class(heap, "CommandLineArguments") {
+    if !is_pharo(heap) {
         return;
     }
     let is_asked = image_arguments.iter().any(|word| word == INTERACTIVE);
@@ -28,8 +29,19 @@ pub fn adapt(heap: &Heap, vm: &mut VmArgs, image_arguments: &mut Vec<OsString>) 
     vm.words.extend(vm.headless.then(|| "--headless".into()));
 }
 
-/// A class without instances is not in the table, but its metaclass is.
+/// The arguments for an image that is to start and then wait, which Pharo would not do without any.
+pub fn keep_running(heap: &Heap, vm: &mut VmArgs) -> Vec<OsString> {
+    if !is_pharo(heap) {
+        return Vec::new();
+    }
+    vm.words.push("--headless".into());
+    vec!["--no-quit".into()]
+}
+
+fn is_pharo(heap: &Heap) -> bool {
+    has_class(heap, "CommandLineArguments")
+}
+
 fn has_class(heap: &Heap, name: &str) -> bool {
-    let classes = heap.class_table().iter().filter_map(|&metaclass| heap.sole_instance(metaclass));
-    classes.into_iter().any(|class| heap.class_name(class) == name)
+    class_names(heap).any(|each| each == name)
 }

@@ -1,9 +1,10 @@
 //! Evaluating scripts with an image's own compiler.
 //!
-//! When the image first has nothing to do, the VM forks `Compiler evaluate:` with a driver: one of
-//! `dialects/`, followed by `driver.st`. The driver fetches its work and hands back results through
-//! the one primitive in `requests`.
+//! When the image first has nothing to do, the VM forks a process that has its compiler evaluate one
+//! do-it. That installs `driver.st` and the image's [`dialect`], and runs the driver, which fetches
+//! its work and hands back results through the one primitive in `requests`.
 
+mod dialect;
 mod requests;
 pub mod script;
 
@@ -20,41 +21,8 @@ use simoun_vm::{Ending, Vm};
 use crate::args::{SessionArgs, VmArgs};
 use crate::launch::Launch;
 use crate::signals::Signals;
+pub use dialect::Dialect;
 use script::Step;
-
-/// What the driver needs to know of one family of images.
-struct Dialect {
-    /// Its source is for the images that have these classes.
-    classes: &'static [&'static str],
-    source: &'static str,
-    is_whole_driver: bool,
-    /// Whether its `evaluate` block takes a whole file in chunk format.
-    reads_chunks: bool,
-}
-
-/// It has the source of a dialect put into it, unless that is a whole driver.
-const DRIVER: &str = include_str!("driver.st");
-
-const DIALECTS: &[Dialect] = &[
-    Dialect {
-        classes: &["Compiler", "Script", "ChunkReader"],
-        source: include_str!("dialects/built-in.st"),
-        is_whole_driver: false,
-        reads_chunks: true,
-    },
-    Dialect {
-        classes: &["Compiler", "CodePackage", "SyntaxErrorNotification"],
-        source: include_str!("dialects/cuis.st"),
-        is_whole_driver: false,
-        reads_chunks: false,
-    },
-    Dialect {
-        classes: &["Compiler", "BlockContext", "ClassCategoryReader"],
-        source: include_str!("dialects/squeak.st"),
-        is_whole_driver: true,
-        reads_chunks: false,
-    },
-];
 
 #[derive(Default)]
 struct Session {
@@ -74,17 +42,17 @@ struct Session {
 /// Starts the image with a driver. `prepare` arranges for scripts to be submitted.
 pub fn run(
     SessionArgs { image, reports }: SessionArgs,
-    vm: VmArgs,
+    mut vm: VmArgs,
     console: Option<Sender<()>>,
     prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()> + Send + 'static,
 ) -> Result<ExitCode> {
     let is_file = image.is_some();
     let image = crate::images::load(image.as_deref(), vm.max_heap)?;
+    let image_arguments = crate::pharo::keep_running(&image.heap, &mut vm);
     let plugins = [requests::PLUGIN].into_iter().chain(is_file.then_some(requests::NO_SAVING)).collect();
-    Launch { image, image_arguments: Vec::new(), plugins, vm, reports }.run(move |vm, signals| {
-        let has_classes =
-            |dialect: &&Dialect| dialect.classes.iter().all(|name| vm.global_class(name).is_some());
-        let dialect = DIALECTS.iter().find(has_classes).with_context(|| {
+    Launch { image, image_arguments, plugins, vm, reports }.run(move |vm, signals| {
+        let dialect = Dialect::of(&vm.heap).filter(|dialect| vm.global_class(dialect.classes[0]).is_some());
+        let dialect = dialect.with_context(|| {
             format!("{}: this image has no compiler that eval and repl can drive", vm.image_path.display())
         })?;
         if is_file {
@@ -110,14 +78,14 @@ fn scratch_copy(path: &Path) -> io::Result<File> {
 }
 
 fn start_driver(vm: &mut Vm, dialect: &Dialect) {
-    let source = if dialect.is_whole_driver {
-        dialect.source.into()
-    } else {
-        DRIVER.replace("\"DIALECT\"", dialect.source)
-    };
-    let source = vm.heap.new_string(source.as_bytes());
-    if let Some(compiler) = vm.global_class("Compiler") {
-        vm.fork_send(compiler, "evaluate:", &[source]);
+    let source = vm.heap.new_string(dialect.do_it().as_bytes());
+    if let Some(compiler) = vm.global_class(dialect.classes[0]) {
+        // Pharo has deprecated this message on the class side, where the others have it.
+        let instance = vm.heap.instantiate(compiler, 0);
+        instance
+            .into_iter()
+            .chain([compiler])
+            .find_map(|receiver| vm.fork_send(receiver, "evaluate:", &[source]));
     }
     // The driver does not wait until it is running, so by the next pause it has started or failed.
     vm.when_idle = Some(Box::new(|vm| {

@@ -70,7 +70,7 @@ fn next_step(vm: &mut Vm) -> Oop {
     let (session, heap) = vm.state_and_heap::<Session>();
     session.current = session.steps.pop_front();
     let Some(step) = &session.current else { return heap.nil() };
-    let text = heap.new_string(step.text_for_image().as_bytes());
+    let text = heap.new_string(step.source().as_bytes());
     heap.new_array(&[heap.boolean(step.is_read), text])
 }
 

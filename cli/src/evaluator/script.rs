@@ -11,12 +11,8 @@ pub struct Step {
 
 impl Step {
     /// Readers skip leading blanks, so nothing else gets them either, and positions agree.
-    fn source(&self) -> &str {
+    pub fn source(&self) -> &str {
         self.chunk.text.trim_start()
-    }
-
-    pub fn text_for_image(&self) -> String {
-        if self.is_read { self.source().replace('!', "!!") + "! !" } else { self.source().to_owned() }
     }
 }
 

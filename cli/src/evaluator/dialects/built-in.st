@@ -1,16 +1,29 @@
 "The built-in image reads chunks and reports unhandled errors by itself."
-ask := (Compiler
-	compile: 'ask <primitive: ''primitiveRequest'' module: ''EvaluatorPlugin''> ^nil'
-	in: Array asDoIt: false firstLine: 1) in: [:method | | session |
-		session := Smalltalk session.
-		[:request |
-			StdIOWriteStream flushAll.
-			"A script may save the image, and this driver with it."
-			session == Smalltalk session ifTrue: [request withArgs: #() executeMethod: method]]].
-(String respondsTo: #fromUtf8Bytes:)
-	ifTrue: [
-		decode := [:text | String fromUtf8Bytes: text].
-		encode := [:text | text asUtf8Bytes]]
-	ifFalse: [decode := encode := [:text | text]].
-evaluate := [:text | Script evaluate: text].
-supervise := [:script | (ask value: #('isInteractive')) ifTrue: [script value] ifFalse: [Smalltalk runInBatch: script]].
+class compile: source.!
+
+!Array methodsFor: 'adding'!
+askEvaluator
+	StdIOWriteStream flushAll.
+	"A script may save the image, and this driver with it."
+	^(Smalltalk at: #ScriptSession) == Smalltalk session ifTrue: [self primitiveAskEvaluator]!
+
+primitiveAskEvaluator
+	<primitive: 'primitiveRequest' module: 'EvaluatorPlugin'>
+	^nil! !
+
+!Process class methodsFor: 'adding'!
+prepareForScripts
+	Smalltalk at: #ScriptSession put: Smalltalk session!
+
+textFromEvaluator: bytes
+	"The strings of an image that version 0.1 saved hold UTF-8."
+	^(String respondsTo: #fromUtf8Bytes:) ifTrue: [String fromUtf8Bytes: bytes] ifFalse: [bytes]!
+
+textForEvaluator: text
+	^text asByteArray!
+
+evaluateScript: text
+	^Script evaluate: text!
+
+superviseScript
+	#('isInteractive') askEvaluator ifTrue: [self runScript] ifFalse: [Smalltalk runInBatch: [self runScript]]! !

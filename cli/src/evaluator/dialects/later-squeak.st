@@ -1,0 +1,11 @@
+"Squeak from 3.9 on, which has unwinding and can keep variables between scripts."!
+
+!Process class methodsFor: 'adding'!
+prepareForScripts
+	Transcript reset! !
+
+!Encoder methodsFor: 'replacing'!
+undeclared: name
+	"The image's own would reset the variable, and say so on the Transcript."
+	(Undeclared includesKey: name asSymbol) ifFalse: [Undeclared at: name asSymbol put: nil].
+	^self global: (Undeclared associationAt: name asSymbol) name: name asSymbol! !
