@@ -11,6 +11,8 @@ use simoun_vm::plugin::Signaller;
 use super::watch::{Watch, has_input};
 
 const BUFFER_SIZE: usize = 8192;
+/// In bytes. Images peek by reading a character and stepping back over it.
+const LONGEST_CHARACTER: u64 = 4;
 /// A writer that is only just behind its reader is not worth a switch of process.
 const BRIEF_WAIT: Duration = Duration::from_micros(200);
 
@@ -55,7 +57,12 @@ impl OpenFile {
     /// A pipe or terminal can only step back within its last block, which is enough for `peek`.
     pub fn set_position(&mut self, position: u64) -> io::Result<()> {
         self.flush()?;
-        if self.seekable && i64::try_from(position).is_ok() {
+        let is_peek = position > 0
+            && self
+                .position
+                .checked_sub(position)
+                .is_some_and(|step| (1..=LONGEST_CHARACTER.min(self.consumed as u64)).contains(&step));
+        if self.seekable && !is_peek && i64::try_from(position).is_ok() {
             // Another handle may have written there since.
             self.forget_block();
         } else {
@@ -112,6 +119,7 @@ impl OpenFile {
             let rest = &mut buffer[filled..];
             let count = if self.seekable && rest.len() >= BUFFER_SIZE && self.consumed == self.block.len() {
                 self.flush()?;
+                self.forget_block();
                 self.file.read_at(rest, self.position)?
             } else {
                 let count = self.look_ahead()?.read(rest)?;
@@ -208,7 +216,7 @@ mod tests {
         #![proptest_config(crate::tests::seeded(200))]
         #[test]
         fn behaves_like_an_unbuffered_file(
-            steps in prop::collection::vec((0..6, prop_oneof![0..20usize, 0..3 * BUFFER_SIZE], any::<u8>()), 1..30),
+            steps in prop::collection::vec((0..7, prop_oneof![0..20usize, 0..3 * BUFFER_SIZE], any::<u8>()), 1..30),
         ) {
             let mut file = OpenFile::new(tempfile::tempfile()?, true);
             let mut model = Cursor::new(Vec::new());
@@ -232,7 +240,11 @@ mod tests {
                         file.truncate(amount as u64)?;
                         model.get_mut().resize(amount, 0);
                     }
-                    4 => prop_assert_eq!(file.size()?, model.get_ref().len() as u64),
+                    4 => {
+                        model.set_position(model.position().saturating_sub(amount as u64 % 6));
+                        file.set_position(model.position())?;
+                    }
+                    5 => prop_assert_eq!(file.size()?, model.get_ref().len() as u64),
                     _ => prop_assert_eq!(file.at_end()?, model.position() >= model.get_ref().len() as u64),
                 }
                 prop_assert_eq!(file.position(), model.position());

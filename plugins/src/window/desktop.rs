@@ -244,10 +244,10 @@ impl View {
             WindowEvent::MouseInput { state, button, .. } => {
                 input().set_buttons(keys::button_bit(button), state.is_pressed());
             }
-            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(x, y), .. } => {
-                if !self.wheel.is_echo(self.window.has_focus()) {
-                    input().turn_wheel((-x).into(), y.into());
-                }
+            WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(x, y), .. }
+                if !self.wheel.is_echo(self.window.has_focus()) =>
+            {
+                input().turn_wheel((-x).into(), y.into());
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::PixelDelta(by), .. } => {
                 input().turn_wheel(-by.x / PIXELS_IN_A_NOTCH, by.y / PIXELS_IN_A_NOTCH);
