@@ -49,19 +49,14 @@ impl Crash {
 
 pub type Step = Box<dyn FnOnce(&Crash) + Send>;
 
-struct Reporter {
-    thread: Thread,
-    /// The longest that it can take, unless it is stuck itself.
-    patience: Duration,
-}
-
 // A signal's handler belongs to the whole process, and so these do too.
-static REPORTER: OnceLock<Reporter> = OnceLock::new();
+static REPORTER: OnceLock<Thread> = OnceLock::new();
 /// The `pthread_t` of the watched thread, or zero once it has ended.
 static WATCHED: AtomicUsize = AtomicUsize::new(0);
 static HAS_CRASHED: AtomicBool = AtomicBool::new(false);
 static INSTRUCTION: AtomicUsize = AtomicUsize::new(0);
 static CRASH: OnceLock<Crash> = OnceLock::new();
+static STEPS_BEGUN: AtomicUsize = AtomicUsize::new(0);
 static IS_REPORTED: AtomicBool = AtomicBool::new(false);
 
 struct Watched;
@@ -80,9 +75,8 @@ pub fn report(steps: Vec<Step>) -> io::Result<()> {
     if REPORTER.get().is_some() {
         return Err(io::Error::other("crashes are being reported already"));
     }
-    let patience = PATIENCE * (steps.len() as u32 + 1);
     let reporter = thread::Builder::new().name("crashes".into()).spawn(|| take_steps(steps))?;
-    REPORTER.get_or_init(|| Reporter { thread: reporter.thread().clone(), patience });
+    REPORTER.get_or_init(|| reporter.thread().clone());
     UNTIL_THE_END.set(Some(Watched));
     WATCHED.store(this_thread(), SeqCst);
     signals::use_signal_stack()?;
@@ -97,6 +91,7 @@ fn take_steps(steps: Vec<Step>) {
         }
     };
     for step in steps {
+        STEPS_BEGUN.fetch_add(1, SeqCst);
         if let Ok(taker) = thread::Builder::new().spawn(move || step(crash)) {
             wait_until(PATIENCE, || taker.is_finished());
         }
@@ -116,19 +111,30 @@ pub(crate) extern "C" fn on_crash(signal: c_int, info: &libc::siginfo_t, context
     if is_watched {
         let (instruction, calling) = (INSTRUCTION.load(SeqCst), foreign::CALLING.get() as usize);
         CRASH.get_or_init(|| Crash { instruction, watched: at, calling });
-        reporter.thread.unpark();
+        reporter.unpark();
     } else if is_first && watched != 0 {
         // SAFETY: the thread has not ended. The signal brings it to this handler.
         unsafe { libc::pthread_kill(watched as libc::pthread_t, signal) };
     }
     if is_first {
-        if watched != 0 && wait_until(PATIENCE, || CRASH.get().is_some()) {
-            wait_until(reporter.patience, || IS_REPORTED.load(SeqCst));
+        if watched != 0 {
+            wait_for_report();
         }
         signals::die_of(signal);
     }
     loop {
         thread::sleep(PATIENCE);
+    }
+}
+
+/// Gives up if the reporter itself is stuck, as it is if it shares a locked `malloc` arena.
+fn wait_for_report() {
+    let is_over = || IS_REPORTED.load(SeqCst);
+    while !is_over() {
+        let begun = STEPS_BEGUN.load(SeqCst);
+        if !wait_until(PATIENCE * 5 / 4, || is_over() || STEPS_BEGUN.load(SeqCst) != begun) {
+            return;
+        }
     }
 }
 

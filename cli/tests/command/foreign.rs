@@ -19,7 +19,7 @@ const CALLING: &str = "
     spin
         | turns | turns := 0.
         [turns := turns + 1. turns = 100000 ifTrue: [Transcript show: #spinning; newLine]. true] whileTrue! !
-    (FileStream fileNamed: 'open.txt') nextPutAll: 'kept'.
+    #('open.txt' 'other.txt') do: [:name | (FileStream fileNamed: name) nextPutAll: (String new: 5000 withAll: $a)].
 ";
 
 fn with_library() -> Scratch {
@@ -43,13 +43,21 @@ fn dies_of(signal: i32, running: Running) -> Outcome {
     outcome
 }
 
+#[track_caller]
+fn assert_files_are_whole(scratch: &Scratch) {
+    for name in ["open.txt", "other.txt"] {
+        assert_eq!(scratch.read(name), [b'a'; 5000]);
+        fs::remove_file(scratch.path(name)).unwrap();
+    }
+}
+
 fn a_crash_is_explained_and_open_files_are_written(options: &[&str]) {
     let scratch = Scratch::new();
     dies_of(SIGSEGV, start(&scratch, "", options, "nil call: 'strlen' in: '' with: 16"))
         .complains("simoun: crashed with SIGSEGV (segmentation fault) at address 0x10\n")
         .complains("Foreign function: strlen\nInstruction: /")
         .complains("  ExternalFunction>>invoke:\n  Object>>call:in:with:\n  UndefinedObject>>DoIt\n");
-    assert_eq!(scratch.read("open.txt"), b"kept");
+    assert_files_are_whole(&scratch);
 }
 in_every_mode!(a_crash_is_explained_and_open_files_are_written: off ["--jit=off"] eager ["--jit=eager"]);
 
@@ -68,6 +76,7 @@ fn every_kind_of_crash_is_explained() {
             .complains(text)
             .complains(&format!("Foreign function: {function}\n"))
             .complains("Object>>call:with:");
+        assert_files_are_whole(&scratch);
     }
 }
 

@@ -68,8 +68,8 @@ impl<T> Handles<T> {
         self.key(heap, handle).is_ok_and(|key| key <= self.last_key && !self.open.contains_key(&key))
     }
 
-    pub fn into_values(self) -> impl Iterator<Item = T> {
-        self.open.into_values()
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.open.values_mut()
     }
 
     pub fn remove(&mut self, heap: &Heap, handle: Oop) -> Answer<T> {

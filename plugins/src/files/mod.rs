@@ -85,8 +85,9 @@ impl Stream {
         }
     }
 
-    fn close(mut self) -> io::Result<()> {
-        if let Stream::Input(file) = &mut self {
+    /// What has to be done before it is dropped.
+    fn finish(&mut self) -> io::Result<()> {
+        if let Stream::Input(file) = self {
             return file.share_position();
         }
         self.flush().inspect_err(|error| log::error!("a file lost its last writes: {error}"))
@@ -156,13 +157,13 @@ fn close(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
     if stream.file().is_ok_and(|file| file.is_watched()) {
         vm.signaller.run_on_vm(Vm::retry);
     }
-    checked(stream.close())
+    checked(stream.finish())
 }
 
-/// Writes out and closes the files that the image left open, and answers whether nothing was lost.
+/// Writes out the files that the image left open, and answers whether nothing was lost. It frees no
+/// memory, because after a crash the allocator may be locked.
 pub fn close_files(vm: &mut Vm) -> bool {
-    let streams = std::mem::take(vm.state::<Handles<Stream>>());
-    streams.into_values().filter_map(|stream| stream.close().err()).count() == 0
+    vm.state::<Handles<Stream>>().values_mut().filter_map(|stream| stream.finish().err()).count() == 0
 }
 
 fn standard_file(descriptor: u64) -> Option<File> {
