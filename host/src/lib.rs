@@ -9,6 +9,7 @@ pub mod crashes;
 pub mod foreign;
 pub mod guards;
 pub mod pages;
+pub mod polling;
 pub mod sampler;
 mod signals;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]

@@ -11,6 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use memmap2::{Advice, UncheckedAdvice};
+use mio::Interest;
 use rustix::io::Errno;
 use rustix::time::{self, Itimerspec, TimerfdClockId, TimerfdFlags, TimerfdTimerFlags, Timespec};
 
@@ -19,6 +20,8 @@ use crate::signals::{Registers, check};
 pub const PREFER_HUGE_PAGES: Advice = Advice::HugePage;
 pub const POPULATE: Advice = Advice::PopulateWrite;
 pub const RELEASE: UncheckedAdvice = UncheckedAdvice::DontNeed;
+
+pub const SOCKET_CHANGES: Interest = Interest::READABLE.add(Interest::WRITABLE).add(Interest::PRIORITY);
 
 /// Keeps what `malloc` reserves ahead of need to about this many bytes. The GNU one would give each
 /// thread an arena, and reserves all of an arena at once, except for the first.

@@ -8,6 +8,7 @@ use std::io::{Error, ErrorKind, Result};
 use std::time::Duration;
 
 use memmap2::{Advice, UncheckedAdvice};
+use mio::Interest;
 
 use crate::signals::Registers;
 
@@ -15,6 +16,8 @@ use crate::signals::Registers;
 pub const PREFER_HUGE_PAGES: Advice = Advice::Normal;
 pub const POPULATE: Advice = Advice::WillNeed;
 pub const RELEASE: UncheckedAdvice = UncheckedAdvice::Free;
+
+pub const SOCKET_CHANGES: Interest = Interest::READABLE.add(Interest::WRITABLE);
 
 fn unsupported<T>(what: &str) -> Result<T> {
     Err(Error::new(ErrorKind::Unsupported, format!("Simoun has no {what} on macOS")))

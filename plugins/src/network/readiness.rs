@@ -4,29 +4,17 @@
 //! waits too, for when the VM is busy.
 
 use std::cell::Cell;
-use std::io::{self, Read, Write};
-use std::os::fd::{AsFd, AsRawFd, RawFd};
-use std::os::unix::net::UnixStream;
+use std::io;
+use std::os::fd::{AsFd, RawFd};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use mio::event::Event;
-use mio::unix::SourceFd;
-use mio::{Events, Interest, Poll, Registry, Token};
-use rustc_hash::FxHashMap;
-use rustix::event::{PollFd, PollFlags, poll};
+use simoun_host::polling::{Bell, Event, Poller};
 use simoun_vm::{EventSource, Signaller};
 
 /// After it has woken, the thread leaves the sockets to the VM for this long.
 const RESPITE: Duration = Duration::from_millis(2);
-const MOST_EVENTS: usize = 1024;
-
-const TRANSFERS: Interest = Interest::READABLE.add(Interest::WRITABLE);
-#[cfg(target_os = "linux")]
-const CHANGES: Interest = TRANSFERS.add(Interest::PRIORITY);
-#[cfg(not(target_os = "linux"))]
-const CHANGES: Interest = TRANSFERS;
 
 /// One thing that the image can wait for. It is signalled only if the image was last told "not yet",
 /// so that excess signals do not pile up.
@@ -114,80 +102,34 @@ impl Wishes {
     }
 }
 
-struct Queue {
-    poll: Poll,
-    events: Events,
-    /// By file descriptor. An entry outlives its socket, until the descriptor is used again.
-    wishes: FxHashMap<Token, Arc<Wishes>>,
-}
-
 struct Watched {
-    /// It is readable while the queue has events, so threads wait for those without holding the lock.
-    registry: Registry,
-    queue: Mutex<Queue>,
+    sockets: Poller<Arc<Wishes>>,
     is_over: AtomicBool,
 }
 
-impl Watched {
-    fn new() -> io::Result<Watched> {
-        let queue = Queue {
-            poll: Poll::new()?,
-            events: Events::with_capacity(MOST_EVENTS),
-            wishes: FxHashMap::default(),
-        };
-        Ok(Watched {
-            registry: queue.poll.registry().try_clone()?,
-            queue: queue.into(),
-            is_over: false.into(),
-        })
-    }
-
-    fn queue(&self) -> MutexGuard<'_, Queue> {
-        self.queue.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn grant_ready(&self, semaphores: &mut Vec<usize>) {
-        let Queue { poll, events, wishes } = &mut *self.queue();
-        if poll.poll(events, Some(Duration::ZERO)).is_ok() {
-            events.iter().for_each(|event| wishes[&event.token()].grant_for(event, semaphores));
-        }
-    }
-}
-
-/// One thread's place to wait. Whichever thread wakes first takes the events.
+/// One thread's place to wait.
 struct Waiter {
     watched: Arc<Watched>,
-    /// Writing to the rope makes the bell readable.
-    rope: UnixStream,
-    bell: UnixStream,
+    bell: Bell,
 }
 
 impl Waiter {
     fn new(watched: &Arc<Watched>) -> io::Result<Arc<Waiter>> {
-        let (rope, bell) = UnixStream::pair()?;
-        rope.set_nonblocking(true)?;
-        Ok(Arc::new(Waiter { watched: watched.clone(), rope, bell }))
+        Ok(Arc::new(Waiter { watched: watched.clone(), bell: Bell::new()? }))
     }
 }
 
 impl EventSource for Waiter {
     fn wait(&self, timeout: Option<Duration>) -> Vec<usize> {
-        let mut waits = [self.watched.registry.as_fd(), self.bell.as_fd()]
-            .map(|file| PollFd::from_borrowed_fd(file, PollFlags::IN));
-        _ = poll(&mut waits, timeout.and_then(|timeout| timeout.try_into().ok()).as_ref());
-        let [has_events, has_rung] = waits.map(|wait| !wait.revents().is_empty());
-        if has_rung {
-            _ = (&self.bell).read(&mut [0; 512]);
-        }
         let mut semaphores = Vec::new();
-        if has_events {
-            self.watched.grant_ready(&mut semaphores);
-        }
+        self.watched
+            .sockets
+            .wait(&self.bell, timeout, |wishes, event| wishes.grant_for(event, &mut semaphores));
         semaphores
     }
 
     fn wake(&self) {
-        _ = (&self.rope).write(&[0]);
+        self.bell.ring();
     }
 }
 
@@ -199,7 +141,7 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn start(signaller: Signaller) -> io::Result<Watcher> {
-        let watched = Arc::new(Watched::new()?);
+        let watched = Arc::new(Watched { sockets: Poller::new()?, is_over: false.into() });
         let waiter = Waiter::new(&watched)?;
         signaller.idle_in(Waiter::new(&watched)?);
         let watcher = Watcher { just_used: Cell::new(None), thread: waiter.clone() };
@@ -214,10 +156,7 @@ impl Watcher {
 
     /// Watches a socket until it is closed.
     pub fn watch(&self, socket: &impl AsFd, wishes: &Arc<Wishes>) -> io::Result<()> {
-        let (watched, descriptor) = (&self.thread.watched, socket.as_fd().as_raw_fd());
-        let token = Token(descriptor as usize);
-        watched.queue().wishes.insert(token, wishes.clone());
-        watched.registry.register(&mut SourceFd(&descriptor), token, CHANGES)
+        self.thread.watched.sockets.watch(socket, wishes.clone())
     }
 }
 
