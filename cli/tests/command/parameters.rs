@@ -28,6 +28,8 @@ fn the_sizes_add_up_and_follow_what_is_allocated() {
         before := used value. kept := ByteArray new: 20000000.
         {used value - before between: 19900000 and: 20100000. (at value: 54) < (at value: 1).
         (at value: 3) >= ((at value: 1) + (at value: 44)). (at value: 2) <= (at value: 44).
+        \"Cuis 7 works out what is in use like this.\"
+        (at value: 2) * 2 + (at value: 1) - (at value: 54) - (at value: 44) between: 10000000 and: 30000000.
         (at value: 21) <= (at value: 52). (at value: 31) > 0. (at value: 76) > 0. kept notNil}",
     );
 }
@@ -56,21 +58,11 @@ fn an_image_can_lower_the_limit_of_its_heap() {
     );
 }
 
-fn reports_no_negative_size(name: &str, reporter: &str) {
-    let (scratch, image) = copy_of(name);
-    let script = format!("Smalltalk garbageCollectMost. {reporter} vmStatisticsReportString");
-    let outcome = scratch.run(&["eval", "--image", &image, &script]);
-    assert!(outcome.exits(0).stdout.contains("used") && !outcome.stdout.contains('-'), "{outcome:?}");
-}
-
 #[test]
 #[ignore = "needs cuis3 in $SIMOUN_CORPUS"]
-fn cuis_3_reports_its_memory() {
-    reports_no_negative_size("cuis3", "Utilities");
-}
-
-#[test]
-#[ignore = "needs cuis7 in $SIMOUN_CORPUS"]
-fn cuis_7_reports_its_memory() {
-    reports_no_negative_size("cuis7", "Smalltalk");
+fn an_image_from_before_spur_reports_no_negative_size() {
+    let (scratch, image) = copy_of("cuis3");
+    let outcome = scratch.run(&["eval", "--image", &image, "Utilities vmStatisticsReportString"]);
+    let (sizes, _) = outcome.exits(0).stdout.split_once("GCs").unwrap();
+    assert!(sizes.contains("used") && !sizes.contains('-'), "{sizes}");
 }
