@@ -32,7 +32,7 @@ impl Signals {
                 match signal {
                     SIGUSR1 => vm.request(Request::PrintStacks),
                     SIGUSR2 => vm.run_on_vm(crate::profile::toggle),
-                    SIGINT if let Some(&handler) = interrupt.get() => vm.run_on_vm(handler),
+                    SIGINT if interrupt.get().is_some() => vm.run_on_vm(*interrupt.wait()),
                     _ if fatal.set(signal).is_ok() => vm.request(Request::Terminate),
                     // A terminal that closes sends it twice: from the shell, and from the system.
                     SIGHUP => {}

@@ -125,9 +125,11 @@ impl Address {
 /// lets a walk go on to the next object without waiting for the answer.
 #[inline(always)]
 fn overflows(word: Address) -> bool {
+    #[cold]
+    fn rarely() {}
     let overflows = Header(word.read()).short_slot_count() == Header::OVERFLOW_SLOTS;
     if overflows {
-        std::hint::cold_path();
+        rarely();
     }
     overflows
 }

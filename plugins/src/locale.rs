@@ -51,7 +51,9 @@ fn convention(item: libc::nl_item) -> Answer<Vec<u8>> {
         if locale.is_null() {
             return Err(Failure::NotFound);
         }
-        let text = CStr::from_ptr(libc::nl_langinfo_l(item, locale)).to_bytes().to_vec();
+        let former = libc::uselocale(locale);
+        let text = CStr::from_ptr(libc::nl_langinfo(item)).to_bytes().to_vec();
+        libc::uselocale(former);
         libc::freelocale(locale);
         Ok(text)
     }

@@ -61,6 +61,7 @@ impl Signatures {
             (self.places, self.all) = Default::default();
         }
         self.places.insert(self.key.clone(), self.all.len());
-        Ok(self.all.push_mut(signature))
+        self.all.push(signature);
+        Ok(&self.all[self.all.len() - 1])
     }
 }
