@@ -23,7 +23,7 @@ fn most_bytes(op: Op) -> usize {
     match op {
         Op::Allocate(shape) | Op::FrameContext(shape) => footprint(shape.slots.into()),
         Op::AllocateFilled => footprint(Header::OVERFLOW_SLOTS),
-        Op::Box | Op::Either | Op::BoxUnsigned => footprint(1),
+        Op::Box(_) => footprint(1),
         _ => 0,
     }
 }

@@ -2,21 +2,21 @@
 //!
 //! ```text
 //! bytecodes -> SSA -> [optimise] -> expression trees -> patterns -> registers -> x86-64
-//!  build/      ir/     passes/       x64/select        x64/patterns  x64/allocate  x64/emit
+//!  builder/    ir/     passes/       x64/select        x64/patterns  x64/allocate  x64/emit
 //! ```
 //!
 //! `build` reads the heap, so it runs on the VM's thread. Its graph is plain data, and `compile`
 //! may run on any.
 
 mod allocation_budget;
-mod build;
+mod builder;
 mod ir;
 pub mod maps;
 mod passes;
 mod program;
 pub mod x64;
 
-pub use build::{build, has_fast_path};
+pub use builder::{build, has_fast_path};
 pub use ir::Graph;
 pub use program::*;
 

@@ -69,6 +69,7 @@ impl ActivationMap {
     pub const STACK: usize = 3;
 }
 
+/// One that holds bits is a box, and its one field is the unboxed number.
 #[derive(Clone, Copy, Debug)]
 pub struct VirtualObject {
     pub class: ClassIndex,

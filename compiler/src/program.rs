@@ -81,7 +81,7 @@ pub trait Program {
     fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)>;
     /// The index that instances of `class` get.
     fn class_index(&mut self, class: Oop) -> Option<ClassIndex>;
-    /// False once the binding has been seen to change.
+    /// False once the binding or the number has been seen to change.
     fn is_constant(&self, binding: Oop) -> bool;
     fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons;
     /// False once a guard that was moved out of one of the root's loops has failed.
@@ -105,7 +105,7 @@ pub struct AssumedLookup {
 #[derive(Clone, Debug, Default)]
 pub struct Assumptions {
     pub lookups: Vec<AssumedLookup>,
-    /// The literals that are bindings whose values the code has built in.
+    /// The literals whose contents the code has built in: bindings, and LargeIntegers.
     pub bindings: Vec<u16>,
 }
 

@@ -41,6 +41,10 @@ pub const LARGE_DIVIDE: u16 = 30;
 pub const LARGE_MODULO: u16 = 31;
 pub const LARGE_FLOOR_DIVIDE: u16 = 32;
 pub const LARGE_QUOTIENT: u16 = 33;
+pub const LARGE_BIT_AND: u16 = 34;
+pub const LARGE_BIT_OR: u16 = 35;
+pub const LARGE_BIT_XOR: u16 = 36;
+pub const LARGE_BIT_SHIFT: u16 = 37;
 
 // Floats. From `FLOAT_ADD` to `FLOAT_EXP`, `SMALL_FLOAT_OFFSET` gives those of immediate ones.
 pub const FLOAT_WORD_AT: u16 = 38;

@@ -49,11 +49,11 @@ fn points_are_removed() {
     b0:
         v0 = Parameter(0)
         v1 = Parameter(1)
-        Guard HasClass(ClassIndex(1)) else WrongClass: v1
-        v2 = Checked(Add) v1 24
-        v3 = Add v1 -1
-        v4 = Checked(Add) v3 17
-        Return v2
+        v2 = Guard HasClass(ClassIndex(1)) else WrongClass: v1
+        v3 = Checked(Add) v1 24  given v2
+        v4 = Add v1 -1
+        v5 = Checked(Add) v4 17  given v2
+        Return v3
     ");
 }
 
@@ -72,9 +72,9 @@ fn a_range_removes_the_overflow_check() {
     b0:
         v0 = Parameter(0)
         v1 = Parameter(1)
-        Guard HasClass(ClassIndex(1)) else WrongClass: v1
-        v2 = And v1 2041
-        v3 = Add v2 8
-        Return v3
+        v2 = Guard HasClass(ClassIndex(1)) else WrongClass: v1
+        v3 = And v1 2041  given v2
+        v4 = Add v3 8  given v2
+        Return v4
     ");
 }

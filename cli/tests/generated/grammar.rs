@@ -1,4 +1,4 @@
-//! Grows a program from `programs.grammar` and a seed, as a tree that can be pruned.
+//! Grows a program from the `.grammar` files and a seed, as a tree that can be pruned.
 //!
 //! A rule starts with a line `NAME [nests] [= SIMPLEST]`, and each indented line after it is an
 //! alternative, with an optional weight such as `3× `. The deeper a rule that `nests` is used, the
@@ -11,6 +11,7 @@
 //! - `%k`: a variable, which its first mention declares until the end of the enclosing block
 //! - `local`: any such variable
 //! - `rank N`, `lower`: say that this is the method of rank N, and name one of a lower rank
+//! - `kind NAME`, `~Rule`: choose a kind of value, and use the rule `NAMERule`
 
 use std::collections::HashMap;
 use std::fmt;
@@ -30,7 +31,8 @@ struct Rule {
 
 static RULES: LazyLock<HashMap<&str, Rule>> = LazyLock::new(|| {
     let mut rules: Vec<(&str, Rule)> = Vec::new();
-    for line in include_str!("programs.grammar").lines().filter(|line| !line.is_empty()) {
+    let text = concat!(include_str!("programs.grammar"), include_str!("trials.grammar"));
+    for line in text.lines().filter(|line| !line.is_empty()) {
         if let Some(line) = line.strip_prefix('\t') {
             let (weight, text) = line.split_once("× ").unwrap_or(("1", line));
             rules.last_mut().unwrap().1.alternatives.extend(vec![text; weight.parse().unwrap()]);
@@ -52,7 +54,8 @@ pub enum Tree {
 impl Tree {
     /// A script in chunk format that defines and plays the class `P<seed>`.
     pub fn program(seed: u64) -> Tree {
-        Grower { seed, random: Rng::with_seed(seed), locals: Vec::new(), rank: 0 }.grow("program", 0)
+        Grower { seed, random: Rng::with_seed(seed), locals: Vec::new(), rank: 0, kind: "" }
+            .grow("program", 0)
     }
 
     /// What could stand in this tree's place: its rule's simplest text, or a use of the rule within it.
@@ -88,11 +91,13 @@ struct Grower {
     /// The variables of each block that is open.
     locals: Vec<Vec<String>>,
     rank: u32,
+    kind: &'static str,
 }
 
 impl Grower {
-    fn grow(&mut self, name: &'static str, depth: u32) -> Tree {
-        let rule = RULES.get(name).unwrap_or_else(|| panic!("the grammar has no rule for {name}"));
+    fn grow(&mut self, name: &str, depth: u32) -> Tree {
+        let (name, rule) =
+            RULES.get_key_value(name).unwrap_or_else(|| panic!("the grammar has no rule for {name}"));
         // Methods of low rank run most often, so they are kept small.
         let ends = rule.nests && self.random.u32(..DEEPEST) < depth + 3u32.saturating_sub(self.rank);
         let choice = if ends { 0 } else { self.random.usize(..rule.alternatives.len()) };
@@ -129,6 +134,11 @@ impl Grower {
                 self.rank = rank.parse().unwrap();
                 String::new()
             }
+            ["kind", kind] => {
+                self.kind = kind;
+                String::new()
+            }
+            [name] if name.starts_with('~') => return self.grow(&name.replace('~', self.kind), depth),
             [name] if name.starts_with('%') => {
                 let name = format!("{}{level}", &name[1..]);
                 self.locals.last_mut().unwrap().push(name.clone());

@@ -1,10 +1,11 @@
 //! Generated programs must print the same in every mode of the compiler.
 //!
 //! ```sh
-//! SEEDS=0..100000 cargo test --release --test generated -- --ignored --nocapture
+//! SEEDS=0..50000 cargo test --release --test generated -- --ignored --nocapture
 //! ```
 //!
-//! A program that fails is shrunk, and left as a script in `target/tmp`.
+//! A program that fails is shrunk, and left as a script in `target/tmp`. `VM` may name another build
+//! of the command, to see whether the programs find a fault that it is known to have.
 
 mod grammar;
 #[path = "../support/mod.rs"]
@@ -15,33 +16,53 @@ use std::ops::Range;
 use std::process::Command;
 
 use grammar::Tree;
+use simoun_kernel::ImageFormat;
 use support::{Outcome, SIMOUN, Scratch};
 
 const PRELUDE: &str = include_str!("prelude.st");
 /// These stay interpreted, so that each program gets optimised code of its own.
-const HARNESS: [&str; 4] =
-    ["Generated class>>play", "Generated>>round:", "Generated>>settle", "Generated>>meddle"];
+const HARNESS: [&str; 9] = [
+    "Generated class>>play",
+    "Generated>>round:",
+    "Generated>>settle",
+    "Generated>>meddle",
+    "Generated>>heat",
+    "Generated>>attempt:turns:",
+    "[] in Generated>>attempt:turns:",
+    "Generated>>tryRedefinition",
+    "Generated>>scribbleOnCount",
+];
 const PROGRAMS_PER_PROCESS: usize = 100;
 
 const INTERPRETED: &str = "--jit=off";
 const EAGER: &str = "--jit=eager";
-const OTHER_MODES: [&str; 3] =
-    ["--jit=quick", "--jit=eager --optimise-limit=0", "--jit=eager --stress=deopt"];
-/// This is slow, so it gets only the first few programs of each process.
+/// Each batch of programs gets one of these too, in turn.
+const OTHER_MODES: [&str; 4] = [
+    "--jit=eager --stress=deopt",
+    "--jit=eager --optimise-limit=0",
+    "--jit=eager --stress=deopt",
+    "--jit=quick",
+];
+/// This is slow, so it gets only the first few programs of each batch.
 const COLLECTING: (&str, usize) = ("--jit=eager --stress=gc", 3);
+
+#[derive(Clone, Copy)]
+struct Mode {
+    format: ImageFormat,
+    options: &'static str,
+}
 
 fn script(programs: &[Tree]) -> String {
     programs.iter().fold(PRELUDE.to_owned(), |script, program| format!("{script}\n{program}")) + "nil"
 }
 
-fn run(programs: &[Tree], mode: &str) -> Outcome {
-    let scratch = Scratch::new();
+fn run(programs: &[Tree], mode: Mode) -> Outcome {
+    let scratch = Scratch::with_image_in(mode.format);
     scratch.write("programs.st", script(programs));
     let mut command = Command::new("env");
-    command.args(["SIMOUN_LOG=compiler=debug", SIMOUN, "eval", "--file=programs.st"]);
-    scratch
-        .spawn(command.args(HARNESS.map(|method| format!("--interpret={method}"))).args(mode.split(' ')))
-        .finish()
+    command.args(["SIMOUN_LOG=compiler=debug", &std::env::var("VM").unwrap_or(SIMOUN.into())]);
+    command.args(HARNESS.map(|method| format!("--interpret={method}"))).args(mode.options.split(' '));
+    scratch.spawn(command.args(["--headless", "my.image", "-f", "programs.st"])).finish()
 }
 
 /// The index of the first program that went wrong, and how it did.
@@ -60,13 +81,13 @@ fn seed_in(line: &str) -> Option<u64> {
     line.split('P').skip(1).find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
-fn fails(programs: &[Tree], mode: &str) -> bool {
-    let expected = run(programs, INTERPRETED);
+fn fails(programs: &[Tree], mode: Mode) -> bool {
+    let expected = run(programs, Mode { options: INTERPRETED, ..mode });
     expected.status.success() && fault(&expected, &run(programs, mode)).is_some()
 }
 
 /// Simplifies the subtree at `path`, and then its parts, as far as the program still fails.
-fn shrink(program: &mut Tree, path: &[usize], mode: &str) {
+fn shrink(program: &mut Tree, path: &[usize], mode: Mode) {
     for replacement in program.at(path).unwrap().replacements() {
         let mut smaller = program.clone();
         *smaller.at(path).unwrap() = replacement;
@@ -84,13 +105,13 @@ fn shrink(program: &mut Tree, path: &[usize], mode: &str) {
 }
 
 /// Leaves a script that shows how the last of these programs fails, and answers its path.
-fn reproduce(programs: &[Tree], seed: u64, mode: &str) -> String {
+fn reproduce(programs: &[Tree], seed: u64, mode: Mode) -> String {
     let mut alone = [programs[programs.len() - 1].clone()];
     let needs_the_others = !fails(&alone, mode);
     if !needs_the_others {
         shrink(&mut alone[0], &[], mode);
     }
-    let path = format!("{}/generated-{seed}.st", env!("CARGO_TARGET_TMPDIR"));
+    let path = format!("{}/generated-{seed}-{:?}.st", env!("CARGO_TARGET_TMPDIR"), mode.format);
     std::fs::write(&path, script(if needs_the_others { programs } else { &alone })).unwrap();
     path
 }
@@ -115,39 +136,41 @@ impl Report {
         }
     }
 
-    fn check_batch(&mut self, seeds: Range<u64>) {
+    fn check_batch(&mut self, seeds: Range<u64>, format: ImageFormat) {
         let programs: Vec<Tree> = seeds.clone().map(Tree::program).collect();
-        let modes = [EAGER].into_iter().chain(OTHER_MODES).map(|mode| (mode, programs.len()));
-        let mut expected = run(&programs, INTERPRETED);
+        let other = OTHER_MODES[seeds.start as usize / PROGRAMS_PER_PROCESS % OTHER_MODES.len()];
+        let mut expected = run(&programs, Mode { format, options: INTERPRETED });
         let finished = expected.stdout.lines().filter_map(seed_in).eq(seeds.clone());
         assert!(finished && expected.status.success(), "{expected:#?}");
         let lines = std::mem::take(&mut expected.stdout);
-        for (mode, count) in modes.chain([COLLECTING]) {
-            let count = count.min(programs.len());
+        for (options, count) in [(EAGER, programs.len()), (other, programs.len()), COLLECTING] {
+            let (mode, count) = (Mode { format, options }, count.min(programs.len()));
             expected.stdout =
                 lines.split_inclusive('\n').take(count).filter(|line| line.starts_with('P')).collect();
             let actual = run(&programs[..count], mode);
-            if mode == EAGER {
+            if options == EAGER {
                 self.read_log(&actual.stderr);
             }
             if let Some((index, how)) = fault(&expected, &actual) {
                 let seed = seeds.start + index as u64;
-                eprintln!("seed {seed} fails with {mode}: {how}");
+                eprintln!("seed {seed} fails in {format:?} with {options}: {how}");
                 let path = reproduce(&programs[..=index], seed, mode);
-                return self.failures.push(format!("{path} with {mode}: {how}"));
+                return self.failures.push(format!("{path} with {options}: {how}"));
             }
         }
     }
 }
 
-fn check(seeds: Range<u64>) {
+fn check(seeds: Range<u64>, format: ImageFormat) {
     let mut report = Report::default();
     for start in seeds.clone().step_by(PROGRAMS_PER_PROCESS) {
         let end = seeds.end.min(start + PROGRAMS_PER_PROCESS as u64);
-        report.check_batch(start..end);
+        report.check_batch(start..end, format);
         let (optimised, deoptimised) = (report.optimised.len(), report.deoptimised.len());
         let (count, failed) = (end - seeds.start, report.failures.len());
-        eprintln!("{count} programs: {optimised} optimised, {deoptimised} deoptimised, {failed} failed");
+        eprintln!(
+            "{count} programs in {format:?}: {optimised} optimised, {deoptimised} deoptimised, {failed} failed"
+        );
     }
     assert!(report.failures.is_empty(), "{:#?}", report.failures);
     let count = seeds.count();
@@ -155,15 +178,30 @@ fn check(seeds: Range<u64>) {
     assert!(report.deoptimised.len() * 2 >= count, "too few programs deoptimise");
 }
 
+fn seeds_asked_for() -> Range<u64> {
+    let seeds = std::env::var("SEEDS").unwrap_or("1000..5000".into());
+    let (start, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..100000");
+    start.parse().unwrap()..end.parse().unwrap()
+}
+
 #[test]
-fn a_slice_of_the_programs_agree() {
-    check(0..200);
+fn some_programs_agree_in_64_bits() {
+    check(0..600, ImageFormat::Sista64);
+}
+
+#[test]
+fn some_programs_agree_in_32_bits() {
+    check(600..1000, ImageFormat::Sista32);
 }
 
 #[test]
 #[ignore = "takes minutes; SEEDS gives the range"]
-fn a_range_of_programs_agree() {
-    let seeds = std::env::var("SEEDS").unwrap_or("200..5000".into());
-    let (start, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..100000");
-    check(start.parse().unwrap()..end.parse().unwrap());
+fn a_range_of_programs_agree_in_64_bits() {
+    check(seeds_asked_for(), ImageFormat::Sista64);
+}
+
+#[test]
+#[ignore = "takes minutes; SEEDS gives the range"]
+fn a_range_of_programs_agree_in_32_bits() {
+    check(seeds_asked_for(), ImageFormat::Sista32);
 }

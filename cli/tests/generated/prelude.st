@@ -3,7 +3,7 @@ and a digest of all that it answered and noted in each round."!
 
 Object subclass: #Generated
 	instanceVariableNames: 'count amount peer items action mood xs ys peers lists'
-	classVariableNames: 'Notes Noted Pending' poolDictionaries: '' category: 'Tests'!
+	classVariableNames: 'Notes Noted Digest Pending' poolDictionaries: '' category: 'Tests'!
 
 Object subclass: #Pair
 	instanceVariableNames: 'left right'
@@ -16,17 +16,69 @@ Object subclass: #Cell
 !Generated class methodsFor: 'playing'!
 play
 	"Each act is long enough to be optimised, and the next one breaks what it seemed to promise."
-	| player digest |
+	| player |
 	Notes := Array new: 256.
-	Noted := digest := 0.
+	Noted := Digest := 0.
 	player := self new setUp.
 	0 to: 71 do: [:round |
 		(round > 0 and: [round \\ 18 = 0]) ifTrue: [Pending := [player perform: (#(second third fourth) at: round // 18)]].
 		player note: ([player round: round] on: Error do: [:error | error class name]).
 		player meddle; settle.
-		1 to: (Noted min: Notes size) do: [:each | digest := digest mix: ((Notes at: each) digest: 3)].
-		Noted := 0].
-	Transcript show: self name; show: ' '; showln: digest printString! !
+		self digestNotes].
+	player := self new.
+	player strangers do: [:stranger | player tryStranger: stranger. self digestNotes].
+	player tryRedefinition.
+	self digestNotes.
+	Transcript show: self name; show: ' '; showln: Digest printString!
+
+digestNotes
+	1 to: (Noted min: Notes size) do: [:each | Digest := Digest mix: ((Notes at: each) digest: 3)].
+	Noted := 0! !
+
+!Generated methodsFor: 'trials'!
+strangers
+	"One of each kind. The numbers are made afresh, because a trial may write to them."
+	^{2. 0. 0.5. 1.0e300 * 3. 16r4000000000000000 + 5. -16r4000000000000000 - 5. 1 / 3. nil.
+		Array new: 1 withAll: 2. ByteArray new: 64}!
+
+heat
+	"A copy of the method has no code and has seen nothing."
+	self class addSelector: #try:with:turns: withMethod: (self class >> #try:with:turns:) shallowCopy.
+	#(4 1 3 4 0 4) do: [:turns | self attempt: self usual turns: turns].
+	Noted := 0!
+
+attempt: arguments turns: turns
+	self note: ([self try: arguments first with: arguments last turns: turns] on: Error do: [:error | error class name])!
+
+tryStranger: anObject
+	self heat.
+	self turns do: [:turns | self attempt: {anObject. self usual last} turns: turns].
+	self turns do: [:turns | self attempt: {self usual first. anObject} turns: turns]!
+
+tryRedefinition
+	| class selector old arguments |
+	self heat.
+	arguments := self usual.
+	self attempt: arguments turns: 4.
+	class := self redefined first.
+	selector := self redefined last.
+	old := (class includesSelector: selector) ifTrue: [class >> selector].
+	class addSelector: selector withMethod: Generated >> (selector numArgs = 0 ifTrue: [#impostor] ifFalse: [#impostor:]).
+	self attempt: arguments turns: 4.
+	old ifNil: [class removeSelector: selector] ifNotNil: [class addSelector: selector withMethod: old]!
+
+impostor
+	^42!
+
+impostor: anObject
+	^42!
+
+scribbleOnCount
+	"This is never compiled, so the trial cannot see what it does."
+	count scribble!
+
+collect
+	Smalltalk garbageCollectMost! !
 
 !Generated methodsFor: 'playing'!
 initialize
@@ -129,6 +181,9 @@ errorBadIndex: index
 errorStoring: anObject at: index
 	^-78!
 
+scribble
+	"Write to the receiver, if it is a box or a closure."!
+
 tame
 	"Keep numbers that are fed back into a loop from growing without end."
 	^self!
@@ -156,10 +211,19 @@ tame
 	^self!
 
 mix: anInteger
-	^self * 1021 + anInteger \\ 1000000000039!
+	"This stays a SmallInteger in a 32-bit image too."
+	^self * 31 + (anInteger \\ 16777213) \\ 16777213!
 
 digest: depth
-	^self \\ 999999999989! !
+	^self \\ 16777213! !
+
+!LargePositiveInteger methodsFor: 'generated programs'!
+scribble
+	self basicAt: 1 put: ((self basicAt: 1) bitXor: 7)! !
+
+!BlockClosure methodsFor: 'generated programs'!
+scribble
+	self basicAt: 1 put: 7! !
 
 !Fraction methodsFor: 'generated programs'!
 tame
@@ -169,6 +233,13 @@ digest: depth
 	^{self numerator. self denominator} digest: 1! !
 
 !Float methodsFor: 'generated programs'!
+scribble
+	self isFinite ifTrue: [self wordAt: 2 put: 7]!
+
+wordAt: index put: anInteger
+	"This fails for an immediate."
+	<primitive: 39>!
+
 digest: depth
 	"Which NaN an operation answers is not defined."
 	^self isNaN ifTrue: [104] ifFalse: [(self class name size mix: (self basicAt: 1)) mix: (self basicAt: 2)]! !

@@ -1,5 +1,7 @@
 //! The order of blocks, their dominators and their loops.
 
+use rustc_hash::FxHashSet;
+
 use super::{Block, Graph, Table};
 
 #[derive(Clone, Debug)]
@@ -109,6 +111,21 @@ impl Flow {
             blocks.sort_unstable_by_key(|&block| self.rank[block]);
             self.loops.push(Loop { header, entry, latch, blocks, parent });
         }
+    }
+}
+
+impl Graph {
+    /// The blocks that come after any of `starts`, along paths that keep to blocks which `may_enter`.
+    pub fn reached_from(
+        &self,
+        starts: impl IntoIterator<Item = Block>,
+        may_enter: impl Fn(Block) -> bool,
+    ) -> FxHashSet<Block> {
+        let (mut reached, mut pending) = (FxHashSet::default(), Vec::from_iter(starts));
+        while let Some(block) = pending.pop() {
+            pending.extend(self[block].successors.iter().filter(|&&to| may_enter(to) && reached.insert(to)));
+        }
+        reached
     }
 }
 

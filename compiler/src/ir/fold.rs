@@ -2,19 +2,20 @@
 //! and value numbering asks again once more is known.
 
 use simoun_image::{ClassIndex, Oop};
+use smallvec::smallvec;
 
-use super::{Binary, FloatBinary, Graph, Op, Relation, Test, Type, Value};
+use super::{Arguments, Binary, Boxed, FloatBinary, Graph, Op, Relation, Test, Type, Value};
 
 pub enum Folded {
     To(Value),
     /// Another operation does the same for less.
-    Into(Op, [Value; 2]),
+    Into(Op, Arguments),
     Not,
 }
 
 impl Binary {
     /// The result, and whether it overflowed.
-    fn apply(self, a: i64, b: i64) -> Option<(i64, bool)> {
+    pub(super) fn apply(self, a: i64, b: i64) -> Option<(i64, bool)> {
         Some(match self {
             Binary::Add => a.overflowing_add(b),
             Binary::Subtract => a.overflowing_sub(b),
@@ -35,49 +36,77 @@ impl Binary {
     }
 }
 
+impl FloatBinary {
+    pub(super) fn apply(self, a: f64, b: f64) -> f64 {
+        match self {
+            FloatBinary::Add => a + b,
+            FloatBinary::Subtract => a - b,
+            FloatBinary::Multiply => a * b,
+            FloatBinary::Divide => a / b,
+        }
+    }
+}
+
+impl Relation {
+    pub(super) fn holds_of_floats(self, a: f64, b: f64) -> bool {
+        match self {
+            Relation::Equal => a == b,
+            Relation::LessOrEqual => a <= b,
+            Relation::Less | Relation::Below => a < b,
+        }
+    }
+}
+
 impl Graph {
+    /// What `op` reads from a box that this code has made, provided that nothing has written to it since.
+    pub fn contents_of(&self, op: Op, boxed: Value) -> Option<Value> {
+        matches!(
+            (op, self[boxed].op),
+            (Op::Unbox, Op::Box(Boxed::Float)) | (Op::UnboxUnsigned, Op::Box(Boxed::Unsigned))
+        )
+        .then(|| self.resolve(self[boxed].arguments[0]))
+    }
+
     pub fn fold(&mut self, op: Op, arguments: &[Value]) -> Folded {
         let double = |value: Value| {
             if let Op::Double(bits) = self[value].op { Some(f64::from_bits(bits)) } else { None }
         };
+        let immediate_float = |value: Value| Oop::from_bits(self.word_of(value)? as u64).as_small_float();
         let constant = match (op, arguments) {
             (Op::Binary(binary), &[a, b]) => return self.fold_binary(binary, a, b),
             (Op::Checked(binary), &[a, b]) if self.range_of_result(binary, a, b).is_some() => {
-                return Folded::Into(Op::Binary(binary), [a, b]);
+                return Folded::Into(Op::Binary(binary), smallvec![a, b]);
             }
-            (Op::Checked(Binary::Subtract), &[a, b])
-                if let Some(negated) = self.word_of(b).and_then(i64::checked_neg) =>
-            {
-                return Folded::Into(Op::Checked(Binary::Add), [a, self.word(negated)]);
+            (Op::Checked(Binary::Subtract), &[a, b]) => {
+                let Some(negated) = self.word_of(b).and_then(i64::checked_neg) else { return Folded::Not };
+                return Folded::Into(Op::Checked(Binary::Add), smallvec![a, self.word(negated)]);
             }
             (Op::Checked(binary), &[a, b])
                 if binary.commutes() && self.word_of(a).is_some() && self.word_of(b).is_none() =>
             {
-                return Folded::Into(op, [b, a]);
+                return Folded::Into(op, smallvec![b, a]);
             }
-            (Op::Float(binary), &[a, b]) => double(a).zip(double(b)).map(|(a, b)| {
-                Op::Double(f64::to_bits(match binary {
-                    FloatBinary::Add => a + b,
-                    FloatBinary::Subtract => a - b,
-                    FloatBinary::Multiply => a * b,
-                    FloatBinary::Divide => a / b,
-                }))
-            }),
+            (Op::Float(binary), &[a, b]) => {
+                double(a).zip(double(b)).map(|(a, b)| Op::Double(binary.apply(a, b).to_bits()))
+            }
             (Op::IntegerToFloat, &[a]) => {
                 self.word_of(a).map(|integer| Op::Double((integer as f64).to_bits()))
             }
-            (Op::UnboxUnsigned, &[a]) if self[a].op == Op::BoxUnsigned => {
-                return Folded::To(self.resolve(self[a].arguments[0]));
+            (Op::Unbox, &[oop, float]) if self[oop].known == Type::Class(ClassIndex::SMALL_FLOAT) => {
+                return Folded::To(float);
             }
-            (Op::Unbox, &[a]) if self[a].op == Op::Box => {
-                return Folded::To(self.resolve(self[a].arguments[0]));
+            (Op::Unbox, &[a]) => immediate_float(a).map(|float| Op::Double(float.to_bits())),
+            (Op::ImmediateFloat, &[a]) => {
+                let is_none = !self.dialect.immediate_floats
+                    || self[a].op.is_constant()
+                    || self[a].known != Type::Unknown && !self[a].known.is_float();
+                immediate_float(a).or(is_none.then_some(0.0)).map(|float| Op::Double(float.to_bits()))
             }
-            (Op::Unbox, &[a]) => self
-                .word_of(a)
-                .and_then(|bits| Oop::from_bits(bits as u64).as_small_float())
-                .map(|it| Op::Double(it.to_bits())),
-
-            (Op::Box, &[a]) if self.dialect.immediate_floats => {
+            (Op::Box(Boxed::Either), &[oop, float]) if self[oop].op == Graph::FLOAT_MARKER => {
+                return Folded::Into(Op::Box(Boxed::Float), smallvec![float]);
+            }
+            (Op::Box(Boxed::Either), &[oop, _]) if self[oop].op.is_constant() => return Folded::To(oop),
+            (Op::Box(Boxed::Float), &[a]) if self.dialect.immediate_floats => {
                 double(a).and_then(Oop::small_float).map(|oop| Op::Word(oop.bits() as i64))
             }
             (Op::Follow, &[a]) if self[a].known != Type::Unknown => return Folded::To(a),
@@ -108,7 +137,7 @@ impl Graph {
             (Some(a), Some(b)) => {
                 return binary.apply(a, b).map_or(Folded::Not, |(result, _)| Folded::To(self.word(result)));
             }
-            (Some(_), None) if binary.commutes() => return Folded::Into(Op::Binary(binary), [b, a]),
+            (Some(_), None) if binary.commutes() => return Folded::Into(Op::Binary(binary), smallvec![b, a]),
             (_, Some(constant)) => constant,
             _ => return Folded::Not,
         };
@@ -121,16 +150,14 @@ impl Graph {
             (Subtract, _) => (Add, a, constant.wrapping_neg()),
             (Multiply, 2..) if constant.count_ones() == 1 => (ShiftLeft, a, constant.trailing_zeros().into()),
             // A checked sum is kept: skipping it would keep its operand alive as well.
-            (Add, _)
-                if self[a].op == Op::Binary(Add)
-                    && let Some((inner, first)) = self.with_constant(a, Add) =>
-            {
+            (Add, _) if self[a].op == Op::Binary(Add) => {
+                let Some((inner, first)) = self.with_constant(a, Add) else { return Folded::Not };
                 (Add, inner, first.wrapping_add(constant))
             }
-            (ShiftRight, 3) if let Some(raw) = self.untagged(a) => return Folded::To(raw),
+            (ShiftRight, 3) => return self.untagged(a).map_or(Folded::Not, Folded::To),
             _ => return Folded::Not,
         };
-        Folded::Into(Op::Binary(binary), [a, self.word(constant)])
+        Folded::Into(Op::Binary(binary), smallvec![a, self.word(constant)])
     }
 
     /// The raw integer that `value` was made from by tagging it, if no bits were lost.
@@ -152,7 +179,7 @@ impl Graph {
             (Test::IsNumber, &[value]) => Some(type_of(value))
                 .filter(|&known| known != Type::Unknown)
                 .map(|known| known.is_float() || known == Type::INTEGER),
-            (Test::IsUnsigned, &[value]) => (self[value].op == Op::BoxUnsigned
+            (Test::IsUnsigned, &[value]) => (self[value].op == Op::Box(Boxed::Unsigned)
                 || type_of(value) == Type::INTEGER && self.range_of(value).low >= 0)
                 .then_some(true),
             (Test::IsFloat, &[value]) => {
@@ -179,12 +206,7 @@ impl Graph {
             (Test::Overflows(binary), &[a, b]) => self.range_of_result(binary, a, b).map(|_| false),
             (Test::CompareFloats(relation), &[a, b]) => {
                 let (Op::Double(a), Op::Double(b)) = (self[a].op, self[b].op) else { return None };
-                let (a, b) = (f64::from_bits(a), f64::from_bits(b));
-                Some(match relation {
-                    Relation::Equal => a == b,
-                    Relation::LessOrEqual => a <= b,
-                    Relation::Less | Relation::Below => a < b,
-                })
+                Some(relation.holds_of_floats(f64::from_bits(a), f64::from_bits(b)))
             }
             _ => None,
         }

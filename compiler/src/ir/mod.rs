@@ -3,10 +3,15 @@
 //! A branch leads only to blocks that have no other predecessor, so there is always a place for the
 //! moves of an edge. A loop has one way in and one backward jump.
 
+#[cfg(test)]
+pub mod evaluate;
 mod flow;
 mod fold;
 mod op;
+#[cfg(test)]
+mod parse;
 mod print;
+mod proofs;
 mod range;
 mod verify;
 
@@ -18,6 +23,7 @@ use smallvec::{SmallVec, smallvec};
 pub use flow::{Flow, Loop};
 pub use fold::Folded;
 pub use op::*;
+pub use proofs::{Proof, Proofs, include};
 
 use crate::Request;
 use crate::maps::Scope;
@@ -47,6 +53,8 @@ pub struct Node {
     pub arguments: Arguments,
     /// What an interpreter would have here, if the code can stop here.
     pub state: Option<StateId>,
+    /// The tests that make it safe, and its `known` type true. It must stay after them all.
+    pub proofs: Proofs,
     pub representation: Representation,
     /// True wherever the value is.
     pub known: Type,
@@ -96,6 +104,8 @@ pub struct Graph {
     pub states: Vec<State>,
     pub scopes: Vec<Scope>,
     constants: FxHashMap<Op, Value>,
+    /// What stands for each test that has been removed since the last `sweep`.
+    discharged: FxHashMap<Proof, Proofs>,
 }
 
 /// A table with a row for each value or each block.
@@ -155,6 +165,7 @@ impl Graph {
             states: Vec::new(),
             scopes: Vec::new(),
             constants: FxHashMap::default(),
+            discharged: FxHashMap::default(),
         }
     }
 
@@ -171,7 +182,7 @@ impl Graph {
         let known = match op {
             Op::Word(bits) if bits & 7 != 0 => Type::Class(Oop::from_bits(bits as u64).tag()),
             Op::Allocate(shape) | Op::FrameContext(shape) => Type::Class(shape.class),
-            Op::Box => Type::Float,
+            Op::Box(Boxed::Float) => Type::Float,
             _ => Type::Unknown,
         };
         let representation = op.signature().1;
@@ -179,6 +190,7 @@ impl Graph {
             op,
             arguments: Arguments::from_slice(arguments),
             state: None,
+            proofs: Proofs::new(),
             representation,
             known,
             origin,
@@ -208,9 +220,10 @@ impl Graph {
         Block(self.blocks.len() as u32 - 1)
     }
 
+    /// What is known of a phi comes from the ways into its block, so that is its proof.
     pub fn phi(&mut self, block: Block, inputs: &[Value], representation: Representation) -> Value {
         let phi = self.node(Op::Phi, inputs, Origin::default());
-        self[phi].representation = representation;
+        (self[phi].representation, self[phi].proofs) = (representation, smallvec![Proof::Arrival(block)]);
         self[block].phis.push(phi);
         phi
     }
@@ -269,10 +282,15 @@ impl Graph {
         for index in 0..self[value].arguments.len() {
             self[value].arguments[index] = self.resolve(self[value].arguments[index]);
         }
+        self.resolve_proofs(value);
     }
 
     /// Takes replaced and removed nodes out of their blocks, and out of every use.
     pub fn sweep(&mut self) {
+        if !self.discharged.is_empty() {
+            (0..self.nodes.len() as u32).for_each(|index| self.resolve_proofs(Value(index)));
+            self.discharged.clear();
+        }
         let resolved: Vec<Value> =
             (0..self.nodes.len() as u32).map(|index| self.resolve(Value(index))).collect();
         let uses = self.nodes.iter_mut().flat_map(|node| &mut node.arguments);
@@ -285,19 +303,20 @@ impl Graph {
         }
     }
 
-    /// The floats and the oop that a state holds in place of `value`, which it need not box.
-    #[inline]
-    pub fn unboxed(&self, value: Value) -> Option<&[Value]> {
-        let node = &self[value];
-        let is_variable = |&argument: &Value| !self[argument].op.is_constant();
-        (matches!(node.op, Op::Box | Op::Either | Op::BoxUnsigned) && node.arguments.iter().all(is_variable))
-            .then_some(&node.arguments)
-    }
-
-    /// The values that the node's state keeps alive.
+    /// The values that the node's state keeps alive. Of a box that has not been made, those are its parts.
     pub fn state_uses(&self, value: Value) -> impl Iterator<Item = Value> {
         let values = self[value].state.map_or(&[][..], |state| &self[state].values);
-        let parts = values.iter().flat_map(|each| self.unboxed(*each).unwrap_or(std::slice::from_ref(each)));
+        let parts = values.iter().flat_map(|each| match self[*each].op {
+            Op::Unmade(_) => &self[*each].arguments[..],
+            _ => std::slice::from_ref(each),
+        });
         parts.copied().filter(|&each| !self[each].op.is_constant())
+    }
+
+    /// The phis and the other nodes of these blocks, in order, each with its block.
+    pub fn placed<'graph>(&'graph self, blocks: &'graph [Block]) -> impl Iterator<Item = (Block, Value)> {
+        blocks.iter().flat_map(|&block| {
+            self[block].phis.iter().chain(&self[block].nodes).map(move |&value| (block, value))
+        })
     }
 }

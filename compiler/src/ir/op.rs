@@ -3,6 +3,7 @@
 //! SmallIntegers stay tagged, so that the processor's overflow flag is exact and a slot's offset is
 //! its index less one. Arithmetic here is on machine words, and the builder spells out the tags.
 
+use simoun_image::layout::closure;
 use simoun_image::shared::{RoutineId, Service};
 use simoun_image::{ClassIndex, Format};
 
@@ -63,12 +64,14 @@ pub enum Test {
     IsYoung,
     /// An integer that 64 unsigned bits can hold.
     IsUnsigned,
+    /// A closure that this code has made still has the slots that it was made with.
+    IsIntact,
 }
 
 impl Test {
     /// Its answer may change whenever the VM gets control.
     pub fn is_volatile(self) -> bool {
-        matches!(self, Test::IsGuarded | Test::IsYoung | Test::Identical)
+        matches!(self, Test::IsGuarded | Test::IsYoung | Test::Identical | Test::IsIntact)
     }
 }
 
@@ -86,7 +89,7 @@ pub enum Width {
     Float64,
 }
 
-/// Loads and stores in different areas never touch the same word.
+/// Loads and stores in different areas never touch the same word, except as `classes_written` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Area {
     /// An instance variable, by its index.
@@ -117,6 +120,50 @@ impl Area {
             Area::Immutable => 20,
         }
     }
+
+    /// A closure's slots are written like any others: the named ones as variables, and the copied
+    /// values by `at:put:`.
+    pub fn of_closure(class: ClassIndex, slot: usize) -> Area {
+        let is_full = class == ClassIndex::FULL_BLOCK_CLOSURE;
+        let named = if is_full { closure::FULL_FIRST_COPIED } else { closure::FIRST_COPIED };
+        if slot < named { Area::Field(slot as u16) } else { Area::Element }
+    }
+
+    /// A bit for each class that a store here may change. A vector of temporaries is an Array, which
+    /// the image can take out of a closure and send `at:put:`.
+    fn classes_written(self) -> u32 {
+        let overlapping = match self {
+            Area::Element => 0b1111 << Area::Remote(0).class(),
+            Area::Remote(_) => 1 << Area::Element.class(),
+            _ => 0,
+        };
+        1 << self.class() | overlapping
+    }
+}
+
+/// What a box is made from. Unless it turns out to be immediate, a box is an object like any other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Boxed {
+    Float,
+    /// oop, float: the oop or, if that is `Graph::FLOAT_MARKER`, the float boxed. Where the oop is any
+    /// other immediate float, the float is its value.
+    Either,
+    /// 64 unsigned bits, which make a SmallInteger or a LargePositiveInteger.
+    Unsigned,
+}
+
+impl Boxed {
+    /// Of the object, where one is needed.
+    pub const fn shape(self) -> Shape {
+        match self {
+            Boxed::Float | Boxed::Either => {
+                Shape { class: ClassIndex::BOXED_FLOAT, format: Format::WORDS, slots: 1 }
+            }
+            Boxed::Unsigned => {
+                Shape { class: ClassIndex::LARGE_POSITIVE_INTEGER, format: Format::BYTES, slots: 1 }
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,6 +190,8 @@ pub enum Op {
     NoContext,
     /// In a state: an allocation that was removed. The state has its fields.
     Virtual(Shape),
+    /// In a state: a box that has not been made so far. The arguments are its parts.
+    Unmade(Boxed),
 
     /// Counted from the first that the caller pushed.
     Parameter(u16),
@@ -153,14 +202,13 @@ pub enum Op {
     Float(FloatBinary),
     SquareRoot,
     IntegerToFloat,
-    /// Answers the most negative word where the float has no such integer.
+    /// Towards zero. The float must have been tested to lie within a word's range.
     Truncate,
-    Box,
+    Box(Boxed),
+    /// The value of a float of either class. A second argument is that value, if the float is immediate.
     Unbox,
-    /// oop, float: the oop or, if that is the immediate 0.0, the float boxed.
-    Either,
-    /// A SmallInteger or a LargePositiveInteger, from and to 64 unsigned bits.
-    BoxUnsigned,
+    /// The value of an immediate float. For any other oop it is some float.
+    ImmediateFloat,
     UnboxUnsigned,
     ClassIndex,
     /// Of a body of elements with this log2 size.
@@ -238,9 +286,9 @@ pub enum Representation {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effect {
     Constant,
-    /// Depends on its arguments alone, and is safe anywhere.
+    /// Depends on its arguments alone.
     Pure,
-    /// Safe only after the tests that have been made of its arguments.
+    /// Depends on its arguments and on that area.
     Reads(Area),
     /// Can go if nothing uses it, but is never the same as another.
     Allocates,
@@ -254,6 +302,27 @@ pub enum Effect {
     Ends,
 }
 
+impl Effect {
+    /// A bit for each class of area that it may change.
+    pub fn classes_written(self) -> u32 {
+        match self {
+            Effect::Writes(area) => area.classes_written(),
+            Effect::Calls => (1 << Area::Immutable.class()) - 1,
+            _ => 0,
+        }
+    }
+}
+
+/// What an operation takes on trust, and so must have proofs of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Trusts {
+    Nothing,
+    /// The kind of object that its first argument is.
+    Class,
+    /// That, and whatever else has been required of its arguments, such as an index's bounds.
+    Requirements,
+}
+
 impl Op {
     #[rustfmt::skip]
     #[inline(always)]
@@ -263,14 +332,14 @@ impl Op {
             Op::Word(_) | Op::Special(_) | Op::FrameSender      => (Constant, Word),
             Op::Double(_)                                       => (Constant, Float),
             Op::Literal(_) | Op::OwnContext | Op::NoContext     => (Constant, Oop),
-            Op::Virtual(_)                                      => (Constant, Oop),
+            Op::Virtual(_) | Op::Unmade(_)                      => (Constant, Oop),
             Op::Parameter(_) | Op::Phi | Op::Alias              => (Allocates, Oop),
-            Op::Binary(Binary::Quotient)                        => (Reads(Area::Immutable), Word),
             Op::Binary(_) | Op::Truncate                        => (Pure, Word),
             Op::Checked(_)                                      => (Checks, Word),
             Op::Float(_) | Op::SquareRoot | Op::IntegerToFloat  => (Pure, Float),
-            Op::Box | Op::Either | Op::FrameContext(_)          => (Pure, Oop),
-            Op::BoxUnsigned                                     => (Pure, Oop),
+            Op::ImmediateFloat                                  => (Pure, Float),
+            Op::FrameContext(_)                                 => (Pure, Oop),
+            Op::Box(_)                                          => (Allocates, Oop),
             Op::UnboxUnsigned                                   => (Reads(Area::Bits), Word),
             // Its value is only a register to count in.
             Op::Copy(area)                                      => (Writes(area), Word),
@@ -309,9 +378,17 @@ impl Op {
         matches!(self.effect(), Effect::Constant | Effect::Pure | Effect::Reads(_) | Effect::Allocates)
     }
 
-    /// Makes an object, but one whose identity does not depend on where that is done.
-    pub fn is_box(self) -> bool {
-        matches!(self, Op::Box | Op::Either | Op::BoxUnsigned | Op::FrameContext(_))
+    #[inline]
+    pub fn trusts(self) -> Trusts {
+        match self {
+            Op::Unbox | Op::UnboxUnsigned | Op::ElementCount(_) => Trusts::Class,
+            Op::Load(..) | Op::Store(..) | Op::Copy(_) | Op::Barrier { .. } | Op::AllocateFilled => {
+                Trusts::Requirements
+            }
+            Op::Binary(Binary::Quotient) | Op::Truncate => Trusts::Requirements,
+            _ if self.test() == Some(Test::IsGuarded) => Trusts::Requirements,
+            _ => Trusts::Nothing,
+        }
     }
 
     pub fn test(self) -> Option<Test> {
@@ -336,6 +413,10 @@ impl Type {
 
     pub fn is_float(self) -> bool {
         matches!(self, Type::Float | Type::Class(ClassIndex::SMALL_FLOAT | ClassIndex::BOXED_FLOAT))
+    }
+
+    pub fn is_closure(self) -> bool {
+        matches!(self, Type::Class(ClassIndex::BLOCK_CLOSURE | ClassIndex::FULL_BLOCK_CLOSURE))
     }
 
     pub fn is_immediate(self) -> bool {

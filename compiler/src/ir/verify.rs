@@ -1,68 +1,96 @@
 //! What every pass must leave true.
 
-use super::{Effect, Flow, Graph, Op, Representation, Value};
+use super::{Block, Effect, Flow, Graph, Op, Proof, Representation, Table, Trusts, Value};
+use crate::Tier;
+
+struct Verifier<'graph> {
+    graph: &'graph Graph,
+    flow: Flow,
+    /// Each node's block, and its position there, counting the phis.
+    places: Table<Option<(Block, usize)>>,
+}
+
+type Verdict = Result<(), &'static str>;
+
+fn require(holds: bool, fault: &'static str) -> Verdict {
+    holds.then_some(()).ok_or(fault)
+}
 
 impl Graph {
     pub fn verify(&mut self) -> Result<(), String> {
         let flow = Flow::of(self);
-        let mut place = self.per_value(None);
+        let mut places = self.per_value(None);
         for &block in &flow.order {
-            for (position, &value) in self[block].phis.iter().chain(&self[block].nodes).enumerate() {
-                if place[value].replace((block, position)).is_some() {
+            for (position, (_, value)) in self.placed(&[block]).enumerate() {
+                if places[value].replace((block, position)).is_some() {
                     return Err(format!("v{} is in two places", value.0));
                 }
             }
         }
-        let is_available = |used: Value, block, position| {
-            self[used].op.is_constant()
-                || place[used].is_some_and(|(home, at)| {
-                    if home == block { at < position } else { flow.dominates(home, block) }
-                })
+        let verifier = Verifier { graph: self, flow, places };
+        self.placed(&verifier.flow.order).try_for_each(|(block, value)| {
+            let place = || format!("v{} = {} in b{}", value.0, self[value].op, block.0);
+            verifier.check(block, value).map_err(|fault| format!("{} {fault}", place()))
+        })
+    }
+}
+
+impl Verifier<'_> {
+    fn comes_before(&self, earlier: Value, (block, position): (Block, usize)) -> bool {
+        self.graph[earlier].op.is_constant()
+            || self.places[earlier].is_some_and(|(home, at)| {
+                if home == block { at < position } else { self.flow.dominates(home, block) }
+            })
+    }
+
+    fn check(&self, block: Block, value: Value) -> Verdict {
+        let (graph, node) = (self.graph, &self.graph[value]);
+        let place @ (_, position) = self.places[value].expect("it has been placed");
+        let is_made = |&used: &Value| {
+            !matches!(graph[used].op, Op::Virtual(_) | Op::Unmade(_) | Op::OwnContext | Op::NoContext)
         };
-        for &block in &flow.order {
-            let data = &self[block];
-            let require = |holds: bool, value: Value, what: &str| {
-                holds.then_some(()).ok_or_else(|| format!("v{} in b{} {what}", value.0, block.0))
-            };
-            for &phi in &data.phis {
-                require(
-                    self[phi].op == Op::Phi && self[phi].arguments.len() == data.predecessors.len(),
-                    phi,
-                    "is no phi of its block",
-                )?;
-                for (&input, &from) in self[phi].arguments.iter().zip(&data.predecessors) {
-                    let is_float = |value: Value| self[value].representation == Representation::Float;
-                    require(
-                        is_available(input, from, usize::MAX),
-                        phi,
-                        "has an input that is not available",
-                    )?;
-                    require(is_float(input) == is_float(phi), phi, "mixes floats and words")?;
-                }
-            }
-            for (index, &value) in data.nodes.iter().enumerate() {
-                let (node, is_last) = (&self[value], index + 1 == data.nodes.len());
-                let uses = || node.arguments.iter().copied().chain(self.state_uses(value));
-                require(
-                    uses().all(|used| is_available(used, block, data.phis.len() + index)),
-                    value,
-                    "uses what is not available",
-                )?;
-                require((node.op.effect() == Effect::Ends) == is_last, value, "ends its block, or fails to")?;
-                let is_made =
-                    |&used: &Value| !matches!(self[used].op, Op::Virtual(_) | Op::OwnContext | Op::NoContext);
-                require(node.arguments.iter().all(is_made), value, "uses what only a state may")?;
-                let stops = matches!(node.op.effect(), Effect::Checks | Effect::Calls)
-                    || matches!(node.op, Op::Poll | Op::Exit(_));
-                require(!stops || node.state.is_some(), value, "has no state")?;
-                let is_split = |&successor: &super::Block| self[successor].predecessors.len() == 1;
-                require(
-                    !matches!(node.op, Op::Branch(_)) || data.successors.iter().all(is_split),
-                    value,
-                    "branches to a merge",
-                )?;
-            }
+        require(node.arguments.iter().all(is_made), "uses what only a state may")?;
+        let data = &graph[block];
+        if position < data.phis.len() {
+            return self.check_phi(block, value);
         }
-        Ok(())
+        let mut uses = node.arguments.iter().copied().chain(graph.state_uses(value));
+        require(uses.all(|used| self.comes_before(used, place)), "uses what is not available")?;
+        let is_last = data.nodes.last() == Some(&value);
+        require((node.op.effect() == Effect::Ends) == is_last, "ends its block, or fails to")?;
+        let stops = matches!(node.op.effect(), Effect::Checks | Effect::Calls)
+            || matches!(node.op, Op::Poll | Op::Exit(_));
+        require(!stops || node.state.is_some(), "has no state")?;
+        let is_split = |&successor: &Block| graph[successor].predecessors.len() == 1;
+        let is_branch = matches!(node.op, Op::Branch(_));
+        require(!is_branch || data.successors.iter().all(is_split), "branches to a merge")?;
+        self.check_proofs(value, place)
+    }
+
+    fn check_phi(&self, block: Block, phi: Value) -> Verdict {
+        let (node, predecessors) = (&self.graph[phi], &self.graph[block].predecessors);
+        require(node.op == Op::Phi && node.arguments.len() == predecessors.len(), "is no phi of its block")?;
+        let is_float = |value: Value| self.graph[value].representation == Representation::Float;
+        node.arguments.iter().zip(predecessors).try_for_each(|(&input, &from)| {
+            require(self.comes_before(input, (from, usize::MAX)), "has an input that is not available")?;
+            require(is_float(input) == is_float(phi), "mixes floats and words")
+        })
+    }
+
+    /// No pass moves anything in quick code, so that keeps no proofs.
+    fn check_proofs(&self, value: Value, place: (Block, usize)) -> Verdict {
+        let node = &self.graph[value];
+        let needs_none = node.op.trusts() == Trusts::Nothing || self.graph.request.tier == Tier::Quick;
+        require(needs_none || !node.proofs.is_empty(), "is unchecked, and has no proof")?;
+        let has_happened = |proof: &Proof| match *proof {
+            Proof::Given => true,
+            Proof::Guard(guard) => {
+                matches!(self.graph[guard].op, Op::Guard { .. }) && self.comes_before(guard, place)
+            }
+            Proof::Arrival(block) => {
+                !self.graph[block].nodes.is_empty() && self.flow.dominates(block, place.0)
+            }
+        };
+        require(node.proofs.iter().all(has_happened), "does not come after its proofs")
     }
 }

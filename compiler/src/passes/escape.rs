@@ -22,7 +22,7 @@ pub fn run(graph: &mut Graph) -> bool {
     {
         return false;
     }
-    dead_code::remove(graph, true);
+    dead_code::run(graph);
     let flow = Flow::of(graph);
     let is_removed = find_removable(graph, &flow);
     if !is_removed.0.contains(&true) {
@@ -57,16 +57,26 @@ fn accessed_field(graph: &Graph, value: Value) -> Option<(Value, usize)> {
     matches!(graph[object].op, Op::Allocate(_)).then_some((object, index))
 }
 
+/// A guard that an object passes for as long as only this code sees it. A closure that this code
+/// writes to is not removed.
+fn holds_of_removed(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Guard { test: Test::IsGuarded, expected: false, .. }
+            | Op::Guard { test: Test::IsIntact, expected: true, .. }
+    )
+}
+
 fn find_removable(graph: &Graph, flow: &Flow) -> Table<bool> {
     let (mut is_removed, mut escaping) = (graph.per_value(false), Vec::new());
-    for &value in flow.order.iter().flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes)) {
+    for (_, value) in graph.placed(&flow.order) {
         let node = &graph[value];
         match (node.op, accessed_field(graph, value)) {
             (Op::Allocate(_), _) => is_removed[value] = true,
             // What the load answers is used in ways that are not seen here.
             (Op::Load(..), Some((object, index))) => escaping.push(graph[object].arguments[index]),
-            (_, Some(_)) => escaping.push(node.arguments[2]),
-            (Op::Guard { test: Test::IsGuarded, expected: false, .. }, _) => {}
+            (_, Some((object, _))) if !graph[object].known.is_closure() => escaping.push(node.arguments[2]),
+            (op, _) if holds_of_removed(op) => {}
             _ => escaping.extend(&node.arguments),
         }
     }
@@ -150,7 +160,8 @@ impl Replacer<'_> {
             }
             return false;
         }
-        if op.test() == Some(Test::IsGuarded) && self.is_removed(self.graph[value].arguments[0]) {
+        if holds_of_removed(op) && self.is_removed(self.graph[value].arguments[0]) {
+            self.graph.discharge(Proof::Guard(value), Proofs::new());
             return false;
         }
         if let Some(state) = self.graph[value]

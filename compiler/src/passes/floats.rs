@@ -1,112 +1,80 @@
-//! Keeps floats unboxed across merges and loops.
+//! Carries floats across merges and loops in float registers.
 //!
-//! A phi that only ever has floats becomes a phi of unboxed ones. One that may have something else,
-//! such as the `nil` or the `0` that a variable starts as, becomes two: an oop, and a float that
-//! counts when the oop is the marker. That takes no guess, and a state still has the exact value.
+//! Each phi that a boxed float reaches becomes two, an oop and a float, which an `Either` joins again.
+//! That takes no guess, so it serves a variable that starts as `nil` or `0` too. Every box is still
+//! made after this pass; `boxes` then finds those for which the float is enough.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use simoun_image::ClassIndex;
 
-use super::phis;
 use crate::ir::*;
 
 pub fn run(graph: &mut Graph) -> bool {
     let flow = Flow::of(graph);
-    let all: Vec<(Block, Value)> =
-        flow.order.iter().flat_map(|&block| graph[block].phis.iter().map(move |&phi| (block, phi))).collect();
+    let mut chosen: Vec<_> = graph.placed(&flow.order).filter(|&(_, phi)| graph[phi].op == Op::Phi).collect();
     let mut split = FxHashSet::default();
     let takes_box = |split: &FxHashSet<Value>, phi: Value| {
-        graph[phi].arguments.iter().any(|&input| graph[input].op == Op::Box || split.contains(&input))
+        let is_box = |input: &Value| graph[*input].op == Op::Box(Boxed::Float) || split.contains(input);
+        graph[phi].arguments.iter().any(is_box)
     };
-    while all.iter().filter(|&&(_, phi)| takes_box(&split, phi) && split.insert(phi)).count() > 0 {}
-    if split.is_empty() {
+    while chosen.iter().filter(|&&(_, phi)| takes_box(&split, phi) && split.insert(phi)).count() > 0 {}
+    chosen.retain(|(_, phi)| split.contains(phi));
+    if chosen.is_empty() {
         return false;
     }
-    let mut pure = split.clone();
-    let is_float = |pure: &FxHashSet<Value>, input: &Value| {
-        if split.contains(input) { pure.contains(input) } else { graph[*input].known.is_float() }
-    };
-    while all
-        .iter()
-        .filter(|(_, phi)| {
-            !graph[*phi].arguments.iter().all(|input| is_float(&pure, input)) && pure.remove(phi)
-        })
-        .count()
-        > 0
-    {}
 
-    let (marker, zero) = (graph.constant(Graph::FLOAT_MARKER), graph.constant(Op::Double(0)));
-    let chosen: Vec<_> = all.into_iter().filter(|(_, phi)| split.contains(phi)).collect();
-    let mut halves = FxHashMap::default();
+    let read = read_as_floats(graph, &flow, &split);
+    let floats: FxHashMap<Value, Value> =
+        chosen.iter().map(|&(block, phi)| (phi, graph.phi(block, &[], Representation::Float))).collect();
     for &(block, phi) in &chosen {
-        let oop = if pure.contains(&phi) { marker } else { graph.phi(block, &[], Representation::Oop) };
-        halves.insert(phi, (oop, graph.phi(block, &[], Representation::Float)));
-    }
-    for &(block, phi) in &chosen {
-        let (oop, float) = halves[&phi];
+        let (oop, float) = (graph.phi(block, &[], Representation::Oop), floats[&phi]);
         for (input, from) in graph[phi].arguments.clone().into_iter().zip(graph[block].predecessors.clone()) {
-            let inputs = halves.get(&input).copied().unwrap_or_else(|| match graph[input].op {
-                Op::Box => (marker, graph[input].arguments[0]),
-                _ if oop == marker => {
-                    let unboxed = graph.node(Op::Unbox, &[input], Origin::default());
-                    graph.append(from, unboxed);
-                    (marker, unboxed)
-                }
-                _ => (input, zero),
-            });
-            if oop != marker {
-                graph[oop].arguments.push(inputs.0);
-            }
-            graph[float].arguments.push(inputs.1);
+            let (oop_input, float_input) = match (floats.get(&input), graph[input].op) {
+                (Some(&float), _) => (input, float),
+                (_, Op::Box(Boxed::Float)) => (input, graph[input].arguments[0]),
+                _ => halves_of(graph, input, from, read.contains(&phi)),
+            };
+            graph[oop].arguments.push(oop_input);
+            graph[float].arguments.push(float_input);
         }
+        let either = graph.node(Op::Box(Boxed::Either), &[oop, float], Origin::default());
+        if graph[phi].known.is_float() {
+            (graph[oop].known, graph[either].known) = (Type::Float, Type::Float);
+            graph[either].proofs = graph.proofs_of_known(oop);
+        }
+        graph[block].nodes.insert(0, either);
+        graph.replace(phi, either);
     }
-    for &(block, phi) in &chosen {
-        let (oop, float) = halves[&phi];
-        let joined = if oop == marker {
-            graph.node(Op::Box, &[float], Origin::default())
-        } else {
-            graph.node(Op::Either, &[oop, float], Origin::default())
-        };
-        graph[block].nodes.insert(0, joined);
-        graph.replace(phi, joined);
-    }
-    phis::prune(graph, &flow);
-    flow.order
-        .iter()
-        .flat_map(|&block| graph[block].nodes.clone())
-        .collect::<Vec<_>>()
-        .into_iter()
-        .for_each(|value| use_halves(graph, value));
+    graph.sweep();
     true
 }
 
-/// Most uses of an `Either` can do with one half, and so need no box.
-fn use_halves(graph: &mut Graph, value: Value) {
-    let op = graph[value].op;
-    for index in 0..graph[value].arguments.len() {
-        let either = &graph[graph[value].arguments[index]];
-        if either.op != Op::Either {
-            continue;
+/// Those of the phis whose value is unboxed, there or after further phis.
+fn read_as_floats(graph: &Graph, flow: &Flow, phis: &FxHashSet<Value>) -> FxHashSet<Value> {
+    let unboxings = graph.placed(&flow.order).filter(|&(_, value)| graph[value].op == Op::Unbox);
+    let mut pending: Vec<Value> = unboxings.map(|(_, value)| graph[value].arguments[0]).collect();
+    let mut read = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if phis.contains(&value) && read.insert(value) {
+            pending.extend(&graph[value].arguments);
         }
-        // The marker is itself a float, and no SmallInteger, `nil`, `true` or `false`.
-        let takes_oop = match (op, op.test()) {
-            (Op::Unbox, _) => return graph[value].arguments = either.arguments.clone(),
-            (_, Some(Test::HasClass(class))) => {
-                !matches!(class, ClassIndex::SMALL_FLOAT | ClassIndex::BOXED_FLOAT)
-            }
-            (_, Some(Test::Compare(Relation::Equal))) => {
-                let other = &graph[graph[value].arguments[1 - index]];
-                other.op.is_constant() && !other.known.is_float() || other.known == Type::INTEGER
-            }
-            (
-                _,
-                Some(Test::IsFloat | Test::IsNumber | Test::Compare(_) | Test::Overflows(_) | Test::AnyBits),
-            )
-            | (Op::Binary(_) | Op::Checked(_), _) => true,
-            _ => false,
-        };
-        if takes_oop {
-            graph[value].arguments[index] = either.arguments[0];
+    }
+    read
+}
+
+/// What the two phis get at the end of `from`, for an oop that this code has not boxed.
+fn halves_of(graph: &mut Graph, oop: Value, from: Block, is_read: bool) -> (Value, Value) {
+    match graph.fold(Op::ImmediateFloat, &[oop]) {
+        // An immediate has no identity to keep.
+        Folded::To(float) if graph.word_of(oop).is_some() && graph[oop].known.is_float() => {
+            (graph.constant(Graph::FLOAT_MARKER), float)
+        }
+        Folded::To(float) => (oop, float),
+        // The marker is the immediate 0.0, so this is right for the one oop whose float still counts.
+        _ if !is_read => (oop, graph.constant(Op::Double(0))),
+        _ => {
+            let float = graph.node(Op::ImmediateFloat, &[oop], Origin::default());
+            graph.append(from, float);
+            (oop, float)
         }
     }
 }

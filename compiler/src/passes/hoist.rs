@@ -1,8 +1,8 @@
 //! Moves what a loop does on every turn, and with the same result, in front of it.
 //!
 //! A guard takes the state in which the loop is entered. That is a guess, since the loop may not
-//! turn at all, and the VM turns hoisting off for a routine where it fails. A load may go only if
-//! no test that stays behind could be what makes it safe.
+//! turn at all, and the VM turns hoisting off for a routine where it fails. Anything else goes only
+//! once its arguments and its proofs have.
 
 use rustc_hash::FxHashSet;
 
@@ -14,7 +14,9 @@ pub fn run(graph: &mut Graph) -> bool {
     for body in flow.loops.iter().rev() {
         let marker = graph[body.entry].nodes.iter().rev().find(|&&value| graph[value].op == Op::LoopEntry);
         let entry_state = marker.and_then(|&marker| graph[marker].state).filter(|_| graph.may_hoist);
-        Hoisting::new(graph, body, entry_state).run(graph, &flow, body);
+        let varying: FxHashSet<Value> = graph.placed(&body.blocks).map(|(_, value)| value).collect();
+        let written = varying.iter().fold(0, |all, &value| all | graph[value].op.effect().classes_written());
+        Hoisting { flow: &flow, body, entry_state, varying, written }.run(graph);
     }
     for value in (0..graph.nodes.len() as u32).map(Value) {
         if graph[value].op == Op::LoopEntry {
@@ -25,38 +27,23 @@ pub fn run(graph: &mut Graph) -> bool {
     !flow.loops.is_empty()
 }
 
-struct Hoisting {
+struct Hoisting<'flow> {
+    flow: &'flow Flow,
+    body: &'flow Loop,
     entry_state: Option<StateId>,
+    /// The nodes that are still in the loop.
     varying: FxHashSet<Value>,
-    is_written: [bool; Area::COUNT],
-    /// The values that a test inside the loop has looked at.
-    tested: FxHashSet<Value>,
+    /// A bit for each class of area that the loop may change.
+    written: u32,
 }
 
-impl Hoisting {
-    fn new(graph: &Graph, body: &Loop, entry_state: Option<StateId>) -> Hoisting {
-        let varying: FxHashSet<Value> = body
-            .blocks
-            .iter()
-            .flat_map(|&block| graph[block].phis.iter().chain(&graph[block].nodes))
-            .copied()
-            .collect();
-        let mut is_written = [false; Area::COUNT];
-        for &value in &varying {
-            match graph[value].op.effect() {
-                Effect::Writes(area) => is_written[area.class()] = true,
-                Effect::Calls => is_written[..Area::Immutable.class()].fill(true),
-                _ => {}
-            }
-        }
-        Hoisting { entry_state, varying, is_written, tested: FxHashSet::default() }
-    }
-
-    fn run(mut self, graph: &mut Graph, flow: &Flow, body: &Loop) {
+impl Hoisting<'_> {
+    fn run(mut self, graph: &mut Graph) {
+        let (flow, body) = (self.flow, self.body);
         for &block in body.blocks.iter().filter(|&&block| flow.dominates(block, body.latch)) {
             let mut nodes = std::mem::take(&mut graph[block].nodes);
             nodes.retain(|&value| {
-                let moves = self.may_move(graph, value);
+                let moves = self.may_move(&graph[value]);
                 if moves {
                     self.varying.remove(&value);
                     graph.append(body.entry, value);
@@ -72,43 +59,27 @@ impl Hoisting {
         }
     }
 
-    fn may_move(&mut self, graph: &Graph, value: Value) -> bool {
-        let node = &graph[value];
-        if node.arguments.iter().any(|argument| self.varying.contains(argument)) {
-            return false;
-        }
-        match (node.op, node.op.effect()) {
-            (Op::Guard { test, .. } | Op::Branch(test), _) if test.is_volatile() => false,
-            (Op::Guard { reason, .. }, _) if reason.is_wrong_guess() && self.entry_state.is_some() => true,
-            (Op::Guard { .. } | Op::Branch(_), _) => {
-                self.tested.extend(node.arguments.iter().flat_map(|&argument| sources(graph, argument)));
-                false
-            }
-            // These may allocate, which is better left to the paths that need it.
-            (op, _) if op.is_box() => false,
-            (_, Effect::Pure) => true,
-            (_, Effect::Reads(area)) => {
-                let is_tested = |&argument: &Value| {
-                    sources(graph, argument).iter().any(|source| self.tested.contains(source))
-                };
-                !self.is_written[area.class()] && !node.arguments.iter().any(is_tested)
-            }
-            _ => false,
+    fn holds_on_entry(&self, proof: Proof) -> bool {
+        match proof {
+            Proof::Given => true,
+            Proof::Guard(guard) => !self.varying.contains(&guard),
+            Proof::Arrival(block) => self.flow.dominates(block, self.body.entry),
         }
     }
-}
 
-/// `value`, and what it is computed from by arithmetic alone.
-fn sources(graph: &Graph, value: Value) -> FxHashSet<Value> {
-    let (mut sources, mut pending) = (FxHashSet::default(), vec![value]);
-    while let Some(source) = pending.pop() {
-        let op = graph[source].op;
-        if !op.is_constant()
-            && sources.insert(source)
-            && matches!(op, Op::Binary(_) | Op::Checked(_) | Op::Either)
-        {
-            pending.extend(&graph[source].arguments);
-        }
+    fn may_move(&self, node: &Node) -> bool {
+        let is_movable = match (node.op, node.op.effect()) {
+            (Op::Guard { test, reason, .. }, _) => {
+                !test.is_volatile() && reason.is_wrong_guess() && self.entry_state.is_some()
+            }
+            // This may allocate, which is better left to the paths that need it.
+            (Op::FrameContext(_), _) => false,
+            (_, Effect::Pure) => true,
+            (_, Effect::Reads(area)) => self.written >> area.class() & 1 == 0,
+            _ => false,
+        };
+        is_movable
+            && node.arguments.iter().all(|argument| !self.varying.contains(argument))
+            && node.proofs.iter().all(|&proof| self.holds_on_entry(proof))
     }
-    sources
 }

@@ -1,6 +1,8 @@
 //! The optimiser. Inlining has been done by the builder, which can read the heap; these passes
-//! work on the graph alone.
+//! work on the graph alone. Each keeps the graph's meaning by itself.
 
+mod boxes;
+mod closures;
 mod dead_code;
 mod escape;
 mod floats;
@@ -8,35 +10,50 @@ mod hoist;
 mod number;
 mod phis;
 mod sink;
+#[cfg(test)]
+mod tests;
 
 use crate::Refusal;
 use crate::ir::Graph;
+
+/// Its name, and a function that answers whether it has changed anything that others could build on.
+type Pass = (&'static str, fn(&mut Graph) -> bool);
+
+const NUMBER: Pass = ("numbering values", number::run);
+const ESCAPE: Pass = ("removing allocations", escape::run);
+const CLOSURES: Pass = ("checking closures", closures::run);
+const DEAD_CODE: Pass = ("removing dead code", dead_code::run);
+const FLOATS: Pass = ("splitting float phis", floats::run);
+const BOXES: Pass = ("placing boxes", boxes::run);
+const HOIST: Pass = ("hoisting", hoist::run);
+const CONSTANT_PARTS: Pass = ("placing constant parts", boxes::place_constant_parts);
+const SINK: Pass = ("sinking the frame's context", sink::run);
 
 /// Removing one object can free those that it held, so escape analysis gets a few turns.
 const ESCAPE_ROUNDS: usize = 3;
 
 pub fn optimise(graph: &mut Graph) -> Result<(), Refusal> {
-    run(graph, "numbering values", number::run)?;
+    run(graph, NUMBER)?;
     for _ in 0..ESCAPE_ROUNDS {
-        if !run(graph, "removing allocations", escape::run)? {
+        if !run(graph, ESCAPE)? {
             break;
         }
-        run(graph, "numbering values", number::run)?;
+        run(graph, NUMBER)?;
     }
-    let unboxed = run(graph, "unboxing floats", floats::run)?;
-    if unboxed {
-        run(graph, "numbering values", number::run)?;
+    run(graph, CLOSURES)?;
+    // A use that is dead would have a box made for nothing.
+    run(graph, DEAD_CODE)?;
+    run(graph, FLOATS)?;
+    if run(graph, BOXES)? {
+        run(graph, NUMBER)?;
     }
-    if run(graph, "hoisting", hoist::run)? {
-        run(graph, "numbering values", number::run)?;
+    if run(graph, HOIST)? {
+        run(graph, NUMBER)?;
     }
-    run(graph, "removing dead code", dead_code::run)?;
-    run(graph, "sinking boxes", sink::run)?;
-    Ok(())
+    [CONSTANT_PARTS, DEAD_CODE, SINK].into_iter().try_for_each(|pass| run(graph, pass).map(drop))
 }
 
-/// A pass answers whether it has changed anything that later ones could build on.
-fn run(graph: &mut Graph, name: &str, pass: fn(&mut Graph) -> bool) -> Result<bool, Refusal> {
+fn run(graph: &mut Graph, (name, pass): Pass) -> Result<bool, Refusal> {
     let changed = pass(graph);
     if graph.verifies {
         graph.verify().map_err(|fault| Refusal::Fault(format!("after {name}, {fault}")))?;

@@ -3,10 +3,12 @@
 //!
 //! Memory has a version for each class of area, which changes at each store there. A load is the
 //! same as an earlier one if it has the same arguments and sees the same version.
+//!
+//! Each fact is kept with its proofs, which take the place of any test that the fact removes.
 
 use rustc_hash::FxHashMap;
 use simoun_image::Header;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::phis;
 use crate::ir::*;
@@ -27,10 +29,10 @@ struct Numbering<'graph> {
     flow: &'graph Flow,
     block: Block,
     values: FxHashMap<Key, Facts<Value>>,
-    answers: FxHashMap<Key, Facts<bool>>,
-    types: FxHashMap<Value, Facts<Type>>,
+    answers: FxHashMap<Key, Facts<(bool, Proof)>>,
+    types: FxHashMap<Value, Facts<(Type, Proofs)>>,
     /// Words that a word is known to be at most, under `true`, or at least.
-    bounds: FxHashMap<(Value, bool), Facts<Value>>,
+    bounds: FxHashMap<(Value, bool), Facts<(Value, Proof)>>,
     memory: Memory,
     last_version: u32,
     /// Memory as it was when each object was made.
@@ -66,27 +68,39 @@ pub fn run(graph: &mut Graph) -> bool {
 }
 
 impl Numbering<'_> {
-    fn holding<T: Copy>(&self, facts: Option<&Facts<T>>, block: Block) -> Option<T> {
-        facts?.iter().rev().find(|&&(from, _)| self.flow.dominates(from, block)).map(|&(_, fact)| fact)
+    fn holding<'facts, T>(&self, facts: Option<&'facts Facts<T>>, block: Block) -> Option<&'facts T> {
+        facts?.iter().rev().find(|&&(from, _)| self.flow.dominates(from, block)).map(|(_, fact)| fact)
+    }
+
+    /// What tests have added to the value's own `known` type.
+    fn tested_type(&self, value: Value, block: Block) -> Option<&(Type, Proofs)> {
+        let is_exact = matches!(self.graph[value].known, Type::Class(_));
+        if is_exact { None } else { self.holding(self.types.get(&value), block) }
     }
 
     fn type_in(&self, value: Value, block: Block) -> Type {
-        match self.graph[value].known {
-            exact @ Type::Class(_) => exact,
-            vague => self.holding(self.types.get(&value), block).unwrap_or(vague),
+        self.tested_type(value, block).map_or(self.graph[value].known, |&(tested, _)| tested)
+    }
+
+    fn proofs_of_types(&self, values: &[Value]) -> Proofs {
+        let mut all = Proofs::new();
+        for &value in values {
+            let tested = self.tested_type(value, self.block).map(|(_, proofs)| proofs.clone());
+            include(&mut all, tested.unwrap_or_else(|| self.graph.proofs_of_known(value)));
         }
+        all
     }
 
     fn type_of(&self, value: Value) -> Type {
         self.type_in(value, self.block)
     }
 
-    fn clobber(&mut self, effect: Effect) {
+    /// `classes` has a bit for each class of area that may have changed.
+    fn clobber(&mut self, mut classes: u32) {
         self.last_version += 1;
-        match effect {
-            Effect::Writes(area) => self.memory[area.class()] = self.last_version,
-            Effect::Calls => self.memory[..Area::Immutable.class()].fill(self.last_version),
-            _ => {}
+        while classes != 0 {
+            self.memory[classes.trailing_zeros() as usize] = self.last_version;
+            classes &= classes - 1;
         }
     }
 
@@ -110,10 +124,8 @@ impl Numbering<'_> {
         }
         self.memory = memory;
         if let Some(body) = self.flow.loop_headed_by(block) {
-            for &inside in &body.blocks {
-                (0..self.graph[inside].nodes.len())
-                    .for_each(|index| self.clobber(self.graph[self.graph[inside].nodes[index]].op.effect()));
-            }
+            let effects = self.graph.placed(&body.blocks).map(|(_, value)| self.graph[value].op.effect());
+            self.clobber(effects.fold(0, |all, effect| all | effect.classes_written()));
             return true;
         }
         for phi in self.graph[block].phis.clone() {
@@ -128,7 +140,8 @@ impl Numbering<'_> {
             && let Some(branch) = self.graph[from].nodes.last().map(|&last| self.graph[last].clone())
             && let Op::Branch(test) = branch.op
         {
-            self.learn(test, &branch.arguments, self.graph[from].successors[0] == block);
+            let answer = self.graph[from].successors[0] == block;
+            self.learn(test, &branch.arguments, answer, Proof::Arrival(block));
         }
         true
     }
@@ -186,29 +199,37 @@ impl Numbering<'_> {
         Key::Test(test, arguments.into(), if is_volatile { self.memory[Area::Volatile.class()] } else { 0 })
     }
 
-    fn learn(&mut self, test: Test, arguments: &[Value], answer: bool) {
-        self.answers.entry(self.test_key(test, arguments)).or_default().push((self.block, answer));
+    fn learn(&mut self, test: Test, arguments: &[Value], answer: bool, proof: Proof) {
+        self.answers.entry(self.test_key(test, arguments)).or_default().push((self.block, (answer, proof)));
         match (test, arguments) {
             (Test::HasClass(_) | Test::IsFloat, &[value]) if answer => {
-                self.types.entry(value).or_default().push((self.block, Type::proved_by(test)))
+                let fact = (Type::proved_by(test), smallvec![proof]);
+                self.types.entry(value).or_default().push((self.block, fact));
             }
             (Test::Compare(Relation::Less | Relation::LessOrEqual), &[a, b]) => {
                 let (lower, upper) = if answer { (a, b) } else { (b, a) };
-                self.bounds.entry((lower, true)).or_default().push((self.block, upper));
-                self.bounds.entry((upper, false)).or_default().push((self.block, lower));
+                self.bounds.entry((lower, true)).or_default().push((self.block, (upper, proof)));
+                self.bounds.entry((upper, false)).or_default().push((self.block, (lower, proof)));
             }
             _ => {}
         }
     }
 
-    fn answer(&self, test: Test, arguments: &[Value]) -> Option<bool> {
-        if matches!(test, Test::IsGuarded | Test::IsYoung)
-            && self.is_unchanged_since_birth(arguments[0], Area::Volatile)
-        {
-            return Some(test == Test::IsYoung);
+    fn answer(&self, test: Test, arguments: &[Value]) -> Option<(bool, Proofs)> {
+        if matches!(test, Test::IsGuarded | Test::IsYoung) && self.is_newborn(arguments[0]) {
+            return Some((test == Test::IsYoung, Proofs::new()));
         }
-        let remembered = || self.holding(self.answers.get(&self.test_key(test, arguments)), self.block);
-        self.graph.decide(test, arguments, |value| self.type_of(value)).or_else(remembered)
+        if let Some(answer) = self.graph.decide(test, arguments, |value| self.type_of(value)) {
+            return Some((answer, self.proofs_of_types(arguments)));
+        }
+        let &(answer, proof) = self.holding(self.answers.get(&self.test_key(test, arguments)), self.block)?;
+        Some((answer, smallvec![proof]))
+    }
+
+    /// The VM has not had control since it was made, so it is young and nothing guards it. A box may
+    /// turn out to be an immediate, or an older object.
+    fn is_newborn(&self, object: Value) -> bool {
+        !matches!(self.graph[object].op, Op::Box(_)) && self.is_unchanged_since_birth(object, Area::Volatile)
     }
 
     fn is_unchanged_since_birth(&self, object: Value, area: Area) -> bool {
@@ -219,16 +240,18 @@ impl Numbering<'_> {
         self.graph.resolve_arguments(value);
         let (op, arguments) = (self.graph[value].op, self.graph[value].arguments.clone());
         match op {
+            // No version of memory says whether it holds. `closures` settles it.
+            Op::Guard { test: Test::IsIntact, .. } => {}
             Op::Guard { test, .. } | Op::Branch(test) => self.visit_test(value, test, &arguments),
             Op::Barrier { .. } => {
                 let is_never_young = self.type_of(arguments[2]).is_immediate()
                     || matches!(self.graph[arguments[2]].op, Op::Special(_));
-                if is_never_young || self.is_unchanged_since_birth(arguments[0], Area::Volatile) {
+                if is_never_young || self.is_newborn(arguments[0]) {
                     self.graph.remove(value);
                 }
             }
             Op::Store(width, area) => {
-                self.clobber(op.effect());
+                self.clobber(op.effect().classes_written());
                 if matches!(width, Width::Oop | Width::Float64) {
                     let key =
                         Key::Value(Op::Load(width, area), arguments[..2].into(), self.memory[area.class()]);
@@ -236,10 +259,15 @@ impl Numbering<'_> {
                 }
             }
             Op::Allocate(_) | Op::AllocateFilled => _ = self.births.insert(value, self.memory),
+            // A box may fold to an immediate, but it is never the same as another.
+            Op::Box(_) => match self.fold(value) {
+                Some(same) => self.replace(value, same),
+                None => _ = self.births.insert(value, self.memory),
+            },
             _ => match op.effect() {
                 Effect::Pure | Effect::Checks => self.visit_value(value, 0),
                 Effect::Reads(area) => self.visit_value(value, self.memory[area.class()]),
-                effect => self.clobber(effect),
+                effect => self.clobber(effect.classes_written()),
             },
         }
     }
@@ -250,9 +278,12 @@ impl Numbering<'_> {
         {
             test = Test::Compare(Relation::Equal);
         }
-        let answer = self.answer(test, arguments);
+        let (answer, proofs) = self.answer(test, arguments).unzip();
         match self.graph[value].op {
-            Op::Guard { expected, .. } if answer == Some(expected) => self.graph.remove(value),
+            Op::Guard { expected, .. } if answer == Some(expected) => {
+                self.graph.discharge(Proof::Guard(value), proofs.unwrap_or_default());
+                self.graph.remove(value);
+            }
             // What follows a guard that always fails must not run on facts that it contradicts.
             Op::Guard { reason, .. } if answer.is_some() => {
                 let position = self.graph[self.block]
@@ -274,12 +305,14 @@ impl Numbering<'_> {
             }
             Op::Guard { expected, reason, .. } => {
                 self.graph[value].op = Op::Guard { test, expected, reason };
-                self.learn(test, arguments, expected);
+                self.learn(test, arguments, expected, Proof::Guard(value));
             }
             _ => match answer {
                 Some(answer) => {
                     self.graph.unlink(self.block, self.graph[self.block].successors[usize::from(answer)]);
                     (self.graph[value].op, self.graph[value].arguments) = (Op::Jump, Arguments::new());
+                    let taken = Proof::Arrival(self.graph[self.block].successors[0]);
+                    self.graph.discharge(taken, proofs.unwrap_or_default());
                 }
                 None => self.graph[value].op = Op::Branch(test),
             },
@@ -287,63 +320,78 @@ impl Numbering<'_> {
     }
 
     fn visit_value(&mut self, value: Value, version: u32) {
-        let same = loop {
-            let (op, arguments) = (self.graph[value].op, self.graph[value].arguments.clone());
-            let folded = match op {
-                Op::Checked(Binary::Add) if self.stays_within_bound(&arguments) => {
-                    Folded::Into(Op::Binary(Binary::Add), [arguments[0], arguments[1]])
-                }
-                Op::Follow if self.type_of(arguments[0]) != Type::Unknown => Folded::To(arguments[0]),
-                Op::Load(Width::Oop, area) if let Some(field) = self.initial_field(&arguments, area) => {
-                    Folded::To(field)
-                }
-                // Or the guard on a vector of temporaries would keep it from being removed.
-                Op::Load(Width::Byte, Area::Immutable)
-                    if let Op::Allocate(shape) = self.graph[arguments[0]].op
-                        && self.graph.word_of(arguments[1]) == Some((Header::SLOTS_SHIFT / 8).into()) =>
-                {
-                    Folded::To(self.graph.word(Header::OVERFLOW_SLOTS.min(shape.slots.into()) as i64))
-                }
-                _ => self.graph.fold(op, &arguments),
-            };
-            match folded {
-                Folded::To(same) => break same,
-                Folded::Into(op, arguments) => {
-                    let node = &mut self.graph[value];
-                    (node.op, node.arguments) = (op, arguments[..].into());
-                    node.state = node.state.filter(|_| op.effect() == Effect::Checks);
-                }
-                Folded::Not => {
-                    let key = Key::Value(op, arguments, version);
-                    match self.holding(self.values.get(&key), self.block) {
-                        Some(same) => break same,
-                        None => return self.values.entry(key).or_default().push((self.block, value)),
-                    }
-                }
-            }
-        };
+        if let Some(same) = self.fold(value) {
+            return self.replace(value, same);
+        }
+        let key = Key::Value(self.graph[value].op, self.graph[value].arguments.clone(), version);
+        match self.holding(self.values.get(&key), self.block) {
+            Some(&same) => self.replace(value, same),
+            None => self.values.entry(key).or_default().push((self.block, value)),
+        }
+    }
+
+    fn replace(&mut self, value: Value, same: Value) {
         // Being a SmallInteger here may rest on a guard that the earlier value comes before.
         let known = self.graph[value].known;
         if known != Type::Unknown && self.type_of(same) == Type::Unknown {
-            self.types.entry(same).or_default().push((self.block, known));
+            let fact = (known, self.graph.proofs_of_known(value));
+            self.types.entry(same).or_default().push((self.block, fact));
         }
         self.graph.replace(value, same);
     }
 
-    /// A loop's counter cannot overflow if it has been compared with something that is far from doing so.
-    fn stays_within_bound(&self, arguments: &[Value]) -> bool {
-        let Some(step) = self.graph.word_of(arguments[1]) else { return false };
-        let bound = self
-            .holding(self.bounds.get(&(arguments[0], step >= 0)), self.block)
-            .map(|bound| self.graph.range_of(bound));
-        bound.is_some_and(|bound| if step >= 0 { bound.high } else { bound.low }.checked_add(step).is_some())
+    /// Simplifies the node in place, unless it comes to another value altogether.
+    fn fold(&mut self, value: Value) -> Option<Value> {
+        loop {
+            let (op, arguments) = (self.graph[value].op, self.graph[value].arguments.clone());
+            if let Some(same) = self.known_already(op, &arguments) {
+                return Some(same);
+            }
+            let folded =
+                match (op == Op::Checked(Binary::Add)).then(|| self.bound_on_sum(&arguments)).flatten() {
+                    Some(proof) => {
+                        include(&mut self.graph[value].proofs, [proof]);
+                        Folded::Into(Op::Binary(Binary::Add), arguments)
+                    }
+                    None => self.graph.fold(op, &arguments),
+                };
+            match folded {
+                Folded::To(same) => return Some(same),
+                Folded::Not => return None,
+                Folded::Into(op, arguments) => {
+                    let node = &mut self.graph[value];
+                    (node.op, node.arguments) = (op, arguments);
+                    node.state = node.state.filter(|_| op.effect() == Effect::Checks);
+                }
+            }
+        }
     }
 
-    fn initial_field(&self, arguments: &[Value], area: Area) -> Option<Value> {
-        let object = &self.graph[arguments[0]];
-        let index = usize::try_from(self.graph.word_of(arguments[1])? / 8 - 1).ok()?;
-        let is_initial =
-            matches!(object.op, Op::Allocate(_)) && self.is_unchanged_since_birth(arguments[0], area);
-        object.arguments.get(index).filter(|_| is_initial).map(|&field| self.graph.resolve(field))
+    /// What a read comes to, if this code has made the object or knows its class.
+    fn known_already(&mut self, op: Op, arguments: &[Value]) -> Option<Value> {
+        let (Effect::Reads(area), object) = (op.effect(), arguments[0]) else { return None };
+        match (op, self.graph[object].op) {
+            (Op::Follow, _) => (self.type_of(object) != Type::Unknown).then_some(object),
+            _ if !self.is_unchanged_since_birth(object, area) => None,
+            (Op::Load(Width::Oop, _), Op::Allocate(_)) => {
+                let index = usize::try_from(self.graph.word_of(arguments[1])? / 8 - 1).ok()?;
+                Some(self.graph.resolve(*self.graph[object].arguments.get(index)?))
+            }
+            // Or the guard on a vector of temporaries would keep it from being removed.
+            (Op::Load(Width::Byte, Area::Immutable), Op::Allocate(shape)) => {
+                let is_slot_count = self.graph.word_of(arguments[1])? == (Header::SLOTS_SHIFT / 8).into();
+                is_slot_count.then(|| self.graph.word(Header::OVERFLOW_SLOTS.min(shape.slots.into()) as i64))
+            }
+            _ => self.graph.contents_of(op, object),
+        }
+    }
+
+    /// A loop's counter cannot overflow if it has been compared with something that is far from doing so.
+    /// Answers that comparison.
+    fn bound_on_sum(&self, arguments: &[Value]) -> Option<Proof> {
+        let step = self.graph.word_of(arguments[1])?;
+        let &(bound, proof) = self.holding(self.bounds.get(&(arguments[0], step >= 0)), self.block)?;
+        let range = self.graph.range_of(bound);
+        if step >= 0 { range.high } else { range.low }.checked_add(step).and(Some(proof))
     }
 }

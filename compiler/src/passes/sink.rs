@@ -1,5 +1,5 @@
-//! Moves each box, and each marrying of the frame, down to where it is needed, so that a loop does
-//! not box a float which only its exit uses.
+//! Moves each marrying of the frame down to where its context is needed. A frame has only one
+//! context, however often it is asked for it, so this may be done anywhere.
 
 use crate::ir::*;
 
@@ -21,7 +21,8 @@ pub fn run(graph: &mut Graph) -> bool {
     for &block in flow.order.iter().rev() {
         for position in (0..graph[block].nodes.len()).rev() {
             let (value, mut home) = (graph[block].nodes[position], block);
-            if let Some(needed) = needed_in[value].filter(|_| graph[value].op.is_box()) {
+            if let Some(needed) = needed_in[value].filter(|_| matches!(graph[value].op, Op::FrameContext(_)))
+            {
                 home = outside_further_loops(&flow, needed, block);
             }
             if home != block {

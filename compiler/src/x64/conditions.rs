@@ -7,8 +7,7 @@ use simoun_image::{ClassIndex, Header, Oop};
 use super::allocate::Place;
 use super::emit::{Emitter, register};
 use super::encode::*;
-use super::numbers::ONE_WORD_INTEGER;
-use crate::ir::{Relation, Test};
+use crate::ir::{Boxed, Relation, Test};
 
 impl Emitter<'_> {
     /// Falls through if the test answers `expected`, and jumps to `otherwise` if not.
@@ -43,12 +42,13 @@ impl Emitter<'_> {
                 self.code.test_byte(at(register(operands[0]), 2), Header::GUARDED >> 16);
                 Condition::NotEqual
             }
+            Test::IsIntact => unreachable!("it has become a test of each slot"),
             Test::IsYoung => {
                 self.code.alu(Alu::Cmp, register(operands[0]), Rm::Register(NIL));
                 Condition::Below
             }
             Test::IsUnsigned => {
-                let (value, large) = (register(operands[0]), ONE_WORD_INTEGER);
+                let (value, large) = (register(operands[0]), Boxed::Unsigned.shape());
                 let small = self.later(move |this| {
                     this.code.op(Size::Word, &[0x85], value, Rm::Register(value));
                     this.code.jump_if(Condition::Sign, if_false);

@@ -243,10 +243,9 @@ impl<'graph> Emitter<'graph> {
             | Op::SquareRoot
             | Op::IntegerToFloat
             | Op::Truncate
-            | Op::Box
+            | Op::Box(_)
             | Op::Unbox
-            | Op::Either
-            | Op::BoxUnsigned
+            | Op::ImmediateFloat
             | Op::UnboxUnsigned) => {
                 self.number(op, result, operands);
             }

@@ -89,12 +89,10 @@ impl Liveness {
         const AFTER_THE_LOOP: u32 = 1 << 24;
         let uses = &self.uses[value];
         let from = |start: u32| uses.get(uses.partition_point(|&each| each < start)).copied();
-        match (from(position), around) {
-            (Some(next), Some((_, end))) if next < end => next - position,
-            (Some(next), None) => next - position,
-            (_, Some((start, end))) if let Some(next) = from(start).filter(|&next| next < end) => {
-                end.saturating_sub(position) + next - start
-            }
+        let (start, end) = around.unwrap_or((u32::MAX, u32::MAX));
+        match (from(position), from(start).filter(|&next| next < end)) {
+            (Some(next), _) if next < end => next - position,
+            (_, Some(on_next_turn)) => end.saturating_sub(position) + on_next_turn - start,
             (Some(next), _) => AFTER_THE_LOOP + next - position,
             (None, _) => u32::MAX,
         }

@@ -1,16 +1,15 @@
 //! Arithmetic on words and floats, and putting floats in and out of oops.
 
+use dynasmrt::DynamicLabel;
+use simoun_image::Oop;
 use simoun_image::header::slot_offset;
-use simoun_image::{ClassIndex, Format, Oop};
 
 use super::allocate::Place;
 use super::emit::{Emitter, register};
 use super::encode::*;
-use crate::ir::{Binary, FloatBinary, Op, Shape};
+use crate::ir::{Binary, Boxed, FloatBinary, Op};
 
 const DOUBLE: u8 = 0xF2;
-pub const ONE_WORD_INTEGER: Shape =
-    Shape { class: ClassIndex::LARGE_POSITIVE_INTEGER, format: Format::BYTES, slots: 1 };
 
 impl Emitter<'_> {
     pub fn number(&mut self, op: Op, result: u8, operands: &[Place]) {
@@ -46,7 +45,7 @@ impl Emitter<'_> {
             (Op::Truncate, &[a]) => {
                 self.code.encode(DOUBLE, Size::Word, &[0x0F, 0x2C], result, Rm::Register(register(a)), &[])
             }
-            (Op::BoxUnsigned, &[bits]) => self.box_unsigned(result, register(bits)),
+            (Op::Box(Boxed::Unsigned), &[bits]) => self.box_unsigned(result, register(bits)),
             (Op::UnboxUnsigned, &[oop]) => {
                 self.code.test_byte(Rm::Register(register(oop)), Oop::INTEGER_TAG);
                 let done = self.rarely(Condition::NotEqual, move |this| {
@@ -56,14 +55,15 @@ impl Emitter<'_> {
                 self.code.load_rm(result, at(register(oop), slot_offset(0)));
                 self.code.bind(done);
             }
-            (Op::Box, &[a]) => self.box_float(result, register(a)),
+            (Op::Box(Boxed::Float), &[a]) => self.box_float(result, register(a)),
             (Op::Unbox, &[a]) => self.unbox_float(result, register(a)),
             (Op::Unbox, &[oop, float]) => {
                 self.code.load(result, float);
-                self.compare_with_marker(oop);
-                self.detour(Condition::NotEqual, move |this| this.unbox_float(result, register(oop)));
+                let done = self.unbox_if_boxed(result, register(oop));
+                self.code.bind(done);
             }
-            (Op::Either, &[oop, float]) => {
+            (Op::ImmediateFloat, &[a]) => self.decode_float(result, register(a)),
+            (Op::Box(Boxed::Either), &[oop, float]) => {
                 let done = self.code.label();
                 self.code.load(result, oop);
                 self.compare_with_marker(oop);
@@ -170,16 +170,12 @@ impl Emitter<'_> {
         let done = self.rarely(Condition::BelowOrEqual, move |this| {
             this.code.lea(result, indexed(None, bits, 3, Oop::INTEGER_TAG as i32))
         });
-        self.allocate(result, ONE_WORD_INTEGER, &[Place::Register(bits)]);
+        self.allocate(result, Boxed::Unsigned.shape(), &[Place::Register(bits)]);
         self.code.bind(done);
     }
 
     fn allocate_float(&mut self, result: u8, float: u8) {
-        self.allocate(
-            result,
-            Shape { class: ClassIndex::BOXED_FLOAT, format: Format::WORDS, slots: 1 },
-            &[Place::Register(float)],
-        );
+        self.allocate(result, Boxed::Float.shape(), &[Place::Register(float)]);
     }
 
     /// The same encoding as `Oop::small_float`.
@@ -213,16 +209,21 @@ impl Emitter<'_> {
 
     fn unbox_float(&mut self, result: u8, oop: u8) {
         if !self.graph.dialect.immediate_floats {
-            let marker = self.code.label();
-            self.code.load(result, Place::Constant(Op::Double(0)));
-            self.jump_if_immediate(oop, marker);
-            self.code.load_rm(result, at(oop, slot_offset(0)));
-            return self.code.bind(marker);
+            return self.code.load_rm(result, at(oop, slot_offset(0)));
         }
-        let (offset, rotate) = (self.code.pooled(Oop::FLOAT_EXPONENT_OFFSET), self.code.label());
+        let done = self.unbox_if_boxed(result, oop);
+        self.decode_float(result, oop);
+        self.code.bind(done);
+    }
+
+    /// Falls through for an immediate. A boxed float goes on at the label answered.
+    fn unbox_if_boxed(&mut self, result: u8, oop: u8) -> DynamicLabel {
         self.code.test_byte(Rm::Register(oop), Oop::FLOAT_TAG);
-        let done =
-            self.rarely(Condition::Equal, move |this| this.code.load_rm(result, at(oop, slot_offset(0))));
+        self.rarely(Condition::Equal, move |this| this.code.load_rm(result, at(oop, slot_offset(0))))
+    }
+
+    fn decode_float(&mut self, result: u8, oop: u8) {
+        let (offset, rotate) = (self.code.pooled(Oop::FLOAT_EXPONENT_OFFSET), self.code.label());
         self.code.copy(SCRATCH, oop);
         self.code.shift(Shift::Right, SCRATCH, Oop::TAG_BITS);
         self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(SCRATCH), 1);
@@ -231,6 +232,5 @@ impl Emitter<'_> {
         self.code.bind(rotate);
         self.code.shift(Shift::RotateRight, SCRATCH, 1);
         self.code.copy(result, SCRATCH);
-        self.code.bind(done);
     }
 }

@@ -23,7 +23,20 @@ impl Allocator<'_> {
             _ => SafepointKind::Send,
         };
         let mut next = self.maps.locations.len() as u32;
-        for &value in &state.values {
+        // A box that the state has twice must be made once, so it is listed as removed objects are.
+        let mut shared = Arguments::new();
+        for (index, &value) in state.values.iter().enumerate() {
+            let is_unmade = matches!(self.graph[value].op, Op::Unmade(_));
+            if is_unmade && !shared.contains(&value) && state.values[index + 1..].contains(&value) {
+                shared.push(value);
+            }
+            let location = match shared.iter().position(|&each| each == value) {
+                Some(position) => Location::Virtual((state.objects.len() + position) as u16),
+                None => self.location(value, state),
+            };
+            self.maps.locations.push(location);
+        }
+        for &value in &shared {
             let location = self.location(value, state);
             self.maps.locations.push(location);
         }
@@ -50,6 +63,11 @@ impl Allocator<'_> {
                 slots: slots.into(),
                 fields: take(count),
             });
+        }
+        for &value in &shared {
+            let Op::Unmade(boxed) = self.graph[value].op else { unreachable!("only those are shared") };
+            let Shape { class, format, slots } = boxed.shape();
+            self.maps.virtuals.push(VirtualObject { class, format, slots: slots.into(), fields: take(1) });
         }
         for &value in live.iter().filter(|&&value| self.graph[value].representation == Representation::Oop) {
             let register = self.registers.of(value);
@@ -79,10 +97,12 @@ impl Allocator<'_> {
     }
 
     fn location(&mut self, value: Value, state: &State) -> Location {
-        match (self.graph[value].op, self.graph.unboxed(value)) {
-            (Op::BoxUnsigned, Some(&[bits])) => Location::Unsigned(self.map_place(bits)),
-            (_, Some(&[float])) => Location::Float(self.map_place(float)),
-            (_, Some(&[oop, float])) => Location::OopOrFloat(self.map_place(oop), self.map_place(float)),
+        match (self.graph[value].op, &self.graph[value].arguments[..]) {
+            (Op::Unmade(Boxed::Unsigned), &[bits]) => Location::Unsigned(self.map_place(bits)),
+            (Op::Unmade(_), &[float]) => Location::Float(self.map_place(float)),
+            (Op::Unmade(_), &[oop, float]) => {
+                Location::OopOrFloat(self.map_place(oop), self.map_place(float))
+            }
             (Op::Word(bits), _) => i32::try_from(bits).map_or_else(
                 |_| {
                     self.maps.wide_immediates.push(bits as u64);

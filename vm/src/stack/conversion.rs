@@ -53,6 +53,10 @@ impl Reader<'_> {
 
     fn make(&mut self, vm: &mut Vm, index: usize) -> Oop {
         let shape = self.code.maps.virtuals(&self.safepoint)[index];
+        if shape.format.is_bits() {
+            let boxed = self.read(vm, self.code.maps.locations(shape.fields)[0]);
+            return *self.made[index].insert(boxed);
+        }
         let object = vm.heap.allocate(shape.class, shape.format, shape.slots as usize);
         self.made[index] = Some(object);
         for (slot, &field) in self.code.maps.locations(shape.fields).iter().enumerate() {

@@ -4,7 +4,7 @@ use simoun_image::header::slot_offset;
 use simoun_image::shared::{FALSE_OFFSET, TRUE_OFFSET};
 use simoun_image::{ClassIndex, Header, Oop};
 
-use super::{Builder, Edge, MAX_NODES};
+use super::{Builder, MAX_NODES};
 use crate::Refusal;
 use crate::ir::*;
 
@@ -15,6 +15,12 @@ impl Builder<'_> {
         let origin = Origin { scope: self.current().scope, pc: self.current().pc as u32 };
         let value = self.graph.node(op, arguments, origin);
         self.graph[self.here.block].nodes.push(value);
+        if self.is_optimising && op.trusts() != Trusts::Nothing {
+            self.graph[value].proofs = self.proofs_for(op, arguments);
+        }
+        if matches!(op.effect(), Effect::Calls | Effect::Writes(Area::Bits)) {
+            self.last_write = value;
+        }
         if self.graph.nodes.len() > MAX_NODES {
             self.refuse(Refusal::TooLarge);
         }
@@ -22,6 +28,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn compute(&mut self, op: Op, arguments: &[Value]) -> Value {
+        if let Some(contents) = self.graph.contents_of(op, arguments[0])
+            && arguments[0] > self.last_write
+        {
+            return contents;
+        }
         match self.graph.fold(op, arguments) {
             Folded::To(value) => value,
             Folded::Into(op, arguments) => self.compute(op, &arguments),
@@ -45,6 +56,10 @@ impl Builder<'_> {
 
     pub(super) fn load_slot(&mut self, area: Area, object: Value, index: usize) -> Value {
         self.load(Width::Oop, area, object, slot_offset(index).into())
+    }
+
+    pub(super) fn load_field(&mut self, object: Value, index: usize) -> Value {
+        self.load_slot(Area::Field(index as u16), object, index)
     }
 
     /// As the header has it: `Header::OVERFLOW_SLOTS` for any more than that.
@@ -115,40 +130,16 @@ impl Builder<'_> {
         })
     }
 
-    pub(super) fn type_of(&self, value: Value) -> Type {
-        self.type_on(&self.here, value)
-    }
-
-    pub(super) fn type_on(&self, edge: &Edge, value: Value) -> Type {
-        match self.graph[value].known {
-            exact @ Type::Class(_) => exact,
-            vague => {
-                edge.facts.iter().rev().find(|(each, _)| *each == value).map_or(vague, |&(_, known)| known)
-            }
-        }
-    }
-
-    /// Quick code is not told when an object changes class, so it remembers only what cannot.
-    pub(super) fn learn(&mut self, value: Value, known: Type) {
-        const MAX_FACTS: usize = 32;
-        if known != Type::Unknown
-            && (self.is_optimising || known.is_immediate())
-            && self.type_of(value) != known
-        {
-            if self.here.facts.len() == MAX_FACTS {
-                self.here.facts.remove(0);
-            }
-            self.here.facts.push((value, known));
-        }
-    }
-
-    /// Says that a word which has just been computed is an immediate of this class.
+    /// Says that a word which has just been computed is an immediate of this class. That rests on
+    /// what has been required of its operands.
     pub(super) fn as_immediate(&mut self, word: Value, class: ClassIndex) -> Value {
-        let is_new = word.0 as usize + 1 == self.graph.nodes.len() && !self.graph[word].op.is_constant();
-        if is_new {
+        let is_new = word.0 as usize + 1 == self.graph.nodes.len();
+        if is_new && matches!(self.graph[word].op, Op::Binary(_) | Op::Checked(_)) {
             self.graph[word].known = Type::Class(class);
+            if self.is_optimising {
+                include(&mut self.graph[word].proofs, self.here.required.iter().copied());
+            }
         }
-        self.learn(word, Type::Class(class));
         word
     }
 

@@ -14,7 +14,9 @@ mod control;
 mod elements;
 mod emit;
 mod inlining;
+mod meanings;
 mod primitives;
+mod proofs;
 mod sends;
 mod unsigned;
 
@@ -46,8 +48,17 @@ struct Edge {
     /// The innermost activation's, laid out as in an `ActivationMap`.
     values: SmallVec<[Value; 12]>,
     /// What the tests on the way here have proved.
-    facts: SmallVec<[(Value, Type); 6]>,
+    facts: SmallVec<[Fact; 6]>,
+    /// The proofs of all that the current bytecode has required so far.
+    required: Proofs,
     frequency: f32,
+}
+
+#[derive(Clone, Copy)]
+struct Fact {
+    value: Value,
+    known: Type,
+    proof: Proof,
 }
 
 struct OpenLoop {
@@ -69,6 +80,8 @@ struct Activation {
     home: Option<usize>,
     /// The context that has the temporaries which it shares with BlockContexts.
     home_context: Option<Value>,
+    /// What makes it safe to use the slots of its receiver, its closure and its home context.
+    standing: Proofs,
     /// Its quick code has run enough for silence to mean something.
     has_feedback: bool,
     /// It is one of several methods that its send may run.
@@ -101,6 +114,8 @@ struct Builder<'program> {
     /// The state before the current bytecode, once something has needed it.
     state_before: Option<StateId>,
     failure: Failure,
+    /// Something may have written to the boxes that were made before this node.
+    last_write: Value,
     closures: FxHashMap<Value, blocks::KnownBlock>,
     /// The contexts that have been pushed to be sent `blockCopy:`.
     homes: FxHashSet<Value>,
@@ -119,6 +134,8 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
         block: graph.block(1.0, false),
         values: SmallVec::new(),
         facts: SmallVec::new(),
+        // Whoever enters the code has checked its parameters.
+        required: smallvec![Proof::Given],
         frequency: 1.0,
     };
     let mut builder = Builder {
@@ -129,6 +146,7 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
         here,
         state_before: None,
         failure: Failure::Exit,
+        last_write: Value(0),
         closures: FxHashMap::default(),
         homes: FxHashSet::default(),
         literals: Vec::new(),
@@ -138,7 +156,7 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
         refusal: None,
     };
     let is_block = builder.entry(request.routine).has(Entry::IS_BLOCK);
-    builder.push_activation(request.routine, (!is_block).then_some(0));
+    builder.push_activation(request.routine, (!is_block).then_some(0), smallvec![Proof::Given]);
     match request.start {
         Start::Activation => builder.build_activation(),
         Start::Loop(pc) => builder.build_from_loop(pc as usize),
@@ -171,7 +189,7 @@ impl Builder<'_> {
     }
 
     /// Holding the method as a literal is what ties the code's life and validity to it.
-    fn push_activation(&mut self, routine: RoutineId, home: Option<usize>) {
+    fn push_activation(&mut self, routine: RoutineId, home: Option<usize>, standing: Proofs) {
         /// Fewer activations than this have not shown which paths are rare.
         const TELLING_ACTIVATIONS: u32 = 8;
         let (method, activations) = (self.entry(routine).method.get(), self.entry(routine).activations.get());
@@ -186,6 +204,7 @@ impl Builder<'_> {
             scope: self.graph.scopes.len() as u16 - 1,
             home,
             home_context: None,
+            standing,
             has_feedback: routine == self.root() || activations >= TELLING_ACTIVATIONS,
             is_one_of_many: false,
             pc,

@@ -5,7 +5,7 @@
 //! `and:` or an inlined test that feeds a branch never makes a Boolean.
 
 use simoun_image::bytecode::{Instruction, Variable};
-use simoun_image::shared::{BranchCounts, Service};
+use simoun_image::shared::{BranchCounts, RoutineId, Service};
 use smallvec::{SmallVec, smallvec};
 
 use super::attempts::RARELY;
@@ -19,7 +19,11 @@ const TURNS: f32 = 8.0;
 
 impl Builder<'_> {
     pub(super) fn decode(&self, pc: usize) -> Option<(Instruction, usize)> {
-        let method = self.program.heap().method(self.current().method)?;
+        self.decode_in(self.current().routine, pc)
+    }
+
+    pub(super) fn decode_in(&self, routine: RoutineId, pc: usize) -> Option<(Instruction, usize)> {
+        let method = self.program.heap().method(self.entry(routine).method.get())?;
         method.header.bytecode_set().decode(method.bytecodes, pc)
     }
 
@@ -42,6 +46,7 @@ impl Builder<'_> {
             for group in self.groups(edges, instruction, last_pc.is_some()) {
                 let Ok(edge) = self.merge(group) else { continue };
                 (self.here, self.state_before) = (edge, None);
+                self.here.required.clear();
                 if let Some(last_pc) = last_pc {
                     self.open_loop(last_pc);
                 }
@@ -88,7 +93,7 @@ impl Builder<'_> {
         }
         let frequency = edges.iter().map(|edge| edge.frequency).sum();
         let mut merged = Edge { block: self.new_block(frequency), frequency, ..edges[0].clone() };
-        merged.facts.retain(|fact| edges[1..].iter().all(|edge| edge.facts.contains(fact)));
+        Self::merge_facts(&mut merged, &edges[1..]);
         edges.iter().for_each(|edge| self.jump(edge.block, merged.block));
         for index in 0..merged.values.len() {
             let inputs: Arguments = edges.iter().map(|edge| edge.values[index]).collect();
@@ -116,6 +121,8 @@ impl Builder<'_> {
         }
         let header = self.graph.block(entry_frequency * TURNS, self.graph[self.here.block].is_cold);
         self.jump(self.here.block, header);
+        // What a later turn may write has not been built yet.
+        self.last_write = Value(self.graph.nodes.len() as u32 - 1);
         (self.here.block, self.here.frequency) = (header, entry_frequency * TURNS);
         let mut changes = vec![false; self.here.values.len() - ActivationMap::STACK];
         let body = self.current().body.clone();

@@ -9,7 +9,7 @@ use simoun_image::{ClassFormat, ClassIndex, Format, Header, Oop, primitive, shar
 use super::elements::Element;
 use super::{Builder, Failure, Path};
 use crate::Refusal;
-use crate::ir::{Area, Arguments, Binary, Op, Relation, Test, Type, Value, Width};
+use crate::ir::{Area, Arguments, Binary, Op, Proof, Relation, Test, Type, Value, Width};
 use crate::maps::ExitReason;
 
 /// An Array of a constant size up to this is made slot by slot, so that escape analysis can see it.
@@ -53,48 +53,50 @@ const ANY: usize = 0;
 /// The fast path, and how many values it takes. Mirror forms take more, and have none.
 #[rustfmt::skip]
 fn fast_path_of(number: u16) -> Option<(FastPath, usize)> {
+    use primitive::*;
     const IN_ORDER: [SpecialSelector; 12] =
         [Add, Subtract, Less, Greater, LessOrEqual, GreaterOrEqual, Equal, NotEqual, Multiply, Divide, Modulo, FloorDivide];
-    Some(match number {
-        1..=12              => (FastPath::Integers(IN_ORDER[number as usize - 1]), 2),
-        13                  => (FastPath::Quotient, 2),
-        14                  => (FastPath::Integers(BitAnd), 2),
-        15                  => (FastPath::Integers(BitOr), 2),
-        16                  => (FastPath::BitXor, 2),
-        17                  => (FastPath::Integers(BitShift), 2),
-        18                  => (FastPath::MakePoint, 2),
-        40                  => (FastPath::AsFloat, 1),
-        41..=50 | 541..=550 => (FastPath::Floats(IN_ORDER[(number % primitive::SMALL_FLOAT_OFFSET) as usize - 41]), 2),
-        51 | 551            => (FastPath::Truncated, 1),
-        55 | 555            => (FastPath::SquareRoot, 1),
-        60                  => (FastPath::At(Element::Plain), 2),
-        61                  => (FastPath::AtPut(Element::Plain), 3),
-        62                  => (FastPath::Size, 1),
-        63                  => (FastPath::At(Element::Character), 2),
-        64                  => (FastPath::AtPut(Element::Character), 3),
-        68                  => (FastPath::ObjectAt, 2),
-        70                  => (FastPath::New, 1),
-        71                  => (FastPath::NewWithSize, 2),
-        73 | 173            => (FastPath::Slot, 2),
-        74 | 174            => (FastPath::Slot, 3),
-        75 | 175            => (FastPath::IdentityHash, 1),
-        76                  => (FastPath::StackPointer, 2),
-        105                 => (FastPath::Replace, 5),
-        110 | 169           => (FastPath::Identical(number == 110), 2),
-        111                 => (FastPath::Class, ANY),
-        129                 => (FastPath::SpecialObjects, 1),
-        143                 => (FastPath::At(Element::Sample), 2),
-        144                 => (FastPath::AtPut(Element::Sample), 3),
-        148                 => (FastPath::ShallowCopy, 1),
-        159                 => (FastPath::HashMultiply, 1),
-        165                 => (FastPath::At(Element::Signed), 2),
-        166                 => (FastPath::AtPut(Element::Signed), 3),
-        170                 => (FastPath::AsCharacter, ANY),
-        171                 => (FastPath::CodePoint, 1),
-        210                 => (FastPath::Temporary, 2),
-        211                 => (FastPath::Temporary, 3),
-        238                 => (FastPath::At(Element::Float), 2),
-        239                 => (FastPath::AtPut(Element::Float), 3),
+    let of_boxed_float = number.checked_sub(SMALL_FLOAT_OFFSET).filter(|it| (FLOAT_ADD..=FLOAT_EXP).contains(it));
+    Some(match of_boxed_float.unwrap_or(number) {
+        which @ ADD..=FLOOR_DIVIDE       => (FastPath::Integers(IN_ORDER[usize::from(which - ADD)]), 2),
+        QUOTIENT                         => (FastPath::Quotient, 2),
+        BIT_AND                          => (FastPath::Integers(BitAnd), 2),
+        BIT_OR                           => (FastPath::Integers(BitOr), 2),
+        BIT_XOR                          => (FastPath::BitXor, 2),
+        BIT_SHIFT                        => (FastPath::Integers(BitShift), 2),
+        MAKE_POINT                       => (FastPath::MakePoint, 2),
+        AS_FLOAT                         => (FastPath::AsFloat, 1),
+        which @ FLOAT_ADD..=FLOAT_DIVIDE => (FastPath::Floats(IN_ORDER[usize::from(which - FLOAT_ADD)]), 2),
+        FLOAT_TRUNCATED                  => (FastPath::Truncated, 1),
+        FLOAT_SQUARE_ROOT                => (FastPath::SquareRoot, 1),
+        AT                               => (FastPath::At(Element::Plain), 2),
+        AT_PUT                           => (FastPath::AtPut(Element::Plain), 3),
+        SIZE                             => (FastPath::Size, 1),
+        CHARACTER_AT                     => (FastPath::At(Element::Character), 2),
+        CHARACTER_AT_PUT                 => (FastPath::AtPut(Element::Character), 3),
+        OBJECT_AT                        => (FastPath::ObjectAt, 2),
+        NEW                              => (FastPath::New, 1),
+        NEW_WITH_SIZE                    => (FastPath::NewWithSize, 2),
+        INST_VAR_AT | SLOT_AT            => (FastPath::Slot, 2),
+        INST_VAR_AT_PUT | SLOT_AT_PUT    => (FastPath::Slot, 3),
+        IDENTITY_HASH | CLASS_HASH       => (FastPath::IdentityHash, 1),
+        SET_STACK_POINTER                => (FastPath::StackPointer, 2),
+        REPLACE                          => (FastPath::Replace, 5),
+        IDENTICAL | NOT_IDENTICAL        => (FastPath::Identical(number == IDENTICAL), 2),
+        CLASS                            => (FastPath::Class, ANY),
+        SPECIAL_OBJECTS                  => (FastPath::SpecialObjects, 1),
+        SHORT_AT                         => (FastPath::At(Element::Sample), 2),
+        SHORT_AT_PUT                     => (FastPath::AtPut(Element::Sample), 3),
+        SHALLOW_COPY                     => (FastPath::ShallowCopy, 1),
+        HASH_MULTIPLY                    => (FastPath::HashMultiply, 1),
+        SIGNED_AT                        => (FastPath::At(Element::Signed), 2),
+        SIGNED_AT_PUT                    => (FastPath::AtPut(Element::Signed), 3),
+        AS_CHARACTER                     => (FastPath::AsCharacter, ANY),
+        IMMEDIATE_AS_INTEGER             => (FastPath::CodePoint, 1),
+        CONTEXT_AT                       => (FastPath::Temporary, 2),
+        CONTEXT_AT_PUT                   => (FastPath::Temporary, 3),
+        FLOAT_AT                         => (FastPath::At(Element::Float), 2),
+        FLOAT_AT_PUT                     => (FastPath::AtPut(Element::Float), 3),
         _ => return None,
     })
 }
@@ -264,8 +266,13 @@ impl Builder<'_> {
             let root = self.compute(Op::SquareRoot, &[float]);
             return self.answer_float(1, root);
         }
-        let (raw, dialect) = (self.compute(Op::Truncate, &[float]), self.graph.dialect);
-        self.require_within(raw, dialect.min_small_integer(), dialect.max_small_integer())?;
+        // The least SmallInteger itself is left to the primitive. NaN fails both tests.
+        let bound = self.graph.dialect.min_small_integer() as f64;
+        let [low, high] = [bound, -bound].map(|end| self.graph.constant(Op::Double(end.to_bits())));
+        for pair in [[low, float], [float, high]] {
+            self.require(Test::CompareFloats(Relation::Less), &pair, true, ExitReason::PrimitiveFailed)?;
+        }
+        let raw = self.compute(Op::Truncate, &[float]);
         let integer = self.tag(raw);
         self.answer(1, integer)
     }
@@ -307,6 +314,8 @@ impl Builder<'_> {
                     self.load(Width::Word64, Area::Volatile, nil, shared_offset!(class_table).into()),
                 );
                 let offset = self.with_word(Binary::ShiftLeft, index, 3);
+                // Every object's class is in the table.
+                self.rely_on([Proof::Given]);
                 self.add(Op::Load(Width::Oop, Area::Volatile), &[table, offset])
             }
         };
@@ -342,7 +351,7 @@ impl Builder<'_> {
             self.literal(self.program.heap().fetch(class, behavior::FORMAT)),
         );
         self.require_that(receiver, Relation::Equal, constant)?;
-        let format_now = self.load_slot(Area::Field(behavior::FORMAT as u16), constant, behavior::FORMAT);
+        let format_now = self.load_field(constant, behavior::FORMAT);
         self.require_that(format_now, Relation::Equal, format)?;
 
         let size = if count == 1 {
@@ -399,9 +408,7 @@ impl Builder<'_> {
         let (Some(shape), Type::Class(class), original) = (shape, known, self.top(0)) else {
             return Err(self.inapplicable());
         };
-        let fields: Arguments = (0..shape.named)
-            .map(|index| self.load_slot(Area::Field(index as u16), original, index))
-            .collect();
+        let fields: Arguments = (0..shape.named).map(|index| self.load_field(original, index)).collect();
         let copy = self.allocate(class, shape.kind, &fields);
         self.answer(1, copy)
     }

@@ -60,8 +60,14 @@ impl Builder<'_> {
     ) -> (Path, Option<Edge>) {
         let test = match self.simplified(test, arguments) {
             Ok(test) => test,
-            Err(answer) if answer == expected => return (Ok(()), None),
-            Err(_) => return (Err(Ended), Some(self.here.clone())),
+            Err(answer) => {
+                self.rely_on_types(arguments);
+                return if answer == expected {
+                    (Ok(()), None)
+                } else {
+                    (Err(Ended), Some(self.here.clone()))
+                };
+            }
         };
         self.add(Op::Branch(test), arguments);
         let (from, mut other) = (self.here.block, self.here.clone());
@@ -72,10 +78,19 @@ impl Builder<'_> {
         for to in if expected { [self.here.block, other.block] } else { [other.block, self.here.block] } {
             self.graph.link(from, to);
         }
-        if expected {
-            self.learn(arguments[0], Type::proved_by(test));
+        self.pass(test, arguments, expected, Proof::Arrival(self.here.block));
+        if self.is_optimising {
+            other.required.push(Proof::Arrival(other.block));
         }
         (Ok(()), Some(other))
+    }
+
+    /// The test has answered `answer` on this path.
+    fn pass(&mut self, test: Test, arguments: &[Value], answer: bool, proof: Proof) {
+        self.rely_on([proof]);
+        if answer {
+            self.learn(test, arguments[0], proof);
+        }
     }
 
     /// Builds both outcomes of a test.
@@ -134,11 +149,11 @@ impl Builder<'_> {
         reason: ExitReason,
     ) -> Path {
         match self.simplified(test, arguments) {
-            Err(answer) if answer == expected => {}
+            Err(answer) if answer == expected => self.rely_on_types(arguments),
             Err(_) => return Err(self.exit(reason)),
             Ok(test) => {
-                self.add_check(Op::Guard { test, expected, reason }, arguments);
-                self.learn(arguments[0], if expected { Type::proved_by(test) } else { Type::Unknown });
+                let guard = self.add_check(Op::Guard { test, expected, reason }, arguments);
+                self.pass(test, arguments, expected, Proof::Guard(guard));
             }
         }
         Ok(())
@@ -172,6 +187,7 @@ impl Builder<'_> {
     pub(super) fn require_within(&mut self, word: Value, low: i64, high: i64) -> Path {
         let range = self.graph.range_of(word);
         if low <= range.low && range.high <= high {
+            self.rely_on([Proof::Given]);
             return Ok(());
         }
         let (offset, count) = (
@@ -184,7 +200,7 @@ impl Builder<'_> {
     /// An operation on words that must not overflow.
     pub(super) fn checked(&mut self, binary: Binary, a: Value, b: Value) -> Path<Value> {
         match (self.graph.fold(Op::Checked(binary), &[a, b]), &self.failure) {
-            (Folded::Into(Op::Checked(binary), [a, b]), _) => self.checked(binary, a, b),
+            (Folded::Into(Op::Checked(binary), folded), _) => self.checked(binary, folded[0], folded[1]),
             (Folded::Not, Failure::Exit) => Ok(self.add_check(Op::Checked(binary), &[a, b])),
             _ => {
                 self.require(Test::Overflows(binary), &[a, b], false, ExitReason::Overflow)?;
@@ -196,7 +212,8 @@ impl Builder<'_> {
     /// Builds an attempt that has others after it, and goes on where it has failed. `other_share` is
     /// how much of the time that is.
     pub(super) fn attempt(&mut self, other_share: f32, build: impl FnOnce(&mut Self) -> Path) -> Path {
-        let (values, frequency) = (self.here.values.clone(), self.here.frequency);
+        let (values, required) = (self.here.values.clone(), self.here.required.clone());
+        let frequency = self.here.frequency;
         let first_block = self.graph.blocks.len();
         let outer = std::mem::replace(&mut self.failure, Failure::Retry(Vec::new()));
         self.here.frequency *= 1.0 - other_share;
@@ -212,7 +229,10 @@ impl Builder<'_> {
             (self.graph[first.block].frequency, self.graph[first.block].is_cold) =
                 (first.frequency, is_cold && has_begun);
         }
-        failed.iter_mut().for_each(|edge| edge.values.clone_from(&values));
+        for edge in &mut failed {
+            edge.values.clone_from(&values);
+            edge.required.clone_from(&required);
+        }
         self.here = self.merge(failed)?;
         Ok(())
     }

@@ -5,7 +5,6 @@ use simoun_image::layout::{block_context, context};
 use simoun_image::shared::Entry;
 use simoun_image::{ClassIndex, Format, Oop};
 
-use super::blocks::KnownBlock;
 use super::{Builder, Path};
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason};
@@ -17,7 +16,7 @@ impl Builder<'_> {
 
     /// `fixTemps` gives a block another home, so this is no constant.
     pub(super) fn home_of(&mut self, block: Value) -> Value {
-        self.load_slot(Area::Field(block_context::HOME as u16), block, block_context::HOME)
+        self.load_field(block, block_context::HOME)
     }
 
     /// Finds the context that has the shared temporaries, before the activation's first bytecode.
@@ -35,6 +34,7 @@ impl Builder<'_> {
             let depth = self.load_slot(Area::Volatile, home, context::STACK_POINTER);
             let needed = self.integer(shared.count_ones().into());
             self.guard(Test::Compare(Relation::LessOrEqual), &[needed, depth], true, ExitReason::WrongBlock)?;
+            self.stand_on_requirements();
         }
         Ok(())
     }
@@ -71,11 +71,7 @@ impl Builder<'_> {
         if self.is_optimising
             && let Some(routine) = self.program.block_context(method, start, arguments)
         {
-            let home = self.current().home.map(|index| (index, self.activations[index].scope));
-            self.closures.insert(
-                made,
-                KnownBlock { routine, receiver: self.receiver(), copied: Arguments::new(), home },
-            );
+            self.note_own_block(made, routine, self.receiver(), Arguments::new());
         }
         self.answer(2, made)
     }

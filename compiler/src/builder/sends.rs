@@ -25,8 +25,10 @@ pub(super) struct Send {
     pub site: i32,
     pub selector: Oop,
     pub arguments: usize,
-    pub is_super: bool,
-    pub is_arithmetic: bool,
+    /// For a super send, the method that it is in.
+    pub super_from: Option<Oop>,
+    /// Which of the operators that the interpreter inlines it is.
+    pub arithmetic: Option<SpecialSelector>,
     pub lessons: Lessons,
     /// How many classes are being told apart here.
     pub cases: usize,
@@ -39,47 +41,60 @@ impl Builder<'_> {
         self.program.side().at(send.site)
     }
 
-    pub(super) fn send(&mut self, selector: Selector, arguments: usize, lookup: Lookup) -> Path {
-        let (selector, special) = match selector {
-            Selector::Literal(index) => (self.method_literal(index), None),
-            Selector::Special(which @ (SpecialSelector::Identical | SpecialSelector::NotIdentical)) => {
-                return self.answer_test(
-                    2,
-                    Test::Identical,
-                    &self.top_values(2),
-                    which == SpecialSelector::Identical,
-                );
-            }
-            Selector::Special(SpecialSelector::Class) => return self.answer_class(1),
-            Selector::Special(which) => {
-                let heap = self.program.heap();
-                (heap.fetch(heap.special(Special::SpecialSelectors), 2 * which as usize), Some(which))
-            }
+    /// The send at `pc` of any routine.
+    pub(super) fn send_at(
+        &mut self,
+        routine: RoutineId,
+        pc: usize,
+        selector: Selector,
+        arguments: usize,
+        lookup: Lookup,
+    ) -> Send {
+        let (heap, method, pc) = (self.program.heap(), self.entry(routine).method.get(), pc as u32);
+        let (selector, arithmetic) = match selector {
+            Selector::Literal(index) => (heap.fetch(method, 1 + index), None),
+            Selector::Special(which) => (
+                heap.fetch(heap.special(Special::SpecialSelectors), 2 * which as usize),
+                arithmetic::is_arithmetic(which).then_some(which),
+            ),
         };
-        if lookup == Lookup::DirectedSuper {
-            // The class on top is the method's own. An exit must find it there still.
-            self.state_before();
-            self.here.values.pop();
-        }
-        let (routine, pc) = (self.current().routine, self.current().pc as u32);
-        let (is_super, arithmetic) =
-            (lookup != Lookup::Ordinary, special.filter(|&which| arithmetic::is_arithmetic(which)));
-        let is_arithmetic = arithmetic.is_some();
+        let (is_super, is_arithmetic) = (lookup != Lookup::Ordinary, arithmetic.is_some());
         let site = self.program.site(SendSite { routine, pc, selector, arguments, is_super, is_arithmetic });
         let lessons = if self.is_optimising {
             self.program.lessons(self.root(), routine, pc)
         } else {
             Lessons::default()
         };
-        let mut send = Send { site, selector, arguments, is_super, is_arithmetic, lessons, cases: 1 };
-        if self.is_optimising
-            && !is_super
-            && arguments == 1
-            && let Some(binary) = self.operation_on_bits(&send, arithmetic)
-        {
-            self.try_unsigned(&send, binary)?;
+        Send {
+            site,
+            selector,
+            arguments,
+            super_from: is_super.then_some(method),
+            arithmetic,
+            lessons,
+            cases: 1,
         }
-        match arithmetic {
+    }
+
+    pub(super) fn send(&mut self, selector: Selector, arguments: usize, lookup: Lookup) -> Path {
+        match selector {
+            Selector::Special(which @ (SpecialSelector::Identical | SpecialSelector::NotIdentical)) => {
+                let expected = which == SpecialSelector::Identical;
+                return self.answer_test(2, Test::Identical, &self.top_values(2), expected);
+            }
+            Selector::Special(SpecialSelector::Class) => return self.answer_class(1),
+            _ => {}
+        }
+        if lookup == Lookup::DirectedSuper {
+            // The class on top is the method's own. An exit must find it there still.
+            self.state_before();
+            self.here.values.pop();
+        }
+        let mut send = self.send_at(self.current().routine, self.current().pc, selector, arguments, lookup);
+        if self.is_optimising && lookup == Lookup::Ordinary && arguments == 1 {
+            self.try_unsigned(&send)?;
+        }
+        match send.arithmetic {
             Some(which) if self.is_optimising => self.speculate_on_numbers(&mut send, which),
             Some(which) => self.try_integers_then_send(&send, which),
             None if self.is_optimising => {
@@ -87,29 +102,6 @@ impl Builder<'_> {
                 self.dispatch(&mut send, seen)
             }
             None => self.send_through_site(&send),
-        }
-    }
-
-    /// `bitXor:` has no bytecode, and is known by the primitive that SmallIntegers have for it.
-    fn operation_on_bits(&mut self, send: &Send, special: Option<SpecialSelector>) -> Option<Binary> {
-        match special {
-            Some(SpecialSelector::Add) => Some(Binary::Add),
-            Some(SpecialSelector::Multiply) => Some(Binary::Multiply),
-            Some(SpecialSelector::BitAnd) => Some(Binary::And),
-            Some(SpecialSelector::BitOr) => Some(Binary::Or),
-            Some(SpecialSelector::BitShift) => Some(Binary::ShiftLeft),
-            Some(_) => None,
-            None => {
-                let has_met_integers = self.seen_types(send)?.iter().any(|&each| {
-                    matches!(
-                        each,
-                        Type::Class(ClassIndex::SMALL_INTEGER | ClassIndex::LARGE_POSITIVE_INTEGER)
-                    )
-                });
-                let routine =
-                    has_met_integers.then(|| self.assume_lookup(send, ClassIndex::SMALL_INTEGER))??;
-                (self.entry(routine).primitive_number.get() == primitive::BIT_XOR).then_some(Binary::Xor)
-            }
         }
     }
 
@@ -159,7 +151,7 @@ impl Builder<'_> {
 
     pub(super) fn dispatch(&mut self, send: &mut Send, seen: Option<Types>) -> Path {
         let receiver = self.top(send.arguments);
-        if !send.is_arithmetic {
+        if send.arithmetic.is_none() {
             self.exit_if_unreached(send, seen.as_ref().is_none_or(|seen| !seen.is_empty()))?;
         }
         let known = self.type_of(receiver);
@@ -240,14 +232,13 @@ impl Builder<'_> {
         Some((self.assume_lookup(send, class)?, true))
     }
 
-    fn assume_lookup(&mut self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
+    pub(super) fn assume_lookup(&mut self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
         let (routine, start) = self.program.lookup(send.site, class)?;
         let (heap, method) = (self.program.heap(), self.entry(routine).method.get());
         let held = [heap.class_at(class), heap.class_at(start), method];
         held.into_iter().for_each(|oop| _ = self.literal(oop));
-        let above = send
-            .is_super
-            .then(|| self.literal_index(self.program.heap().method_class(self.current().method)));
+        let above =
+            send.super_from.map(|method| self.literal_index(self.program.heap().method_class(method)));
         let assumed =
             AssumedLookup { class: start, above, selector: self.literal_index(send.selector), routine };
         if !self.assumptions.lookups.contains(&assumed) {
@@ -261,13 +252,14 @@ impl Builder<'_> {
         let Some((routine, is_exact)) = self.target(send, known) else { return self.send_through_site(send) };
         let (number, receiver, count) =
             (self.entry(routine).primitive_number.get(), self.top(send.arguments), send.arguments + 1);
+        self.rely_on_types(&[receiver]);
         match (Quick::of(number), known) {
             (Some(Quick::Operand(operand)), _) => {
                 let answer = self.operand(operand, receiver);
                 self.answer(count, answer)
             }
             (Some(Quick::Field(index)), Type::Class(class)) if index < self.named_count(class) => {
-                let answer = self.load_slot(Area::Field(index as u16), receiver, index);
+                let answer = self.load_field(receiver, index);
                 self.answer(count, answer)
             }
             (
@@ -288,7 +280,7 @@ impl Builder<'_> {
             _ if number == 0 => self.inline_or_call(send, routine, None, Some(self.activations.len())),
             _ => {
                 // Arithmetic gets here only once its own fast path has not applied.
-                if has_fast_path(number) && !send.is_arithmetic {
+                if has_fast_path(number) && send.arithmetic.is_none() {
                     let may_fail = send.lessons.wrong_guesses > 0 || self.often_fails(number, count, known);
                     self.attempt_unless_last(may_fail.then_some(RARELY), |builder| {
                         builder.fast_path(number, count, known)

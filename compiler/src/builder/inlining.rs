@@ -129,7 +129,8 @@ impl Builder<'_> {
         let (state_before, frequency) = (self.state_before, self.here.frequency);
         let waiting = self.here.values[..self.here.values.len() - sent.len()].into();
         self.current_mut().waiting = waiting;
-        self.push_activation(callee, home);
+        let standing = block.map_or_else(|| self.proofs_of_type(sent[0]), |block| block.standing.clone());
+        self.push_activation(callee, home, standing);
         self.current_mut().is_one_of_many = send.cases > 2;
         self.start_activation(callee, &sent, block);
         if self.current().body.makes_closures && !self.is_in_block_context() {

@@ -9,7 +9,7 @@ use simoun_image::{ClassIndex, Oop};
 use super::attempts::RARELY;
 use super::sends::Send;
 use super::{Builder, Path};
-use crate::ir::{Binary, FloatBinary, Op, Relation, Test, Type, Value};
+use crate::ir::{Binary, Boxed, FloatBinary, Op, Relation, Test, Type, Value};
 use crate::maps::ExitReason;
 
 /// Integers up to this size are floats exactly.
@@ -153,8 +153,7 @@ impl Builder<'_> {
     }
 
     pub(super) fn answer_float(&mut self, count: usize, float: Value) -> Path {
-        let boxed = self.compute(Op::Box, &[float]);
-        self.learn(boxed, Type::Float);
+        let boxed = self.compute(Op::Box(Boxed::Float), &[float]);
         self.answer(count, boxed)
     }
 

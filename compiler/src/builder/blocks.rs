@@ -20,6 +20,8 @@ pub(super) struct KnownBlock {
     pub copied: Arguments,
     /// The index and the scope of the activation that `^` returns from.
     pub home: Option<(usize, u16)>,
+    /// What its activation can stand on.
+    pub standing: Proofs,
 }
 
 impl Builder<'_> {
@@ -39,7 +41,7 @@ impl Builder<'_> {
         let class = if self.is_in_block_context() {
             let block = self.here.values[ActivationMap::CLOSURE];
             let [count, start] = [block_context::ARGUMENT_COUNT, block_context::START]
-                .map(|slot| self.load_slot(Area::Immutable, block, slot));
+                .map(|slot| self.load_field(block, slot));
             fields.extend([self.integer(0), count, start, self.home_context()]);
             ClassIndex::BLOCK_CONTEXT
         } else {
@@ -104,25 +106,38 @@ impl Builder<'_> {
     ) -> Value {
         let copied = self.top_values(copied);
         let made = self.allocate(class, Format::FIXED_AND_INDEXABLE, &[fields, &copied].concat());
-        let home = self.current().home.map(|index| (index, self.activations[index].scope));
-        self.closures.extend(routine.map(|routine| (made, KnownBlock { routine, receiver, copied, home })));
+        if let Some(routine) = routine {
+            self.note_own_block(made, routine, receiver, copied);
+        }
         made
+    }
+
+    pub(super) fn note_own_block(
+        &mut self,
+        made: Value,
+        routine: RoutineId,
+        receiver: Value,
+        copied: Arguments,
+    ) {
+        let home = self.current().home.map(|index| (index, self.activations[index].scope));
+        let standing = self.current().standing.clone();
+        self.closures.insert(made, KnownBlock { routine, receiver, copied, home, standing });
     }
 
     fn outer_context(&mut self, block: Value, routine: RoutineId) -> Value {
         match self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) {
             true => self.home_of(block),
-            false => self.load_slot(Area::Immutable, block, closure::OUTER_CONTEXT),
+            false => self.load_field(block, closure::OUTER_CONTEXT),
         }
     }
 
     /// The parts of a closure that is known to be one of `routine`.
     pub(super) fn read_closure(&mut self, block: Value, routine: RoutineId) -> KnownBlock {
         let (receiver, first_copied) = if self.entry(routine).has(Entry::IS_FULL_BLOCK) {
-            (self.load_slot(Area::Immutable, block, closure::FULL_RECEIVER), closure::FULL_FIRST_COPIED)
+            (self.load_field(block, closure::FULL_RECEIVER), closure::FULL_FIRST_COPIED)
         } else {
             let outer = self.outer_context(block, routine);
-            (self.load_slot(Area::Immutable, outer, context::RECEIVER), closure::FIRST_COPIED)
+            (self.load_field(outer, context::RECEIVER), closure::FIRST_COPIED)
         };
         let receiver = if self.program.body(routine).field_count > 0 {
             self.compute(Op::Follow, &[receiver])
@@ -131,8 +146,8 @@ impl Builder<'_> {
         };
         let count = self.entry(routine).copied_count.get() as usize;
         let copied =
-            (0..count).map(|index| self.load_slot(Area::Immutable, block, first_copied + index)).collect();
-        KnownBlock { routine, receiver, copied, home: None }
+            (0..count).map(|index| self.load_slot(Area::Element, block, first_copied + index)).collect();
+        KnownBlock { routine, receiver, copied, home: None, standing: self.here.required.clone() }
     }
 
     /// A closure outlives its method's checks, and its receiver may have become something smaller.
@@ -149,6 +164,7 @@ impl Builder<'_> {
             let slots = self.short_slot_count(receiver);
             self.guard(Test::AnyBits, &[format, not_pointers], false, ExitReason::Interpreted)?;
             self.guard(Test::Compare(Relation::LessOrEqual), &[count, slots], true, ExitReason::Interpreted)?;
+            self.stand_on_requirements();
         }
         Ok(())
     }
@@ -156,8 +172,12 @@ impl Builder<'_> {
     /// `value` and its kin, sent to a closure of `class`.
     pub(super) fn call_block(&mut self, send: &Send, class: ClassIndex) -> Path {
         let block = self.top(send.arguments);
-        let known = match self.closures.get(&block) {
-            Some(known) => known.clone(),
+        let known = match self.closures.get(&block).cloned() {
+            Some(known) if class == ClassIndex::BLOCK_CONTEXT => known,
+            Some(known) => {
+                self.guard(Test::IsIntact, &[block], true, ExitReason::WrongBlock)?;
+                known
+            }
             None => match self
                 .usual_block(send, class)
                 .filter(|&usual| self.refusal_to_inline(usual, send, false).is_none())
@@ -206,8 +226,7 @@ impl Builder<'_> {
         } else {
             closure::START
         };
-        let (method, start) =
-            (self.entry(routine).method.get(), self.load_slot(Area::Immutable, block, slot));
+        let (method, start) = (self.entry(routine).method.get(), self.load_field(block, slot));
         let require_same = |builder: &mut Self, actual: Value, expected: Oop| {
             let expected = builder.literal(expected);
             builder.require(Test::Compare(Relation::Equal), &[actual, expected], true, ExitReason::WrongBlock)
@@ -227,7 +246,7 @@ impl Builder<'_> {
         let start_pc = self.program.heap().initial_pc(self.header_of(method)) + self.first_pc(routine);
         require_same(self, start, Oop::small(start_pc as i64))?;
         let outer = self.outer_context(block, routine);
-        let actual = self.load_slot(Area::Immutable, outer, context::METHOD);
+        let actual = self.load_field(outer, context::METHOD);
         require_same(self, actual, method)
     }
 }

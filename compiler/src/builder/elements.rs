@@ -214,15 +214,15 @@ impl Builder<'_> {
         let object = self.top(1);
         let (offset, width, area) = self.locate([object, self.top(0)], known, element)?;
         let (loaded, dialect) = (self.add(Op::Load(width, area), &[object, offset]), self.graph.dialect);
-        let answer = match (width, element) {
-            (Width::Oop, _) => loaded,
-            (_, Element::Float) => return self.answer_float(2, loaded),
-            (_, Element::Character) if let Some(table) = self.character_table() => {
+        let answer = match (width, element, self.character_table()) {
+            (Width::Oop, ..) => loaded,
+            (_, Element::Float, _) => return self.answer_float(2, loaded),
+            (_, Element::Character, Some(table)) => {
                 let (table, scaled) = (self.literal(table), self.with_word(Binary::ShiftLeft, loaded, 3));
                 let offset = self.with_word(Binary::Add, scaled, slot_offset(0).into());
                 self.add(Op::Load(Width::Oop, Area::Element), &[table, offset])
             }
-            (_, Element::Character) => {
+            (_, Element::Character, None) => {
                 self.require_within(loaded, 0, Oop::MAX_CHARACTER.into())?;
                 self.tag_as(loaded, ClassIndex::CHARACTER)
             }
@@ -246,7 +246,7 @@ impl Builder<'_> {
             }
             (_, Element::Character) if !self.graph.dialect.immediate_characters => {
                 self.require_class(value, ClassIndex::BOXED_CHARACTER)?;
-                let code = self.load_slot(Area::Field(character::VALUE as u16), value, character::VALUE);
+                let code = self.load_field(value, character::VALUE);
                 self.require_integer(code)?;
                 let raw = self.untag(code);
                 self.require_within(raw, 0, u8::MAX.into())?;

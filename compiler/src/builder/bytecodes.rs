@@ -124,7 +124,7 @@ impl Builder<'_> {
                 {
                     self.read_if_married(index)?;
                 }
-                self.load_slot(Area::Field(index as u16), self.receiver(), index)
+                self.load_field(self.receiver(), index)
             }
         };
         self.answer(0, value)
@@ -133,16 +133,22 @@ impl Builder<'_> {
     /// A binding that is still nil is waiting to be initialised, so it is no constant.
     pub(super) fn global(&mut self, binding: Oop) -> Value {
         let heap = self.program.heap();
-        let value = heap
-            .not_nil(heap.fetch(binding, association::VALUE))
-            .filter(|_| self.is_optimising && self.program.is_constant(binding));
-        let Some(value) = value else {
+        let value = heap.not_nil(heap.fetch(binding, association::VALUE));
+        let Some(value) = value.filter(|_| self.assume_unchanging(binding)) else {
             let binding = self.literal(binding);
-            return self.load_slot(Area::Field(association::VALUE as u16), binding, association::VALUE);
+            return self.load_field(binding, association::VALUE);
         };
-        let index = self.literal_index(binding);
-        self.assumptions.bindings.push(index);
         self.literal(value)
+    }
+
+    /// Answers whether the code may build in what the object holds now. If so, the VM will watch it.
+    pub(super) fn assume_unchanging(&mut self, object: Oop) -> bool {
+        let may = self.is_optimising && self.program.is_constant(object);
+        if may {
+            let index = self.literal_index(object);
+            self.assumptions.bindings.push(index);
+        }
+        may
     }
 
     fn store_variable(&mut self, variable: Variable, pop: bool) -> Path {

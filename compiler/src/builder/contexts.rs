@@ -69,7 +69,7 @@ impl Builder<'_> {
     }
 
     fn sender_of(&mut self, activation: Value) -> Value {
-        self.load_slot(Area::Field(context::SENDER as u16), activation, context::SENDER)
+        self.load_field(activation, context::SENDER)
     }
 
     /// Answers its raw stack pointer. Before Spur, a context's slots may be temporaries of this code.
