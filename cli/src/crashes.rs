@@ -1,8 +1,7 @@
 //! What is written out after a crash, before the process dies.
 
 use anyhow::{Context, Result};
-use simoun_vm::profiling::{Interrupted, report_crashes};
-use simoun_vm::{PrimitiveName, Vm};
+use simoun_vm::{Interrupted, PrimitiveName, Vm, report_crashes};
 
 use crate::args::Reports;
 

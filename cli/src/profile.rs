@@ -7,7 +7,7 @@ use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use simoun_profiler::export::{Destination, Format};
 use simoun_vm::Vm;
-use simoun_vm::profiling::{Recording, Settings};
+use simoun_vm::{ProfilerSettings, Recording};
 
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Profiler options")]
@@ -58,7 +58,7 @@ impl ProfileArgs {
         if !wants_time_shares && *self == ProfileArgs::default() {
             return Ok(());
         }
-        let settings = Settings {
+        let settings = ProfilerSettings {
             rate: self.profile_rate,
             stacks: !self.profile.is_empty(),
             rust_frames: self.profile_rust,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 use simoun_profiler::export::Destination;
 use simoun_vm::Vm;
-use simoun_vm::profiling::{Recording, Share};
+use simoun_vm::{Recording, Share};
 
 use crate::profile::cannot_write;
 
@@ -78,7 +78,7 @@ fn report(vm: &Vm, recording: &Recording) -> Value {
             "spilled_segments": counts.spilled_segments,
             "idle_ms": milliseconds(counts.idle_time),
         },
-        "missing_primitives": counts.missing_primitives,
+        "missing_primitives": vm.missing_primitives(),
     })
 }
 

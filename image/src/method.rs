@@ -94,6 +94,12 @@ impl Heap {
         Some(Method { header, literals: oop.slot(1).slice(header.literal_count()), bytecodes })
     }
 
+    /// For an object that is known to be a method.
+    #[inline]
+    pub fn method_header(&self, method: Oop) -> MethodHeader {
+        MethodHeader(self.references(method).first().copied().unwrap_or(Oop::small(0)))
+    }
+
     /// What the image adds to our pcs: it counts from one, over the header and the literals too.
     #[inline]
     pub fn initial_pc(&self, header: MethodHeader) -> usize {

@@ -96,6 +96,12 @@ impl Shared {
         Self::is_past(sp, self.stack_limit.load(Ordering::Relaxed))
     }
 
+    /// Makes the next interrupt check fail.
+    #[inline]
+    pub fn trip(&self) {
+        self.stack_limit.store(Self::TRIPPED, Ordering::Relaxed);
+    }
+
     /// A limit is an offset in a segment.
     #[inline(always)]
     pub fn is_past(sp: usize, limit: u16) -> bool {
@@ -194,7 +200,7 @@ impl Site {
     pub fn links<'side>(&'side self, side: &'side crate::SideArea) -> &'side [Link] {
         match self.pic.get() {
             0 => std::slice::from_ref(&self.first),
-            pic => side.at::<[Link; Self::PIC_LINKS]>(pic),
+            pic => side.get::<[Link; Self::PIC_LINKS]>(pic),
         }
     }
 }
@@ -255,7 +261,7 @@ impl Entry {
     pub const IS_RETIRED: u16 = 1024;
     pub const IS_BLOCK_CONTEXT: u16 = 1 << 14;
     /// It has met a receiver that lacks some of its instance variables, so it is never compiled.
-    pub const HAS_MISFITS: u16 = 1 << 15;
+    pub const HAS_SHORT_RECEIVERS: u16 = 1 << 15;
 
     #[inline(always)]
     pub fn has(&self, flags: u16) -> bool {

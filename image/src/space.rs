@@ -208,11 +208,28 @@ impl SideArea {
         -(self.bytes as i32)..Self::END
     }
 
+    #[inline]
+    pub fn holds<T: SideRecord>(&self, offset: i32) -> bool {
+        let end = i64::from(offset) + size_of::<T>() as i64;
+        offset >= self.offsets().start
+            && end <= Self::END.into()
+            && (offset as usize).is_multiple_of(align_of::<T>())
+    }
+
+    /// Panics unless a `T` could be there.
+    #[inline]
+    pub fn get<T: SideRecord>(&self, offset: i32) -> &T {
+        assert!(self.holds::<T>(offset), "no record is at {offset}");
+        // SAFETY: just checked.
+        unsafe { self.get_unchecked(offset) }
+    }
+
+    /// # Safety
+    /// The area `holds` a `T` at this offset.
     #[inline(always)]
-    pub fn at<T: SideRecord>(&self, offset: i32) -> &T {
-        debug_assert!(self.offsets().contains(&offset) && (offset as usize).is_multiple_of(align_of::<T>()));
-        // SAFETY: offsets come from the VM's side allocator, which hands out aligned ones inside
-        // `offsets`; a `SideRecord` is all cells of plain numbers.
+    pub unsafe fn get_unchecked<T: SideRecord>(&self, offset: i32) -> &T {
+        debug_assert!(self.holds::<T>(offset));
+        // SAFETY: it is inside the mapping and aligned, and a `SideRecord` is all cells of plain numbers.
         unsafe { &*(self.address_of(offset) as *const T) }
     }
 
@@ -224,7 +241,7 @@ impl SideArea {
 
     #[inline(always)]
     pub fn entry(&self, routine: RoutineId) -> &Entry {
-        self.at(routine.0)
+        self.get(routine.0)
     }
 
     #[inline(always)]

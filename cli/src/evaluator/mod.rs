@@ -27,8 +27,8 @@ use script::Step;
 #[derive(Default)]
 struct Session {
     dialect: Option<&'static Dialect>,
-    /// Where `Vm::handles` has the semaphore that the driver waits on, once it is running.
-    wake: Option<usize>,
+    /// The semaphore that the driver waits on, once it is running.
+    wake: Option<simoun_vm::plugin::Root>,
     /// A script that the driver has not begun.
     submitted: Option<String>,
     steps: VecDeque<Step>,
@@ -108,7 +108,7 @@ pub fn interrupt(vm: &mut Vm) {
 }
 
 fn wake_driver(vm: &mut Vm) {
-    if let Some(handle) = vm.state::<Session>().wake {
-        vm.signal(vm.heap.follow(vm.handles[handle]));
+    if let Some(semaphore) = vm.held_by(|session: &Session| session.wake.as_ref()) {
+        vm.signal(semaphore);
     }
 }

@@ -29,8 +29,8 @@ fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
     let mut answer = vm.heap.nil();
     match text(0)?.as_slice() {
         b"listen" if vm.heap.pointers(part(1)).is_some() => {
-            vm.handles.push(part(1));
-            vm.state::<Session>().wake = Some(vm.handles.len() - 1);
+            let semaphore = vm.hold(part(1));
+            vm.state::<Session>().wake = Some(semaphore);
             vm.state::<Session>().tell_console();
         }
         b"isInteractive" => answer = vm.heap.boolean(is_interactive),

@@ -216,8 +216,13 @@ impl Builder<'_> {
     pub(super) fn jump_if(&mut self, condition: bool, target: usize) -> Path {
         let (routine, pc) = (self.current().routine, self.current().pc as u32);
         let (counts, value) = (self.program.branch_counts(routine, pc), self.top(0));
-        let [if_false, if_true] =
-            self.program.side().at::<BranchCounts>(counts).0.each_ref().map(|count| count.get() as f32 + 0.5);
+        let [if_false, if_true] = self
+            .program
+            .side()
+            .get::<BranchCounts>(counts)
+            .0
+            .each_ref()
+            .map(|count| count.get() as f32 + 0.5);
         let is_measured = self.is_optimising && self.current().has_feedback;
         let share_of = |truth: bool| {
             if is_measured { (if truth { if_true } else { if_false }) / (if_true + if_false) } else { 0.5 }

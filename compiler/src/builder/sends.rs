@@ -38,7 +38,7 @@ pub(super) type Types = SmallVec<[Type; Site::PIC_LINKS]>;
 
 impl Builder<'_> {
     pub(super) fn site(&self, send: &Send) -> &Site {
-        self.program.side().at(send.site)
+        self.program.side().get(send.site)
     }
 
     /// The send at `pc` of any routine.

@@ -171,6 +171,15 @@ impl Heap {
         true
     }
 
+    pub fn is_semaphore(&self, oop: Oop) -> bool {
+        self.class_of(oop) == self.special(Special::ClassSemaphore)
+    }
+
+    /// The index of the class that a super send from `class` looks in first.
+    pub fn superclass_index(&mut self, class: Oop) -> ClassIndex {
+        self.register_class(self.fetch(class, behavior::SUPERCLASS)).unwrap_or(ClassIndex::FILLER)
+    }
+
     /// `class` and its superclasses. A chain that loops is cut short.
     pub fn ancestry(&self, class: Oop) -> impl Iterator<Item = Oop> {
         const MAX_DEPTH: usize = 1 << 16;

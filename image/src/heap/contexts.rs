@@ -5,6 +5,25 @@ use crate::layout::{block_context, context};
 use crate::{ClassIndex, Heap, Oop};
 
 impl Heap {
+    #[inline]
+    pub fn is_context(&self, oop: Oop) -> bool {
+        self.class_index(oop).is_context() && self.slot_count(oop) >= context::FIRST_TEMPORARY
+    }
+
+    /// Takes away a context's sender and its pc.
+    #[inline(never)]
+    pub fn mark_dead(&mut self, context: Oop) {
+        self.store_all(context, context::SENDER, &[self.nil(); 2]);
+    }
+
+    /// Whether a context inherits `method`. Newer compilers mark such methods by their bytecodes.
+    pub fn is_method_of_contexts(&self, method: Oop) -> bool {
+        ([ClassIndex::CONTEXT, ClassIndex::BLOCK_CONTEXT].into_iter())
+            .flat_map(|index| self.ancestry(self.class_at(index)))
+            .filter(|&class| self.class_format(class).is_some_and(|shape| shape.named > 0))
+            .any(|class| self.selector_in(class, method).is_some())
+    }
+
     #[inline(always)]
     pub fn is_block_context(&self, oop: Oop) -> bool {
         self.class_index(oop) == ClassIndex::BLOCK_CONTEXT

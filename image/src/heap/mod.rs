@@ -156,7 +156,7 @@ impl Heap {
     /// Makes the next interrupt check fail.
     #[inline]
     pub fn trip(&self) {
-        self.shared().stack_limit.store(Shared::TRIPPED, Ordering::Relaxed);
+        self.shared().trip();
     }
 
     /// Whether something has asked for an interrupt check.

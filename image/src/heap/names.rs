@@ -70,6 +70,15 @@ impl Heap {
         Some(self.fetch(dictionary, method_dictionary::FIRST_SELECTOR + index))
     }
 
+    /// As `describe`, but a context is shown by what it runs.
+    pub fn describe_context(&self, oop: Oop) -> String {
+        if !self.is_context(oop) {
+            return self.describe(oop);
+        }
+        let prefix = if self.closure_of_context(oop) == self.nil() { "" } else { "[] in " };
+        format!("{prefix}{}", self.method_name(self.method_of_context(oop)))
+    }
+
     /// A few words about any object, without running the image.
     pub fn describe(&self, oop: Oop) -> String {
         const LONGEST_TEXT: usize = 60;

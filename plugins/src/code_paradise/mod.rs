@@ -9,7 +9,7 @@ use std::io::{self, Write};
 
 use rustc_hash::FxHashMap;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Root, Vm, primitive};
 
 use strings::Text;
 
@@ -99,21 +99,22 @@ fn variable_names(vm: &mut Vm, _: Oop) -> Answer {
     strings::new_array(vm, names.iter().map(|name| &name.0[..]))
 }
 
-/// Where `Vm::handles` has each Symbol. The image registers its own whenever it starts.
+/// Each Symbol, by its text. The image registers its own whenever it starts.
 #[derive(Default)]
-struct Symbols(FxHashMap<Vec<u32>, usize>);
+struct Symbols(FxHashMap<Vec<u32>, Root>);
 
 fn register_symbol(vm: &mut Vm, _: Oop, symbol: Oop) -> Answer<()> {
-    let (name, handle) = (text_of(&vm.heap, symbol)?, vm.handles.len());
-    if *vm.state::<Symbols>().0.entry(name.0).or_insert(handle) == handle {
-        vm.handles.push(symbol);
+    let name = text_of(&vm.heap, symbol)?;
+    if !vm.state::<Symbols>().0.contains_key(&name.0) {
+        let root = vm.hold(symbol);
+        vm.state::<Symbols>().0.insert(name.0, root);
     }
     Ok(())
 }
 
 fn intern(vm: &mut Vm, class: Oop, name: Text) -> Answer {
-    if let Some(&handle) = vm.state::<Symbols>().0.get(&name.0) {
-        return Ok(vm.heap.follow(vm.handles[handle]));
+    if let Some(symbol) = vm.held_by(|symbols: &Symbols| symbols.0.get(&name.0)) {
+        return Ok(symbol);
     }
     let symbol = strings::instantiate(vm, class, name)?;
     register_symbol(vm, class, symbol).map(|()| symbol)

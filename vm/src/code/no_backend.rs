@@ -6,7 +6,7 @@ use simoun_image::Oop;
 use simoun_image::shared::Shared;
 
 use super::{CacheOffsets, RuntimeCalls, Stubs};
-use crate::transfer::Transfer;
+use crate::common::Transfer;
 
 pub const IS_AVAILABLE: bool = false;
 pub const CLASS_CHECK_BYTES: usize = 0;

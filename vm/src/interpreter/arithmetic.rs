@@ -4,7 +4,7 @@ use simoun_image::bytecode::SpecialSelector::{self, *};
 use simoun_image::{Format, Header, Oop};
 
 use super::{Interpreter, Step};
-use crate::primitives::{floats, integers};
+use crate::common::arithmetic::{calculate_floats, calculate_integers, compare_floats, satisfies};
 use simoun_image::primitive;
 
 impl<const SISTA: bool> Interpreter<'_, SISTA> {
@@ -37,13 +37,13 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         let (left, right) = (self.sp.at(1).oop(), self.sp.oop());
         let order = match (left.as_small(), right.as_small()) {
             (Some(_), Some(_)) => Some((left.bits() as i64).cmp(&(right.bits() as i64))),
-            _ => match floats::compare(&self.vm.heap, left, right) {
+            _ => match compare_floats(&self.vm.heap, left, right) {
                 Some(order) => order,
                 None => return self.send(self.special_selector(which), 1),
             },
         };
         self.sp = self.sp.at(2);
-        self.push_comparison(integers::satisfies(which, order))
+        self.push_comparison(satisfies(which, order))
     }
 
     /// Most comparisons feed a conditional jump, which is then taken here without a dispatch.
@@ -72,14 +72,14 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         let (left, right, heap) = (self.sp.at(1).oop(), self.sp.oop(), &mut self.vm.heap);
         match (left.as_small(), right.as_small()) {
             (Some(left), Some(right)) => {
-                let result = integers::calculate(which, left, right);
+                let result = calculate_integers(which, left, right);
                 if let Some(result) = result.and_then(|it| heap.dialect.small_integer(it)) {
                     self.replace(2, result);
                     return Ok(());
                 }
             }
             _ if matches!(which, Add | Subtract | Multiply | Divide) => {
-                if let Some(result) = floats::calculate(heap, which, left, right) {
+                if let Some(result) = calculate_floats(heap, which, left, right) {
                     self.replace(2, result);
                     return if result.is_immediate() { Ok(()) } else { self.after_allocating() };
                 }
@@ -99,10 +99,11 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             .heap
             .header(array)
             .filter(|it| it.format() == Format::INDEXABLE && !it.has(Header::GUARDED))?;
-        let routine = self.vm.cached_routine(header.class(), self.special_selector(which), count)?;
+        let routine = self.vm.caches.cached_routine(header.class(), self.special_selector(which), count)?;
         let index = (index.as_small()? as usize).wrapping_sub(1);
-        (self.vm.entry(routine).primitive_number.get() == primitive && index < self.vm.heap.slot_count(array))
-            .then_some((array, index))
+        (self.vm.code.entry(routine).primitive_number.get() == primitive
+            && index < self.vm.heap.slot_count(array))
+        .then_some((array, index))
     }
 
     #[inline(always)]

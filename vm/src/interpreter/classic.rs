@@ -8,8 +8,8 @@ use simoun_image::shared::Entry;
 use simoun_image::{ClassIndex, Oop, frame};
 
 use super::{Interpreter, Step, by_bytecode, run_bytecodes, v3};
-use crate::Vm;
-use crate::transfer::Transfer;
+use crate::common::Transfer;
+use crate::runtime::Vm;
 
 /// `~~` has taken this selector's place.
 const BLOCK_COPY: SpecialSelector = SpecialSelector::NotIdentical;
@@ -45,13 +45,13 @@ fn step<const BYTE: usize>(it: &mut Interpreter<false>) -> Step {
 /// The context that holds this temporary, unless the frame does.
 #[inline(always)]
 fn home_of_temporary(it: &mut Interpreter<false>, index: usize) -> Option<Oop> {
-    let entry = it.vm.entry(it.routine());
+    let entry = it.vm.code.entry(it.routine());
     if entry.shared_temporaries.get() >> index & 1 == 0 {
         None
     } else if entry.has(Entry::IS_BLOCK_CONTEXT) {
         Some(it.vm.heap.fetch(it.fp.at(frame::CLOSURE).oop(), block_context::HOME))
     } else {
-        Some(it.vm.marry_interpreted(it.fp))
+        Some(it.context())
     }
 }
 
@@ -78,7 +78,7 @@ fn block_copy(it: &mut Interpreter<false>) -> Step {
     if it.vm.heap.class_index(home) != ClassIndex::CONTEXT {
         return it.send(it.special_selector(BLOCK_COPY), 1);
     }
-    let header = it.vm.method_header(it.method());
+    let header = it.vm.heap.method_header(it.method());
     let start = it.vm.heap.initial_pc(header) + it.pc() - header.bytecodes_offset() + JUMP_BYTES;
     let block = it.vm.heap.new_block_context(home, Oop::small(start as i64), count);
     it.replace(2, block);

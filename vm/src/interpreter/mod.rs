@@ -13,9 +13,8 @@ mod v3;
 use simoun_image::Oop;
 use simoun_image::shared::Entry;
 
-use crate::Vm;
-use crate::profiling::Activity;
-use crate::transfer::Transfer;
+use crate::common::{Activity, Transfer};
+use crate::runtime::Vm;
 use registers::Interpreter;
 
 type Step = Result<(), Detour>;
@@ -56,25 +55,39 @@ macro_rules! by_bytecode {
 }
 use by_bytecode;
 
-impl Vm {
-    /// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.
-    pub(crate) fn interpret(&mut self, answer: Option<Oop>) -> Transfer {
-        let is_sista = self.entry(self.routine_of_frame(self.top())).has(Entry::IS_SISTA);
-        self.busy_with(Activity::INTERPRETING, |vm| match vm.counts.clone() {
-            None => vm.run_loop(is_sista, answer, |_, _| {}),
-            Some(counts) => {
-                vm.run_loop(is_sista, answer, |byte, pc| counts.note_bytecode(is_sista, byte, pc))
+/// Passes control between the interpreter and compiled code, until a transfer stops it. A primitive
+/// that calls back into Smalltalk runs one of these inside another.
+pub fn run_until_stopped(vm: &mut Vm, mut next: Transfer) {
+    loop {
+        next = match next.target {
+            Transfer::STOP => return,
+            Transfer::INTERPRET => interpret(vm, None),
+            Transfer::RETURN if vm.segments.sp().get() == vm.code.stubs.interpreter => {
+                interpret(vm, Some(next.value()))
             }
-        })
+            Transfer::RETURN if vm.segments.sp().get() == vm.code.stubs.base => {
+                vm.return_from_base(next.value())
+            }
+            _ => vm.run_machine_code(next),
+        };
     }
+}
 
-    fn run_loop(&mut self, is_sista: bool, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Transfer {
-        if is_sista {
-            sista::run(self, answer, observe)
-        } else if self.heap.dialect.is_spur() {
-            v3::run(self, answer, observe)
-        } else {
-            classic::run(self, answer, observe)
-        }
+/// Runs the top frame, which is interpreted, handing it `answer` if it is waiting for one.
+fn interpret(vm: &mut Vm, answer: Option<Oop>) -> Transfer {
+    let is_sista = vm.code.entry(vm.segments.top().routine(&vm.code)).has(Entry::IS_SISTA);
+    vm.busy_with(Activity::INTERPRETING, |vm| match vm.recorder.counts.clone() {
+        None => run_loop(vm, is_sista, answer, |_, _| {}),
+        Some(counts) => run_loop(vm, is_sista, answer, |byte, pc| counts.note_bytecode(is_sista, byte, pc)),
+    })
+}
+
+fn run_loop(vm: &mut Vm, is_sista: bool, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Transfer {
+    if is_sista {
+        sista::run(vm, answer, observe)
+    } else if vm.heap.dialect.is_spur() {
+        v3::run(vm, answer, observe)
+    } else {
+        classic::run(vm, answer, observe)
     }
 }

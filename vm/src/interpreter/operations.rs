@@ -3,13 +3,13 @@
 use simoun_image::bytecode::SpecialSelector;
 use simoun_image::layout::{Special, association, context};
 use simoun_image::shared::Entry;
-use simoun_image::{ClassIndex, Format, Oop, frame};
+use simoun_image::{ClassIndex, Format, Heap, Oop, frame};
 use smallvec::SmallVec;
 
 use super::{Detour, Interpreter, Step};
-use crate::Vm;
+use crate::common::Transfer;
+use crate::runtime::Vm;
 use crate::stack::Word;
-use crate::transfer::Transfer;
 
 impl<const SISTA: bool> Interpreter<'_, SISTA> {
     #[inline(always)]
@@ -26,11 +26,8 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     #[inline(always)]
     pub fn push_field_checked(&mut self, index: usize) -> Step {
         let receiver = self.receiver();
-        if index <= context::STACK_POINTER && self.vm.is_context(receiver) {
-            return self.call(0, |vm| {
-                let value = vm.read_field(receiver, index);
-                vm.keep_up(Transfer::returning(value))
-            });
+        if index <= context::STACK_POINTER && self.vm.heap.is_context(receiver) {
+            return self.call(0, |vm| vm.answer_field(receiver, index));
         }
         self.push(self.field(index));
         Ok(())
@@ -48,7 +45,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
 
     #[inline(always)]
     fn store_guarded(&mut self, object: Oop, index: usize, value: Oop) -> Step {
-        self.call(0, |vm| vm.store_for_bytecode(object, index, value))
+        self.call(0, |vm| store_for_bytecode(vm, object, index, value))
     }
 
     #[inline(always)]
@@ -98,27 +95,35 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
         let operand = self.next();
         let (size, pops) = (operand & 127, operand > 127);
         let array = match pops {
-            true => self.vm.pop_into_object(ClassIndex::ARRAY, Format::INDEXABLE, &[], self.sp, size),
+            true => {
+                pop_into_object(&mut self.vm.heap, ClassIndex::ARRAY, Format::INDEXABLE, &[], self.sp, size)
+            }
             false => self.vm.heap.allocate(ClassIndex::ARRAY, Format::INDEXABLE, size),
         };
         self.replace(if pops { size } else { 0 }, array);
         self.after_allocating()
     }
 
+    /// The running activation's, which is made if need be.
+    #[inline(always)]
+    pub fn context(&mut self) -> Oop {
+        context_of(self.vm, self.fp)
+    }
+
     #[inline(always)]
     pub fn push_context(&mut self) {
-        let context = self.vm.marry_interpreted(self.fp);
+        let context = self.context();
         self.push(context);
     }
 
     /// The block's bytecodes come next.
     #[inline(always)]
     pub fn push_closure(&mut self, arguments: usize, copied: usize, size: usize) -> Step {
-        let header = self.vm.method_header(self.method());
+        let header = self.vm.heap.method_header(self.method());
         let start = self.vm.heap.initial_pc(header) + self.pc() - header.bytecodes_offset();
-        let fields =
-            [self.vm.marry_interpreted(self.fp), Oop::small(start as i64), Oop::small(arguments as i64)];
-        let closure = self.vm.pop_into_object(
+        let fields = [self.context(), Oop::small(start as i64), Oop::small(arguments as i64)];
+        let closure = pop_into_object(
+            &mut self.vm.heap,
             ClassIndex::BLOCK_CLOSURE,
             Format::FIXED_AND_INDEXABLE,
             &fields,
@@ -134,11 +139,12 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     pub fn push_full_closure(&mut self, literal: usize, flags: usize) -> Step {
         let (copied, receiver_on_stack, without_context) = (flags & 63, flags & 128 != 0, flags & 64 != 0);
         let block = self.vm.heap.follow(self.literal(literal));
-        let outer = if without_context { self.vm.heap.nil() } else { self.vm.marry_interpreted(self.fp) };
+        let outer = if without_context { self.vm.heap.nil() } else { self.context() };
         let receiver = if receiver_on_stack { self.sp.at(copied as isize).oop() } else { self.receiver() };
         let fields =
-            [outer, block, Oop::small(self.vm.method_header(block).argument_count() as i64), receiver];
-        let closure = self.vm.pop_into_object(
+            [outer, block, Oop::small(self.vm.heap.method_header(block).argument_count() as i64), receiver];
+        let closure = pop_into_object(
+            &mut self.vm.heap,
             ClassIndex::FULL_BLOCK_CLOSURE,
             Format::FIXED_AND_INDEXABLE,
             &fields,
@@ -156,7 +162,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
 
     #[inline(always)]
     pub fn special_selector(&self, which: SpecialSelector) -> Oop {
-        self.vm.special_selectors[which as usize]
+        self.vm.held.special_selectors[which as usize]
     }
 
     /// Looks up above `class`, or above the class of the method.
@@ -164,7 +170,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     pub fn send_super(&mut self, selector: Oop, arguments: usize, class: Option<Oop>) -> Step {
         let method = self.method();
         self.call(arguments + 1, |vm| {
-            let start = vm.above(class.unwrap_or_else(|| vm.heap.method_class(method)));
+            let start = vm.heap.superclass_index(class.unwrap_or_else(|| vm.heap.method_class(method)));
             vm.send_from(start, vm.heap.follow(selector), arguments)
         })
     }
@@ -190,8 +196,8 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             Ok(())
         } else if self.is_tripped() {
             self.call(0, |vm| vm.check_interrupts(true))
-        } else if self.vm.entry(self.routine()).has(Entry::IS_PICKED) {
-            self.call(0, Vm::enter_loop)
+        } else if self.vm.code.entry(self.routine()).has(Entry::IS_PICKED) {
+            self.call(0, |vm| vm.jit().enter_loop())
         } else {
             Ok(())
         }
@@ -210,38 +216,38 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     }
 }
 
-impl Vm {
-    /// An object of `fields` and then the top `count` values of the stack at `sp`.
-    fn pop_into_object(
-        &mut self,
-        class: ClassIndex,
-        format: Format,
-        fields: &[Oop],
-        sp: Word,
-        count: usize,
-    ) -> Oop {
-        let popped = (0..count).rev().map(|depth| sp.at(depth as isize).oop());
-        let values: SmallVec<[Oop; 16]> = fields.iter().copied().chain(popped).collect();
-        self.heap.allocate_with(class, format, &values)
-    }
+#[inline]
+fn context_of(vm: &mut Vm, fp: Word) -> Oop {
+    vm.stack().marry_interpreted(fp)
+}
 
-    /// An assignment whose object may be a context, too small, watched or read-only. In the last case the
-    /// image is sent `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
-    fn store_for_bytecode(&mut self, object: Oop, index: usize, value: Oop) -> Transfer {
-        if self.is_context(object) {
-            let transfer = self.write_field(object, index, value, None);
-            return self.keep_up(transfer);
-        }
-        if !self.heap.has_fields(object, index + 1) {
-            return Transfer::interpreting();
-        }
-        if self.prepare_store(object).is_err() {
-            return self.send_special(
-                Special::SelectorAttemptToAssign,
-                &[object, value, Oop::small(index as i64 + 1)],
-            );
-        }
-        self.heap.store(object, index, value);
-        Transfer::interpreting()
+/// An object of `fields` and then the top `count` values of the stack at `sp`.
+fn pop_into_object(
+    heap: &mut Heap,
+    class: ClassIndex,
+    format: Format,
+    fields: &[Oop],
+    sp: Word,
+    count: usize,
+) -> Oop {
+    let popped = (0..count).rev().map(|depth| sp.at(depth as isize).oop());
+    let values: SmallVec<[Oop; 16]> = fields.iter().copied().chain(popped).collect();
+    heap.allocate_with(class, format, &values)
+}
+
+/// An assignment whose object may be a context, too small, watched or read-only. In the last case the
+/// image is sent `attemptToAssign:withIndex:`, which has to leave without pushing an answer.
+fn store_for_bytecode(vm: &mut Vm, object: Oop, index: usize, value: Oop) -> Transfer {
+    if vm.heap.is_context(object) {
+        return vm.write_field(object, index, value, None);
     }
+    if !vm.heap.has_fields(object, index + 1) {
+        return Transfer::interpreting();
+    }
+    if vm.prepare_store(object).is_err() {
+        return vm
+            .send_special(Special::SelectorAttemptToAssign, &[object, value, Oop::small(index as i64 + 1)]);
+    }
+    vm.heap.store(object, index, value);
+    Transfer::interpreting()
 }

@@ -8,9 +8,9 @@ use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame};
 
 use super::{Detour, Step};
-use crate::Vm;
+use crate::common::Transfer;
+use crate::runtime::Vm;
 use crate::stack::{Frame, Position, Word, build_frame};
-use crate::transfer::Transfer;
 
 /// Every method here is inlined into the loop, so that the fields live in machine registers.
 pub struct Interpreter<'vm, const SISTA: bool> {
@@ -24,7 +24,7 @@ pub struct Interpreter<'vm, const SISTA: bool> {
 impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
     #[inline(always)]
     pub fn new(vm: &'vm mut Vm, answer: Option<Oop>) -> Self {
-        let fp = vm.fp();
+        let fp = vm.segments.fp();
         let mut interpreter = Interpreter { vm, pc: std::ptr::null(), method: Oop::small(0), sp: fp, fp };
         interpreter.load(fp);
         if let Some(answer) = answer {
@@ -126,14 +126,14 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
 
     #[inline(always)]
     pub fn is_tripped(&self) -> bool {
-        self.vm.heap.shared().is_tripped(self.sp.0)
+        self.vm.code.shared().is_tripped(self.sp.0)
     }
 
     /// Saves the position, with the top `sent` values given to the callee, and pushes a return address.
     #[inline(always)]
     fn prepare_call(&mut self, sent: usize) {
         Position { pc: self.pc(), sp: self.sp.at(sent as isize) }.save(self.fp);
-        self.sp.push(self.vm.jit.stubs.interpreter);
+        self.sp.push(self.vm.code.stubs.interpreter);
     }
 
     /// Parks this frame and has the runtime do something.
@@ -145,7 +145,7 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
     #[inline(always)]
     fn call_runtime(&mut self, sent: usize, runtime: impl FnOnce(&mut Vm) -> Transfer) -> Transfer {
         self.prepare_call(sent);
-        self.vm.set_top(Frame { fp: self.fp, resume: self.sp });
+        self.vm.segments.set_top(Frame { fp: self.fp, resume: self.sp });
         runtime(self.vm)
     }
 
@@ -157,18 +157,19 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
             Detour::Follow(transfer) => transfer,
             Detour::Send { selector, arguments } => {
                 let class = self.vm.heap.class_index(self.sp.at(arguments as isize).oop());
-                match self.vm.cached_routine(class, selector, arguments) {
+                match self.vm.caches.cached_routine(class, selector, arguments) {
                     Some(id) if self.try_invoke(id, arguments) => return Ok(()),
                     Some(id) => self.call_runtime(arguments + 1, |vm| vm.invoke(id)),
                     None => self.call_runtime(arguments + 1, |vm| vm.send(selector, arguments)),
                 }
             }
         };
-        let is_return = transfer.target == Transfer::RETURN && self.vm.is_interpreted(self.vm.top());
-        if !(is_return || transfer.target == Transfer::INTERPRET) || !self.can_run(self.vm.fp()) {
+        let is_return =
+            transfer.target == Transfer::RETURN && self.vm.segments.is_interpreted(self.vm.segments.top());
+        if !(is_return || transfer.target == Transfer::INTERPRET) || !self.can_run(self.vm.segments.fp()) {
             return Err(transfer);
         }
-        self.load(self.vm.fp());
+        self.load(self.vm.segments.fp());
         if is_return {
             self.push(transfer.value());
         }
@@ -179,15 +180,15 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
     #[inline(always)]
     fn try_invoke(&mut self, id: RoutineId, arguments: usize) -> bool {
         const UNUSUAL: u16 = Entry::IS_MALFORMED | Entry::WANTS_ERROR | Entry::IS_SISTA;
-        let entry = self.vm.entry(id);
+        let entry = self.vm.code.entry(id);
         let is_plain = entry.flags.get() & UNUSUAL == if SISTA { Entry::IS_SISTA } else { 0 };
         if entry.primitive.get() == 0 && entry.code.get() == 0 && is_plain && !self.is_tripped() {
             self.prepare_call(arguments + 1);
-            let entry = self.vm.entry(id);
+            let entry = self.vm.code.entry(id);
             (self.fp, self.sp) = build_frame(&self.vm.heap, entry, self.sp, self.fp);
             self.method = entry.method.get();
             self.pc = (self.method.bits() as usize + entry.start.get() as usize) as *const u8;
-            self.vm.heap.shared().fp.set(self.fp.0);
+            self.vm.code.shared().fp.set(self.fp.0);
             return true;
         }
         let is_getter = entry.has(Entry::IS_GETTER) && arguments == 0;
@@ -202,11 +203,11 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
     fn return_to_caller(&mut self, answer: Oop) -> Result<(), Transfer> {
         let caller =
             Frame { fp: Word(self.fp.at(frame::CALLER).get()), resume: self.fp.at(frame::RETURN_ADDRESS) };
-        if !self.vm.is_interpreted(caller) || !self.can_run(caller.fp) {
-            self.vm.set_top(caller);
+        if !self.vm.segments.is_interpreted(caller) || !self.can_run(caller.fp) {
+            self.vm.segments.set_top(caller);
             return Err(Transfer::returning(answer));
         }
-        self.vm.heap.shared().fp.set(caller.fp.0);
+        self.vm.code.shared().fp.set(caller.fp.0);
         self.load(caller.fp);
         self.push(answer);
         Ok(())

@@ -4,8 +4,9 @@ use simoun_image::Oop;
 use simoun_image::bytecode::SpecialSelector;
 
 use super::{Interpreter, Step, by_bytecode, run_bytecodes};
-use crate::Vm;
-use crate::transfer::Transfer;
+use crate::common::Transfer;
+use crate::processes::active_process;
+use crate::runtime::Vm;
 
 #[inline(never)]
 pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Transfer {
@@ -66,7 +67,7 @@ fn extended(it: &mut Interpreter<true>, mut byte: usize) -> Step {
         byte = it.next();
     }
     match byte {
-        82 if b == Some(1) => it.push(it.vm.active_process()),
+        82 if b == Some(1) => it.push(active_process(&it.vm.heap)),
         82 => it.push_context(),
         231 => it.push_new_array()?,
         248 => it.skip(2),

@@ -4,8 +4,8 @@ use simoun_image::Oop;
 use simoun_image::bytecode::SpecialSelector;
 
 use super::{Interpreter, Step, by_bytecode, run_bytecodes};
-use crate::Vm;
-use crate::transfer::Transfer;
+use crate::common::Transfer;
+use crate::runtime::Vm;
 
 #[inline(never)]
 pub fn run(vm: &mut Vm, answer: Option<Oop>, observe: impl Fn(u8, usize)) -> Transfer {

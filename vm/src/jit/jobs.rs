@@ -13,11 +13,10 @@ use simoun_compiler::{Assumptions, Decision, Graph, MachineCode, Refusal, Reques
 use simoun_image::shared::RoutineId;
 use simoun_image::{Header, Oop};
 
-use super::Code;
-use super::tiers::Slot;
-use crate::events::{self, Signaller};
-use crate::profiling::Activity;
-use crate::{JitMode, Vm};
+use super::Jit;
+use crate::code::{Code, Version};
+use crate::common::{Activity, JitMode};
+use crate::processes::Events;
 
 /// What stays on the VM's thread while a graph is being compiled.
 pub struct Job {
@@ -40,29 +39,35 @@ pub struct Jobs {
 }
 
 impl Jobs {
-    /// The thread ends when this is dropped.
-    pub fn new(signaller: Signaller) -> std::io::Result<Jobs> {
+    /// The thread ends when this is dropped. There is none unless there are `events` for it to post to.
+    pub fn new(events: Option<Events>) -> std::io::Result<Jobs> {
         let ((graphs, queue), (results, finished)) = (channel::<(u64, Graph, bool)>(), channel());
         let has_own_core = std::thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-        let stack_bytes = simoun_host::budget::Part::DeepStack.bytes();
-        std::thread::Builder::new().name("compiler".into()).stack_size(stack_bytes).spawn(move || {
-            simoun_host::never_preempt_others();
-            let mut waiting = VecDeque::new();
-            // Quick code goes first: it is soon made, and gains the most.
-            let mut next = || {
-                waiting.extend(if waiting.is_empty() { Some(next_job(&queue, has_own_core)?) } else { None });
-                waiting.extend(queue.try_iter());
-                let quick = waiting.iter().position(|(_, graph, _)| graph.request.tier == Tier::Quick);
-                waiting.remove(quick.unwrap_or(0))
-            };
-            while let Some((number, graph, wants_listing)) = next() {
-                let start = Instant::now();
-                let compiled = contained(|| simoun_compiler::compile(graph, wants_listing));
-                if results.send((number, compiled, start.elapsed())).is_ok() {
-                    signaller.request(events::Request::Install);
+        if let Some(events) = events {
+            let stack_bytes = simoun_host::budget::Part::DeepStack.bytes();
+            std::thread::Builder::new().name("compiler".into()).stack_size(stack_bytes).spawn(move || {
+                simoun_host::never_preempt_others();
+                let mut waiting = VecDeque::new();
+                // Quick code goes first: it is soon made, and gains the most.
+                let mut next = || {
+                    waiting.extend(if waiting.is_empty() {
+                        Some(next_job(&queue, has_own_core)?)
+                    } else {
+                        None
+                    });
+                    waiting.extend(queue.try_iter());
+                    let quick = waiting.iter().position(|(_, graph, _)| graph.request.tier == Tier::Quick);
+                    waiting.remove(quick.unwrap_or(0))
+                };
+                while let Some((number, graph, wants_listing)) = next() {
+                    let start = Instant::now();
+                    let compiled = contained(|| simoun_compiler::compile(graph, wants_listing));
+                    if results.send((number, compiled, start.elapsed())).is_ok() {
+                        events.request(crate::processes::Request::Install);
+                    }
                 }
-            }
-        })?;
+            })?;
+        }
         Ok(Jobs {
             pending: FxHashMap::default(),
             optimising_time: Duration::ZERO,
@@ -96,50 +101,38 @@ fn contained<T>(step: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal>
     })
 }
 
-impl Vm {
-    pub(super) fn describe_request(&self, request: Request) -> String {
-        let (name, tier) = (self.routine_name(request.routine), format!("{:?}", request.tier).to_lowercase());
-        match request.start {
-            Start::Activation => format!("{name} ({tier})"),
-            Start::Loop(pc) => format!("{name} ({tier}, from the loop at {pc})"),
-            Start::FastPath(class) => {
-                format!("{name} (fast path for {})", self.heap.class_name(self.heap.class_at(class)))
-            }
-        }
-    }
-
-    pub(crate) fn describe_code(&self, code: &Code) -> String {
-        self.describe_request(Request { routine: code.routine, tier: code.tier, start: code.entered })
-    }
-
+impl Jit<'_> {
     /// A flat profile has hundreds of routines that are barely hot. Rationing the optimiser keeps them
     /// from costing more than they gain, and the hottest, which ask most often, are served first.
     pub(super) fn can_afford_optimising(&self) -> bool {
         const QUEUED: usize = 2;
         const SHARE: u32 = 12;
-        let (jobs, busy) =
-            (&self.jit.jobs, self.clock.origin.steady.elapsed().saturating_sub(self.statistics.idle_time));
+        let (jobs, busy) = (
+            &self.compilations.jobs,
+            self.compilations.started.elapsed().saturating_sub(self.statistics.idle_time),
+        );
         let queued = jobs.pending.values().filter(|job| job.request.tier == Tier::Optimised).count();
-        self.options.jit == JitMode::Eager
+        self.compilations.options.jit == JitMode::Eager
             || queued < QUEUED && jobs.optimising_time < busy / SHARE + Duration::from_millis(2)
     }
 
     /// Does nothing if that code is there already, on its way, or has been refused.
     pub(super) fn compile(&mut self, request: Request, why: &'static str) {
         let key = (request.tier, request.start);
-        if !self.may_compile(request.routine) || self.routine(request.routine).tiers.slots.contains_key(&key)
+        if !self.may_compile(request.routine)
+            || self.code.routine(request.routine).tiers.versions.contains_key(&key)
         {
             return;
         }
         if request.tier == Tier::Optimised
-            && let Some(limit) = &mut self.options.optimise_limit
+            && let Some(limit) = &mut self.compilations.options.optimise_limit
         {
             let Some(left) = limit.checked_sub(1) else { return };
             *limit = left;
         }
-        log::debug!(target: "compiler", "picked {}: {why}", self.describe_request(request));
-        let (start, interrupted) = (Instant::now(), self.turn_to(Activity::COMPILING));
-        self.routine_mut(request.routine).tiers.slots.insert(key, Slot::Pending);
+        log::debug!(target: "compiler", "picked {}: {why}", self.code.describe_request(self.heap, request));
+        let (start, interrupted) = (Instant::now(), Activity::COMPILING.begin(self.code.shared()));
+        self.code.routine_mut(request.routine).tiers.versions.insert(key, Version::Pending);
         match contained(|| simoun_compiler::build(self, request)) {
             Err(refusal) => self.refuse(request, &refusal),
             Ok(unit) => {
@@ -157,19 +150,22 @@ impl Vm {
                 self.submit(job, unit.graph);
             }
         }
-        self.turn_to(interrupted);
+        interrupted.begin(self.code.shared());
         let spent = start.elapsed();
         self.statistics.foreground_compile_time += spent;
-        self.jit.jobs.optimising_time += if request.tier == Tier::Optimised { spent } else { Duration::ZERO };
+        self.compilations.jobs.optimising_time +=
+            if request.tier == Tier::Optimised { spent } else { Duration::ZERO };
     }
 
     fn submit(&mut self, job: Job, graph: Graph) {
-        let printed = &self.options.printed;
-        let wants_listing = !printed.is_empty() && printed.contains(&self.routine_name(job.request.routine));
-        if self.options.jit == JitMode::Eager || matches!(job.request.start, Start::FastPath(_)) {
+        let printed = &self.compilations.options.printed;
+        let wants_listing =
+            !printed.is_empty() && printed.contains(&self.code.routine_name(self.heap, job.request.routine));
+        if self.compilations.options.jit == JitMode::Eager || matches!(job.request.start, Start::FastPath(_))
+        {
             return self.install(job, contained(|| simoun_compiler::compile(graph, wants_listing)));
         }
-        let jobs = &mut self.jit.jobs;
+        let jobs = &mut self.compilations.jobs;
         jobs.next_number += 1;
         jobs.pending.insert(jobs.next_number, job);
         jobs.graphs
@@ -177,13 +173,13 @@ impl Vm {
             .expect("the compiler's thread outlives its faults");
     }
 
-    pub(crate) fn install_finished_code(&mut self) {
+    pub fn install_finished_code(&mut self) {
         let start = Instant::now();
-        while let Ok((number, compiled, time)) = self.jit.jobs.finished.try_recv() {
+        while let Ok((number, compiled, time)) = self.compilations.jobs.finished.try_recv() {
             self.statistics.background_compile_time += time;
-            if let Some(job) = self.jit.jobs.pending.remove(&number) {
-                if job.request.tier == Tier::Optimised && !self.jit.jobs.has_own_core {
-                    self.jit.jobs.optimising_time += time;
+            if let Some(job) = self.compilations.jobs.pending.remove(&number) {
+                if job.request.tier == Tier::Optimised && !self.compilations.jobs.has_own_core {
+                    self.compilations.jobs.optimising_time += time;
                 }
                 self.install(job, compiled);
             }
@@ -192,9 +188,13 @@ impl Vm {
     }
 
     fn refuse(&mut self, request: Request, refusal: &Refusal) {
-        self.routine_mut(request.routine).tiers.slots.insert((request.tier, request.start), Slot::Refused);
+        self.code
+            .routine_mut(request.routine)
+            .tiers
+            .versions
+            .insert((request.tier, request.start), Version::Refused);
         if *refusal != Refusal::NoFastPath {
-            let report = format!("{}: {refusal}", self.describe_request(request));
+            let report = format!("{}: {refusal}", self.code.describe_request(self.heap, request));
             log::warn!(target: "compiler", "refused {report}");
             self.statistics.refused.push(report);
         }
@@ -203,7 +203,7 @@ impl Vm {
     fn install(&mut self, job: Job, compiled: Compiled) {
         let request = job.request;
         let compiled = match compiled {
-            Ok(compiled) if compiled.bytes.len() <= self.jit.zone.capacity() / 4 => compiled,
+            Ok(compiled) if compiled.bytes.len() <= self.code.zone.capacity() / 4 => compiled,
             Ok(_) => return self.refuse(request, &Refusal::TooLarge),
             Err(refusal) => return self.refuse(request, &refusal),
         };
@@ -213,11 +213,11 @@ impl Vm {
                 self.lookup_holds(lookup, literal(lookup.selector), lookup.above.map(literal))
             });
         let room = still_holds
-            .then(|| self.jit.zone.allocate(compiled.bytes.len() + 8 * job.literals.len()))
+            .then(|| self.code.zone.allocate(compiled.bytes.len() + 8 * job.literals.len()))
             .flatten();
         let Some(start) = room else { return self.vacate(request) };
-        self.jit.zone.write(start, &compiled.bytes);
-        self.jit.zone.write(start + compiled.bytes.len(), bytemuck::cast_slice(&job.literals));
+        self.code.zone.write(start, &compiled.bytes);
+        self.code.zone.write(start + compiled.bytes.len(), bytemuck::cast_slice(&job.literals));
         let code = Rc::new(Code {
             routine: request.routine,
             tier: request.tier,
@@ -233,22 +233,30 @@ impl Vm {
             conversions: Cell::new(0),
         });
         if job.literals.iter().any(|&literal| self.heap.is_young(literal)) {
-            self.jit.zone.young.push(code.clone());
+            self.code.zone.young.push(code.clone());
         }
-        self.jit.zone.register(code.clone());
+        self.code.zone.register(code.clone());
         for &lookup in &job.assumptions.lookups {
-            let hash = self.selector_hash(literal(lookup.selector));
-            self.jit.dependents.add(hash, &code, lookup);
+            let hash = self.sends().selector_hash(literal(lookup.selector));
+            self.compilations.dependents.add(hash, &code, lookup);
         }
-        self.profile_code(&code);
-        log::debug!(target: "compiler", "compiled {}: {} bytes", self.describe_request(request), code.instruction_bytes);
+        self.profiling().profile_code(&code);
+        log::debug!(target: "compiler", "compiled {}: {} bytes", self.code.describe_request(self.heap, request), code.instruction_bytes);
         for decision in &code.decisions {
-            let callee = || decision.callee.map_or("a send".to_owned(), |callee| self.routine_name(callee));
-            let caller = || self.routine_name(code.maps.scopes[decision.scope as usize].routine);
+            let callee = || {
+                decision
+                    .callee
+                    .map_or("a send".to_owned(), |callee| self.code.routine_name(self.heap, callee))
+            };
+            let caller =
+                || self.code.routine_name(self.heap, code.maps.scopes[decision.scope as usize].routine);
             log::trace!(target: "compiler", "  {} at {} of {}: {}", callee(), decision.pc, caller(), decision.outcome);
         }
         if let Some(listing) = compiled.listing {
-            simoun_host::report(format_args!("{}\n{listing}\n", self.describe_request(request)));
+            simoun_host::report(format_args!(
+                "{}\n{listing}\n",
+                self.code.describe_request(self.heap, request)
+            ));
         }
         let counts = &mut self.statistics;
         counts.code_bytes += code.size() as u64;
@@ -258,17 +266,18 @@ impl Vm {
             (_, Tier::Quick) => &mut counts.quick_compilations,
             (_, Tier::Optimised) => &mut counts.optimised_compilations,
         } += 1;
-        self.routine_mut(request.routine)
+        self.code
+            .routine_mut(request.routine)
             .tiers
-            .slots
-            .insert((request.tier, request.start), Slot::Ready(code));
+            .versions
+            .insert((request.tier, request.start), Version::Ready(code));
         if request.start == Start::Activation {
             self.use_best_code(request.routine);
         }
     }
 
     pub(super) fn use_best_code(&mut self, id: RoutineId) {
-        let best = self.routine(id).tiers.best(Start::Activation).map(|code| code.entry);
+        let best = self.code.routine(id).tiers.best(Start::Activation).map(|code| code.entry);
         self.set_code(id, best);
     }
 }

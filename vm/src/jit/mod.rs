@@ -1,95 +1,100 @@
-//! Compiled code from the VM's side: choosing it, having it made, installing, entering and
+//! Compiled code from the VM's side: choosing it, having it made, installing it, linking sends to it,
 //! leaving it, and throwing it away.
 
-mod calls;
 mod exits;
 mod invalidation;
 mod jobs;
+mod linking;
+mod literals;
 mod program;
+mod short_receivers;
 mod targets;
 mod tiers;
-mod zone;
 
-use std::rc::Rc;
+use std::time::Instant;
 
 use rustc_hash::FxHashSet;
-use simoun_compiler::maps::Safepoint;
 use simoun_image::Heap;
 use simoun_profiler::picking::SamplingRate;
 
-pub use tiers::Tiers;
-pub use zone::Code;
+use crate::code::CodeSpace;
+use crate::common::{JitMode, Options, Statistics};
+use crate::processes::Events;
+use crate::profiling::{Profiling, Recorder};
+use crate::sends::{Caches, Sends};
+use crate::stack::{Segments, Stack};
+use invalidation::Dependents;
+use jobs::Jobs;
 
-use crate::code::{CacheOffsets, Stubs, backend};
-use crate::events::Signaller;
-use crate::sends::Caches;
-use crate::{JitMode, Options};
+pub use linking::Unlinked;
 
-const SAFEPOINT_HINTS: usize = 2048;
-
-pub struct Jit {
-    pub stubs: Stubs,
-    pub zone: zone::Zone,
-    jobs: jobs::Jobs,
-    dependents: invalidation::Dependents,
+/// The code that is on its way, and what the installed code assumes.
+pub struct Compilations {
+    options: Options,
+    events: Events,
+    started: Instant,
+    jobs: Jobs,
+    dependents: Dependents,
     rate: SamplingRate,
-    /// By return address, where its safepoint was last found. Handler searches ask for the same few.
-    safepoint_hints: Box<[std::cell::Cell<u16>]>,
     /// The identity hashes of bindings that have changed while code assumed they would not.
     variable_bindings: FxHashSet<u32>,
     /// A flush has come since the last sample.
     wants_recheck: bool,
+    /// What forwarders have cost since they last caused a collection, in sends.
+    forwarders_met: usize,
 }
 
-impl Jit {
-    pub fn new(
-        heap: &Heap,
-        caches: &Caches,
-        options: &Options,
-        signaller: &Signaller,
-    ) -> std::io::Result<Jit> {
-        let (mut zone, rate) = (zone::Zone::new(options.jit != JitMode::Off)?, SamplingRate::default());
-        let mut stubs = Stubs::without_code();
-        if options.jit != JitMode::Off {
-            let offsets = CacheOffsets { global: caches.global, blocks: caches.blocks };
-            let bytes;
-            (stubs, bytes) = backend::generate(zone.base(), heap.shared(), offsets, &calls::runtime_calls());
-            zone.install_stubs(&bytes);
+impl Compilations {
+    pub fn new(options: &Options, events: &Events) -> std::io::Result<Compilations> {
+        let (rate, has_thread) =
+            (SamplingRate::default(), matches!(options.jit, JitMode::On | JitMode::Quick));
+        if has_thread {
+            events.set_sample_interval(Some(rate.interval()));
         }
-        if matches!(options.jit, JitMode::On | JitMode::Quick) {
-            signaller.set_sample_interval(Some(rate.interval()));
-        }
-        let jobs = jobs::Jobs::new(signaller.clone())?;
-        Ok(Jit {
-            dependents: Default::default(),
-            safepoint_hints: vec![0.into(); SAFEPOINT_HINTS].into(),
-            stubs,
-            zone,
-            jobs,
+        Ok(Compilations {
+            options: options.clone(),
+            events: events.clone(),
+            started: Instant::now(),
+            jobs: Jobs::new(has_thread.then(|| events.clone()))?,
+            dependents: Dependents::default(),
             rate,
             variable_bindings: FxHashSet::default(),
             wants_recheck: false,
+            forwarders_met: 0,
         })
     }
+}
 
-    /// `None` unless a compiled frame goes on at this address.
+/// The compilations, with the code that they make and the sends and frames that use it.
+pub struct Jit<'vm> {
+    pub compilations: &'vm mut Compilations,
+    pub caches: &'vm mut Caches,
+    pub recorder: &'vm mut Recorder,
+    pub segments: &'vm mut Segments,
+    pub heap: &'vm mut Heap,
+    pub code: &'vm mut CodeSpace,
+    pub statistics: &'vm mut Statistics,
+}
+
+impl Jit<'_> {
     #[inline(always)]
-    pub fn safepoint_at(&self, address: usize) -> Option<(&Rc<Code>, &Safepoint)> {
-        let code = self.zone.code_at(address)?;
-        let (offset, hint) = (address - code.start, &self.safepoint_hints[address / 4 % SAFEPOINT_HINTS]);
-        let hinted = code
-            .maps
-            .safepoints
-            .get(hint.get() as usize)
-            .filter(|safepoint| safepoint.offset as usize == offset);
-        Some((
-            code,
-            hinted.unwrap_or_else(|| {
-                let index =
-                    code.maps.safepoint_index(offset).expect("compiled frames stop only at safepoints");
-                hint.set(index as u16);
-                &code.maps.safepoints[index]
-            }),
-        ))
+    fn stack(&mut self) -> Stack<'_> {
+        Stack { segments: self.segments, heap: self.heap, code: self.code, statistics: self.statistics }
+    }
+
+    #[inline(always)]
+    fn sends(&mut self) -> Sends<'_> {
+        Sends { caches: self.caches, heap: self.heap, code: self.code, statistics: self.statistics }
+    }
+
+    #[inline(always)]
+    fn profiling(&mut self) -> Profiling<'_> {
+        Profiling {
+            recorder: self.recorder,
+            segments: self.segments,
+            heap: self.heap,
+            code: self.code,
+            statistics: self.statistics,
+        }
     }
 }

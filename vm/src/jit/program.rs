@@ -8,30 +8,30 @@ use simoun_image::bytecode::Body;
 use simoun_image::shared::{BranchCounts, RoutineId, Site};
 use simoun_image::{ClassIndex, Heap, Oop, SideArea};
 
-use crate::Vm;
-use crate::routines::RoutineKey;
+use super::Jit;
+use crate::code::RoutineKey;
 use crate::sends::Found;
 
-impl Program for Vm {
+impl Program for Jit<'_> {
     fn heap(&self) -> &Heap {
-        &self.heap
+        self.heap
     }
 
     fn side(&self) -> &SideArea {
-        &self.side
+        &self.code.records
     }
 
     fn body(&self, routine: RoutineId) -> Rc<Body> {
-        self.routine(routine).body.clone()
+        self.code.routine(routine).body.clone()
     }
 
     fn optimised_code(&self, routine: RoutineId) -> Option<(usize, &Maps)> {
         let request = Request { routine, tier: Tier::Optimised, start: Start::Activation };
-        self.routine(routine).tiers.code(request).map(|code| (code.instruction_bytes, &code.maps))
+        self.code.routine(routine).tiers.code(request).map(|code| (code.instruction_bytes, &code.maps))
     }
 
     fn may_inline(&self, routine: RoutineId) -> bool {
-        self.routines.try_at(self.entry(routine), routine).is_some() && self.may_compile(routine)
+        self.code.routines.try_at(self.code.entry(routine), routine).is_some() && self.may_compile(routine)
     }
 
     fn block(
@@ -42,34 +42,37 @@ impl Program for Vm {
         copied: usize,
     ) -> Option<RoutineId> {
         let start = start.map(|start| start as u32);
-        self.routine_for(
+        self.code.routine_for(
+            self.heap,
             method,
             RoutineKey::Block { start, arguments: arguments as u16, copied: copied as u16 },
         )
     }
 
     fn block_context(&mut self, method: Oop, start: usize, arguments: usize) -> Option<RoutineId> {
-        self.routine_for(
+        self.code.routine_for(
+            self.heap,
             method,
             RoutineKey::BlockContext { start: start as u32, arguments: u8::try_from(arguments).ok()?.into() },
         )
     }
 
     fn site(&mut self, send: SendSite) -> i32 {
-        self.site_for(send)
+        self.sends().site_for(send)
     }
 
     fn branch_counts(&mut self, routine: RoutineId, pc: u32) -> i32 {
-        self.routine(routine).branches.get(&pc).copied().unwrap_or_else(|| {
-            let offset = self.side_allocator.allocate::<BranchCounts>();
-            self.side.at::<BranchCounts>(offset).0.iter().for_each(|count| count.set(0));
-            self.routine_mut(routine).branches.insert(pc, offset);
+        self.code.routine(routine).branches.get(&pc).copied().unwrap_or_else(|| {
+            let offset = self.code.records.allocate::<BranchCounts>();
+            self.code.records.get::<BranchCounts>(offset).0.iter().for_each(|count| count.set(0));
+            self.code.routine_mut(routine).branches.insert(pc, offset);
             offset
         })
     }
 
     fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)> {
-        let (start, link) = (self.lookup_class(site, class), &self.side.at::<Site>(site).first);
+        let (start, link) =
+            (self.sends().lookup_class(site, class), &self.code.records.get::<Site>(site).first);
         match self.lookup_only(start, link.selector.get(), link.argument_count.get().into()) {
             Found::Routine(routine) => Some((routine, start)),
             _ => None,
@@ -81,23 +84,25 @@ impl Program for Vm {
     }
 
     fn is_constant(&self, binding: Oop) -> bool {
-        self.heap.header(binding).is_some_and(|header| !self.jit.variable_bindings.contains(&header.hash()))
+        self.heap
+            .header(binding)
+            .is_some_and(|header| !self.compilations.variable_bindings.contains(&header.hash()))
     }
 
     fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons {
-        self.routine(root).tiers.lessons.get(&(routine, pc)).copied().unwrap_or_default()
+        self.code.routine(root).tiers.lessons.get(&(routine, pc)).copied().unwrap_or_default()
     }
 
     fn may_hoist(&self, root: RoutineId) -> bool {
-        !self.routine(root).tiers.hoisting_failed
+        !self.code.routine(root).tiers.hoisting_failed
     }
 
     fn prunes(&self, root: RoutineId) -> bool {
         const TOLERATED_INVALIDATIONS: u32 = 4;
-        self.routine(root).tiers.invalidations < TOLERATED_INVALIDATIONS
+        self.code.routine(root).tiers.invalidations < TOLERATED_INVALIDATIONS
     }
 
     fn stresses_guards(&self) -> bool {
-        self.options.stress_deopt
+        self.compilations.options.stress_deopt
     }
 }

@@ -7,23 +7,24 @@ use simoun_image::primitive::{self, Quick};
 use simoun_image::shared::{FALSE_OFFSET, RoutineId, TRUE_OFFSET};
 use simoun_image::{ClassIndex, Oop};
 
-use crate::{JitMode, Vm};
+use super::Jit;
+use crate::common::JitMode;
 
-impl Vm {
+impl Jit<'_> {
     /// Sets the way into a routine for every caller: `code`, or else the interpreter.
-    pub(crate) fn set_code(&mut self, id: RoutineId, code: Option<usize>) {
-        let (entry, stubs) = (self.entry(id), &self.jit.stubs);
+    pub fn set_code(&mut self, id: RoutineId, code: Option<usize>) {
+        let (entry, stubs) = (self.code.entry(id), &self.code.stubs);
         let target = if entry.tries_primitive() { stubs.primitive } else { code.unwrap_or(stubs.interpret) };
         entry.code.set(code.unwrap_or(0));
         let old = entry.link.target.replace(target);
         if old != target {
-            self.retarget_links(id, target);
+            self.sends().retarget_links(id, target);
         }
     }
 
     /// The target and the operand of a link to `id`, for receivers of `class` or of any.
-    pub(crate) fn target_for(&mut self, id: RoutineId, class: Option<ClassIndex>) -> (usize, Option<i32>) {
-        let (entry, stubs) = (self.entry(id), &self.jit.stubs);
+    pub fn target_for(&mut self, id: RoutineId, class: Option<ClassIndex>) -> (usize, Option<i32>) {
+        let (entry, stubs) = (self.code.entry(id), &self.code.stubs);
         let (number, general) = (entry.primitive_number.get(), entry.link.target.get());
         let named = class
             .and_then(|class| self.heap.class_format(self.heap.class_at(class)))
@@ -56,15 +57,15 @@ impl Vm {
     }
 
     /// Lets generated code take the global cache's link for a `perform:`, as it does for a site.
-    pub(crate) fn link_for_perform(&mut self, class: ClassIndex, selector: Oop, id: RoutineId) {
-        if self.options.jit == JitMode::Off
-            || self.global_link(class, selector).target.get() != self.jit.stubs.global_miss
+    pub fn link_for_perform(&mut self, class: ClassIndex, selector: Oop, id: RoutineId) {
+        if self.compilations.options.jit == JitMode::Off
+            || self.caches.global_link(class, selector).target.get() != self.code.stubs.global_miss
         {
             return;
         }
         let (target, operand) = self.target_for(id, Some(class));
-        if self.cached_routine(class, selector, self.entry(id).argument_count()) == Some(id) {
-            let link = self.global_link(class, selector);
+        if self.caches.cached_routine(class, selector, self.code.entry(id).argument_count()) == Some(id) {
+            let link = self.caches.global_link(class, selector);
             link.target.set(target);
             link.operand.set(operand.unwrap_or(0));
         }
@@ -73,9 +74,9 @@ impl Vm {
     /// These are a few instructions each, so they are made on the spot.
     fn fast_path(&mut self, id: RoutineId, class: ClassIndex) -> Option<usize> {
         let request = Request { routine: id, tier: Tier::Quick, start: Start::FastPath(class) };
-        if self.routine(id).tiers.code(request).is_none() {
+        if self.code.routine(id).tiers.code(request).is_none() {
             self.compile(request, "a site links to its primitive");
         }
-        self.routine(id).tiers.code(request).map(|code| code.entry)
+        self.code.routine(id).tiers.code(request).map(|code| code.entry)
     }
 }

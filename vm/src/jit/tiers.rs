@@ -1,18 +1,14 @@
 //! When a routine, or a loop that is running, moves up a tier.
 
-use std::rc::Rc;
-
-use rustc_hash::FxHashMap;
-use simoun_compiler::{Lessons, Request, Start, Tier};
+use simoun_compiler::{Request, Start, Tier};
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame};
-use simoun_profiler::picking::{INTERPRETED_HEAT, QUICK_HEAT, SAMPLED_FRAMES, sample_cost};
+use simoun_profiler::picking::{QUICK_HEAT, SAMPLED_FRAMES, sample_cost};
 use smallvec::SmallVec;
 
-use super::Code;
+use super::Jit;
+use crate::common::{JitMode, Transfer};
 use crate::stack::{Frame, Position};
-use crate::transfer::Transfer;
-use crate::{JitMode, Vm};
 
 /// Turns of a picked routine's interpreted loops before one is worth entering in the middle.
 const TURNS_BEFORE_ENTRY: u32 = 200;
@@ -21,83 +17,38 @@ const EAGER_HEAT: i32 = 12;
 /// A routine whose optimised code has been thrown away this often stays in the quick tier.
 const MAX_INVALIDATIONS: u32 = 40;
 
-pub(super) enum Slot {
-    Pending,
-    Refused,
-    Ready(Rc<Code>),
-}
-
-/// A routine's compiled code, and its history with the compiler.
-#[derive(Default)]
-pub struct Tiers {
-    pub(super) slots: FxHashMap<(Tier, Start), Slot>,
-    pub(super) lessons: FxHashMap<(RoutineId, u32), Lessons>,
-    pub(super) invalidations: u32,
-    pub(super) hoisting_failed: bool,
-    interpreted_turns: u32,
-    /// `Entry::activations` when the heat was last topped up.
-    activations_before: u32,
-}
-
-impl Tiers {
-    pub(super) fn code(&self, request: Request) -> Option<&Rc<Code>> {
-        match self.slots.get(&(request.tier, request.start))? {
-            Slot::Ready(code) => Some(code),
-            _ => None,
-        }
-    }
-
-    /// The code of the highest tier that starts here.
-    pub(super) fn best(&self, start: Start) -> Option<&Rc<Code>> {
-        [Tier::Optimised, Tier::Quick]
-            .into_iter()
-            .find_map(|tier| self.code(Request { routine: RoutineId::NONE, tier, start }))
-    }
-}
-
-impl Vm {
-    pub(crate) fn start_interpreted(&mut self, id: RoutineId) {
-        let entry = self.entry(id);
-        entry.heat.set(INTERPRETED_HEAT);
-        entry.code.set(0);
-        entry.link.target.set(if entry.tries_primitive() {
-            self.jit.stubs.primitive
-        } else {
-            self.jit.stubs.interpret
-        });
-    }
-
+impl Jit<'_> {
     pub(super) fn may_compile(&self, id: RoutineId) -> bool {
-        let pinned = &self.options.interpreted;
-        self.options.jit != JitMode::Off
-            && !self.entry(id).has(Entry::IS_MALFORMED | Entry::IS_RETIRED | Entry::HAS_MISFITS)
-            && (pinned.is_empty() || !pinned.contains(&self.routine_name(id)))
+        let pinned = &self.compilations.options.interpreted;
+        self.compilations.options.jit != JitMode::Off
+            && !self.code.entry(id).has(Entry::IS_MALFORMED | Entry::IS_RETIRED | Entry::HAS_SHORT_RECEIVERS)
+            && (pinned.is_empty() || !pinned.contains(&self.code.routine_name(self.heap, id)))
     }
 
     /// Tops up the heat of quick code. Each invalidation makes it gather feedback for longer.
     pub(super) fn reheat(&mut self, id: RoutineId) {
-        let heat = match self.options.jit {
+        let heat = match self.compilations.options.jit {
             JitMode::Eager => EAGER_HEAT,
             JitMode::On => QUICK_HEAT,
             JitMode::Quick | JitMode::Off => i32::MAX,
         };
-        let activations = self.entry(id).activations.get();
-        let tiers = &mut self.routine_mut(id).tiers;
+        let activations = self.code.entry(id).activations.get();
+        let tiers = &mut self.code.routine_mut(id).tiers;
         tiers.activations_before = activations;
         let patience = 1 << (tiers.invalidations / 3).min(8);
-        self.entry(id).heat.set(heat.saturating_mul(patience));
+        self.code.entry(id).heat.set(heat.saturating_mul(patience));
     }
 
     fn pick(&mut self, id: RoutineId, why: &'static str) {
         self.reheat(id);
         if self.may_compile(id) {
-            self.entry(id).set(Entry::IS_PICKED, true);
+            self.code.entry(id).set(Entry::IS_PICKED, true);
             self.compile(Request { routine: id, tier: Tier::Quick, start: Start::Activation }, why);
         }
     }
 
-    pub(crate) fn compile_if_eager(&mut self, id: RoutineId) {
-        if self.options.jit == JitMode::Eager && !self.entry(id).has(Entry::IS_PICKED) {
+    pub fn compile_if_eager(&mut self, id: RoutineId) {
+        if self.compilations.options.jit == JitMode::Eager && !self.code.entry(id).has(Entry::IS_PICKED) {
             self.pick(id, "--jit=eager");
         }
     }
@@ -105,7 +56,7 @@ impl Vm {
     /// Takes heat from an interpreted routine. Answers whether that has picked it.
     #[inline]
     fn charge(&mut self, id: RoutineId, cost: i32, why: &'static str) -> bool {
-        let entry = self.entry(id);
+        let entry = self.code.entry(id);
         if entry.has(Entry::IS_PICKED) {
             return false;
         }
@@ -114,15 +65,16 @@ impl Vm {
         if is_spent {
             self.pick(id, why);
         }
-        is_spent && self.entry(id).has(Entry::IS_PICKED)
+        is_spent && self.code.entry(id).has(Entry::IS_PICKED)
     }
 
-    pub(crate) fn take_sample(&mut self) {
+    pub fn take_sample(&mut self) {
         self.statistics.samples += 1;
-        if std::mem::take(&mut self.jit.wants_recheck) {
+        if std::mem::take(&mut self.compilations.wants_recheck) {
             self.recheck_lookups_now(None);
         }
         let frames: SmallVec<[Frame; SAMPLED_FRAMES]> = self
+            .segments
             .top_of(self.segments.active)
             .into_iter()
             .flat_map(Frame::and_callers)
@@ -130,25 +82,26 @@ impl Vm {
             .collect();
         let mut found_cold = false;
         for (depth, &frame) in frames.iter().enumerate() {
-            let id = self.routine_of_frame(frame);
-            if !self.entry(id).has(Entry::IS_PICKED) {
+            let id = frame.routine(self.code);
+            if !self.code.entry(id).has(Entry::IS_PICKED) {
                 found_cold |= depth == 0;
                 self.statistics.picked_by_samples +=
                     u64::from(self.charge(id, sample_cost(depth, true), "samples"));
-            } else if !self.is_interpreted(frame) {
-                self.entry(id).heat.update(|heat| heat.saturating_sub(sample_cost(depth, false)).max(0));
+            } else if !self.segments.is_interpreted(frame) {
+                self.code.entry(id).heat.update(|heat| heat.saturating_sub(sample_cost(depth, false)).max(0));
             }
         }
-        if let Some(interval) = self.jit.rate.note(found_cold) {
-            self.signaller.set_sample_interval(Some(interval));
+        if let Some(interval) = self.compilations.rate.note(found_cold) {
+            self.compilations.events.set_sample_interval(Some(interval));
         }
     }
 
-    fn note_crossing(&mut self, interpreted: RoutineId, why: &'static str) {
+    pub fn note_crossing(&mut self, interpreted: RoutineId, why: &'static str) {
         const CROSSINGS_PER_YIELD: u64 = 1024;
         self.statistics.crossings += 1;
         // Where cores are scarce, the code that would end these crossings is waiting for ours.
-        if self.statistics.crossings.is_multiple_of(CROSSINGS_PER_YIELD) && !self.jit.jobs.pending.is_empty()
+        if self.statistics.crossings.is_multiple_of(CROSSINGS_PER_YIELD)
+            && !self.compilations.jobs.pending.is_empty()
         {
             std::thread::yield_now();
         }
@@ -156,47 +109,42 @@ impl Vm {
     }
 
     /// The top frame is calling compiled code.
-    pub(crate) fn note_crossing_into_compiled_code(&mut self) {
-        if self.is_interpreted(self.top()) {
-            self.note_crossing(self.routine_of_frame(self.top()), "it keeps calling compiled code");
+    pub fn note_crossing_into_compiled_code(&mut self) {
+        if self.segments.is_interpreted(self.segments.top()) {
+            self.note_crossing(self.segments.top().routine(self.code), "it keeps calling compiled code");
         }
     }
 
     /// Compiled code has caused the top frame, which is interpreted, to run.
-    pub(crate) fn note_crossing_into_interpreter(&mut self) {
-        self.note_crossing(self.routine_of_frame(self.top()), "compiled code keeps calling it");
-    }
-
-    /// Compiled code has called a routine that has none, or one whose stack check has failed.
-    pub(crate) fn activate_from_compiled_code(&mut self, id: RoutineId) -> Transfer {
-        if self.entry(id).code.get() == 0 {
-            self.note_crossing(id, "compiled code keeps calling it");
-        }
-        self.activate_interpreted(id)
+    pub fn note_crossing_into_interpreter(&mut self) {
+        self.note_crossing(self.segments.top().routine(self.code), "compiled code keeps calling it");
     }
 
     fn may_optimise(&self, id: RoutineId) -> bool {
-        matches!(self.options.jit, JitMode::On | JitMode::Eager)
-            && self.routine(id).tiers.invalidations < MAX_INVALIDATIONS
+        matches!(self.compilations.options.jit, JitMode::On | JitMode::Eager)
+            && self.code.routine(id).tiers.invalidations < MAX_INVALIDATIONS
     }
 
     /// The top frame is interpreted, and at the head of a loop of a picked routine.
-    pub(crate) fn enter_loop(&mut self) -> Transfer {
-        let (top, id) = (self.top(), self.routine_of_frame(self.top()));
-        let pc = Position::of(top.fp).pc - self.method_header(self.entry(id).method.get()).bytecodes_offset();
-        let (start, is_eager) = (Start::Loop(pc as u32), self.options.jit == JitMode::Eager);
+    pub fn enter_loop(&mut self) -> Transfer {
+        let (top, id) = (self.segments.top(), self.segments.top().routine(self.code));
+        let pc = Position::of(top.fp).pc
+            - self.heap.method_header(self.code.entry(id).method.get()).bytecodes_offset();
+        let (start, is_eager) = (Start::Loop(pc as u32), self.compilations.options.jit == JitMode::Eager);
         // The image may have left more on the stack than the bytecodes account for.
         self.check_receiver(id, top.fp.at(frame::RECEIVER).oop());
-        if self.routine(id).body.depth_at(pc) != Some(top.depth()) || self.entry(id).has(Entry::HAS_MISFITS) {
+        if self.code.routine(id).body.depth_at(pc) != Some(top.depth())
+            || self.code.entry(id).has(Entry::HAS_SHORT_RECEIVERS)
+        {
             return Transfer::interpreting();
         }
-        let tiers = &mut self.routine_mut(id).tiers;
+        let tiers = &mut self.code.routine_mut(id).tiers;
         tiers.interpreted_turns += 1;
         if tiers.best(start).is_none() && (is_eager || tiers.interpreted_turns > TURNS_BEFORE_ENTRY) {
             tiers.interpreted_turns = 0;
             self.compile(Request { routine: id, tier: Tier::Quick, start }, "its loop keeps running");
         }
-        let Some(entry) = self.routine(id).tiers.best(start).map(|code| code.entry) else {
+        let Some(entry) = self.code.routine(id).tiers.best(start).map(|code| code.entry) else {
             return Transfer::interpreting();
         };
 
@@ -204,25 +152,30 @@ impl Vm {
         let (context, header) =
             (top.context(), [frame::CLOSURE, frame::RECEIVER].map(|field| top.fp.at(field).oop()));
         let parameters: SmallVec<[Oop; 16]> = header.into_iter().chain(top.stack()).collect();
-        self.replace_frame_with_send(top, &parameters);
-        let frame = Frame { fp: self.sp().at(-1), resume: self.sp().at(-1 + frame::CONTEXT) };
-        frame.fp.at(frame::CALLER).set(self.fp().0);
+        self.segments.replace_frame_with_send(top, &parameters);
+        let frame =
+            Frame { fp: self.segments.sp().at(-1), resume: self.segments.sp().at(-1 + frame::CONTEXT) };
+        frame.fp.at(frame::CALLER).set(self.segments.fp().0);
         frame.fp.at(frame::CONTEXT).set(context.map_or(0, |context| context.bits() as usize));
         if let Some(context) = context {
             self.heap.store(context, simoun_image::layout::context::SENDER, frame.as_sender());
         }
-        self.set_top(frame);
-        Transfer::jumping(entry, self.side.address_of(id.0))
+        self.segments.set_top(frame);
+        Transfer::jumping(entry, self.code.records.address_of(id.0))
     }
 
     /// The quick code of the top frame has run out of heat, at `pc`.
-    pub(super) fn note_hot(&mut self, id: RoutineId, pc: u32) -> Transfer {
-        let activations =
-            self.entry(id).activations.get().wrapping_sub(self.routine(id).tiers.activations_before);
+    pub fn note_hot(&mut self, id: RoutineId, pc: u32) -> Transfer {
+        let activations = self
+            .code
+            .entry(id)
+            .activations
+            .get()
+            .wrapping_sub(self.code.routine(id).tiers.activations_before);
         self.reheat(id);
         if !self.may_optimise(id) {
-            self.entry(id).heat.set(i32::MAX);
-            return self.proceed();
+            self.code.entry(id).heat.set(i32::MAX);
+            return self.stack().proceed();
         }
         let request = |start| Request { routine: id, tier: Tier::Optimised, start };
         let can_afford = self.can_afford_optimising();
@@ -230,14 +183,14 @@ impl Vm {
             self.compile(request(Start::Activation), "its quick code is hot");
         }
         // With few activations to its heat, a routine will not soon get to its new code by returning.
-        let is_loop = self.routine(id).body.loops.iter().any(|&(header, _)| header == pc as usize);
+        let is_loop = self.code.routine(id).body.loops.iter().any(|&(header, _)| header == pc as usize);
         if is_loop && activations <= 1 && can_afford {
             self.compile(request(Start::Loop(pc)), "its loop is hot");
         }
-        if is_loop && self.routine(id).tiers.code(request(Start::Loop(pc))).is_some() {
-            self.convert(self.top());
+        if is_loop && self.code.routine(id).tiers.code(request(Start::Loop(pc))).is_some() {
+            self.stack().convert_top();
             return self.enter_loop();
         }
-        self.proceed()
+        self.stack().proceed()
     }
 }

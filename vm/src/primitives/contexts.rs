@@ -3,6 +3,7 @@
 
 use simoun_image::Oop;
 use simoun_image::layout::context;
+use simoun_image::primitive as number;
 
 use super::Index;
 use crate::plugin::{Answer, Failure, Plugin, Transfer, Vm, primitive};
@@ -11,30 +12,30 @@ pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: &[
-        (76, primitive!(set_stack_pointer)),
-        (195, primitive!(find_unwind)),
-        (196, primitive!(terminate_to)),
-        (197, primitive!(find_handler)),
+        (number::SET_STACK_POINTER, primitive!(set_stack_pointer)),
+        (number::FIND_UNWIND, primitive!(find_unwind)),
+        (number::TERMINATE_TO, primitive!(terminate_to)),
+        (number::FIND_HANDLER, primitive!(find_handler)),
     ],
 };
 
 fn check_context(vm: &Vm, oop: Oop) -> Answer<()> {
-    vm.is_context(oop).then_some(()).ok_or(Failure::BadReceiver)
+    vm.heap.is_context(oop).then_some(()).ok_or(Failure::BadReceiver)
 }
 
 fn check_context_or_nil(vm: &Vm, oop: Oop) -> Answer<()> {
-    (oop == vm.heap.nil() || vm.is_context(oop)).then_some(()).ok_or(Failure::BadArgument)
+    (oop == vm.heap.nil() || vm.heap.is_context(oop)).then_some(()).ok_or(Failure::BadArgument)
 }
 
 pub(super) fn temporary_at(vm: &mut Vm, activation: Oop, index: Index) -> Answer {
-    vm.read_temporary(activation, index.0).ok_or(Failure::BadIndex)
+    vm.stack().read_temporary(activation, index.0).ok_or(Failure::BadIndex)
 }
 
 pub(super) fn temporary_at_put(vm: &mut Vm, activation: Oop, index: Index, value: Oop) -> Answer<Transfer> {
-    if vm.write_temporary(activation, index.0, value) {
+    if vm.stack().write_temporary(activation, index.0, value) {
         return Ok(Transfer::returning(value));
     }
-    if index.0 >= vm.stack_depth(activation) {
+    if index.0 >= vm.stack().stack_depth(activation) {
         return Err(Failure::BadIndex);
     }
     Ok(vm.write_field(activation, context::FIRST_TEMPORARY + index.0, value, Some(value)))
@@ -50,12 +51,12 @@ fn set_stack_pointer(vm: &mut Vm, activation: Oop, depth: u16) -> Answer<Transfe
 
 fn find_unwind(vm: &mut Vm, start: Oop, limit: Oop) -> Answer {
     check_context(vm, start).and(check_context_or_nil(vm, limit))?;
-    Ok(vm.find_unwind(start, limit))
+    Ok(vm.stack().find_unwind(start, limit))
 }
 
 fn find_handler(vm: &mut Vm, start: Oop) -> Answer {
     check_context(vm, start)?;
-    Ok(vm.find_handler(start))
+    Ok(vm.stack().find_handler(start))
 }
 
 fn terminate_to(vm: &mut Vm, activation: Oop, sender: Oop) -> Answer<()> {
@@ -63,6 +64,6 @@ fn terminate_to(vm: &mut Vm, activation: Oop, sender: Oop) -> Answer<()> {
     if activation == sender {
         return Err(Failure::BadArgument);
     }
-    vm.terminate_to(activation, sender);
+    vm.stack().terminate_to(activation, sender);
     Ok(())
 }

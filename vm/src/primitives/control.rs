@@ -1,38 +1,39 @@
 //! Primitives that activate something: blocks, `perform:`, a given method, another primitive.
 
 use simoun_image::layout::{closure, context};
+use simoun_image::primitive as number;
 use simoun_image::shared::RoutineId;
-use simoun_image::{ClassIndex, Format, Oop, classic, primitive as known};
+use simoun_image::{ClassIndex, Format, Oop, classic};
 use smallvec::SmallVec;
 
-use super::{PrimitiveName, methods};
+use super::methods;
+use crate::code::{PrimitiveName, RoutineKey};
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
-use crate::routines::RoutineKey;
 use crate::sends::Found;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: &[
-        (83, primitive!(perform)),
-        (84, primitive!(perform_with_arguments)),
-        (100, primitive!(perform_in_class)),
-        (118, primitive!(try_primitive)),
-        (188, primitive!(execute_with_arguments)),
-        (189, primitive!(execute)),
-        (200, primitive!(closure_copy)),
-        (201, primitive!(value)),
-        (202, primitive!(value)),
-        (203, primitive!(value)),
-        (204, primitive!(value)),
-        (205, primitive!(value)),
-        (206, primitive!(value_with_arguments)),
-        (207, primitive!(value)),
-        (208, primitive!(value_with_arguments)),
-        (209, primitive!(value_without_switching)),
-        (218, primitive!(try_named_primitive)),
-        (221, primitive!(value_without_switching)),
-        (222, primitive!(value_without_switching)),
+        (number::PERFORM, primitive!(perform)),
+        (number::PERFORM_WITH_ARGUMENTS, primitive!(perform_with_arguments)),
+        (number::PERFORM_IN_CLASS, primitive!(perform_in_class)),
+        (number::TRY_PRIMITIVE, primitive!(try_primitive)),
+        (number::EXECUTE_WITH_ARGUMENTS, primitive!(execute_with_arguments)),
+        (number::EXECUTE, primitive!(execute)),
+        (number::CLOSURE_COPY, primitive!(closure_copy)),
+        (number::BLOCK_VALUE, primitive!(value)),
+        (number::BLOCK_VALUE_1, primitive!(value)),
+        (number::BLOCK_VALUE_2, primitive!(value)),
+        (number::BLOCK_VALUE_3, primitive!(value)),
+        (number::BLOCK_VALUE_4, primitive!(value)),
+        (number::BLOCK_VALUE_WITH_ARGUMENTS, primitive!(value_with_arguments)),
+        (number::FULL_BLOCK_VALUE, primitive!(value)),
+        (number::FULL_BLOCK_VALUE_WITH_ARGUMENTS, primitive!(value_with_arguments)),
+        (number::FULL_BLOCK_VALUE_NO_SWITCH, primitive!(value_without_switching)),
+        (number::TRY_NAMED_PRIMITIVE, primitive!(try_named_primitive)),
+        (number::BLOCK_VALUE_NO_SWITCH, primitive!(value_without_switching)),
+        (number::BLOCK_VALUE_1_NO_SWITCH, primitive!(value_without_switching)),
     ],
 };
 
@@ -69,7 +70,7 @@ fn value(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
 }
 
 fn value_without_switching(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
-    vm.heap.shared().unswitchable.set(vm.sp().0);
+    vm.code.shared().unswitchable.set(vm.segments.sp().0);
     value(vm, arguments)
 }
 
@@ -77,7 +78,7 @@ fn value_with_arguments(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     let [block, array] = last(vm, arguments)?;
     let send = spread(vm, block, array)?;
     let id = vm.lookup_block(block, send.len() - 1).ok_or(Failure::Generic)?;
-    vm.push_send(arguments.count() + 1, send);
+    vm.segments.push_send(arguments.count() + 1, send);
     Ok(vm.activate(id))
 }
 
@@ -116,12 +117,12 @@ fn perform_from(
     }
     if let Found::Routine(id) = found {
         if class != vm.heap.class_index(send[0]) {
-            vm.check_receiver(id, send[0]);
-        } else if !vm.is_interpreted(vm.top()) {
-            vm.link_for_perform(class, selector, id);
+            vm.jit().check_receiver(id, send[0]);
+        } else if !vm.segments.is_interpreted(vm.segments.top()) {
+            vm.jit().link_for_perform(class, selector, id);
         }
     }
-    vm.push_send(replaced.count() + 1, send.iter().copied());
+    vm.segments.push_send(replaced.count() + 1, send.iter().copied());
     Ok(vm.nested(|vm| vm.run_found(found, class, selector, count)))
 }
 
@@ -137,15 +138,15 @@ fn execute_with_arguments(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer>
 }
 
 fn execute_method(vm: &mut Vm, replaced: Arguments, method: Oop, send: Send) -> Answer<Transfer> {
-    let id = vm.routine_for(method, RoutineKey::Method).ok_or(Failure::BadArgument)?;
-    if vm.entry(id).argument_count() != send.len() - 1 {
+    let id = vm.code.routine_for(&mut vm.heap, method, RoutineKey::Method).ok_or(Failure::BadArgument)?;
+    if vm.code.entry(id).argument_count() != send.len() - 1 {
         return Err(Failure::BadNumberOfArguments);
     }
-    if !vm.heap.has_fields(send[0], vm.routine(id).body.field_count) {
+    if !vm.heap.has_fields(send[0], vm.code.routine(id).body.field_count) {
         return Err(Failure::BadReceiver);
     }
-    vm.compile_if_eager(id);
-    vm.push_send(replaced.count() + 1, send);
+    vm.jit().compile_if_eager(id);
+    vm.segments.push_send(replaced.count() + 1, send);
     Ok(vm.nested(|vm| vm.invoke(id)))
 }
 
@@ -154,8 +155,9 @@ fn closure_copy(vm: &mut Vm, outer: Oop, argument_count: u8, copied: Oop) -> Ans
     const JUMP_BYTES: i64 = 2;
     let mut fields = spread(vm, Oop::small(argument_count.into()), copied)?;
     let pc = vm
+        .heap
         .is_context(outer)
-        .then(|| vm.read_field(outer, context::PC).as_small())
+        .then(|| vm.stack().read_field(outer, context::PC).as_small())
         .flatten()
         .ok_or(Failure::BadReceiver)?;
     fields.insert_from_slice(closure::OUTER_CONTEXT, &[outer, vm.heap.integer(pc + JUMP_BYTES)]);
@@ -163,7 +165,7 @@ fn closure_copy(vm: &mut Vm, outer: Oop, argument_count: u8, copied: Oop) -> Ans
 }
 
 fn try_primitive(vm: &mut Vm, receiver: Oop, number: u16, array: Oop) -> Answer<Transfer> {
-    if known::QUICK.contains(&number) {
+    if number::QUICK.contains(&number) {
         return methods::quick_answer(vm, number, receiver).map(Transfer::returning);
     }
     let name = PrimitiveName::numbered(classic::primitive_number(&vm.heap.dialect, number));
@@ -181,14 +183,15 @@ fn try_named_primitive(vm: &mut Vm, method: Oop, receiver: Oop, array: Oop) -> A
 fn attempt(vm: &mut Vm, name: &PrimitiveName, send: Send) -> Answer<Transfer> {
     // Each attempt keeps its send on the stack, and a snapshot that fails could not put ours back.
     const MAX_NESTING: u32 = 4;
-    if vm.primitives.nesting > MAX_NESTING || *name == PrimitiveName::Numbered(known::SNAPSHOT) {
+    if vm.frameless_sends > MAX_NESTING || *name == PrimitiveName::Numbered(number::SNAPSHOT) {
         return Err(Failure::LimitExceeded);
     }
     let (definition, count) = (vm.primitives.find(name).ok_or(Failure::Generic)?, send.len());
-    vm.push_send(0, send);
-    let transfer = vm.nested(|vm| definition(vm, Arguments::below(vm.sp(), count - 1, RoutineId::NONE)));
+    vm.segments.push_send(0, send);
+    let transfer =
+        vm.nested(|vm| definition(vm, Arguments::below(vm.segments.sp(), count - 1, RoutineId::NONE)));
     if transfer.target == Transfer::FAILED {
-        vm.push_send(count, []);
+        vm.segments.push_send(count, []);
     }
     Ok(transfer)
 }

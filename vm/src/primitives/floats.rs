@@ -1,20 +1,16 @@
 //! Float primitives. Boxed and immediate floats have different numbers for the same definitions.
-//!
-//! A SmallInteger operand is converted for arithmetic, as the image would do. It is compared exactly,
-//! unless converting it would round and the image's header asks to decide such cases itself.
 
-use std::cmp::Ordering;
+use simoun_image::Oop;
+use simoun_image::bytecode::SpecialSelector::*;
+use simoun_image::primitive as number;
 
-use simoun_image::bytecode::SpecialSelector::{self, *};
-use simoun_image::{Heap, Oop};
-
-use super::integers::satisfies;
 use super::{Index, Small};
+use crate::common::arithmetic::{calculate_floats, compare_floats, satisfies};
 use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 macro_rules! arithmetic {
     ($which:ident) => {
-        primitive!(|vm: &mut Vm, left: Oop, right: Oop| calculate(&mut vm.heap, $which, left, right)
+        primitive!(|vm: &mut Vm, left: Oop, right: Oop| calculate_floats(&mut vm.heap, $which, left, right)
             .ok_or(Failure::BadArgument))
     };
 }
@@ -22,7 +18,9 @@ macro_rules! arithmetic {
 macro_rules! comparison {
     ($which:ident) => {
         primitive!(|vm: &mut Vm, left: Oop, right: Oop| {
-            compare(&vm.heap, left, right).map(|order| satisfies($which, order)).ok_or(Failure::BadArgument)
+            compare_floats(&vm.heap, left, right)
+                .map(|order| satisfies($which, order))
+                .ok_or(Failure::BadArgument)
         })
     };
 }
@@ -34,8 +32,8 @@ macro_rules! function {
 }
 
 macro_rules! for_both_classes {
-    ($(($number:literal, $definition:expr)),* ; $($others:expr),*) => {
-        &[$(($number, $definition), (500 + $number, $definition),)* $($others),*]
+    ($(($number:expr, $definition:expr)),* ; $($others:expr),*) => {
+        &[$(($number, $definition), (number::SMALL_FLOAT_OFFSET + $number, $definition),)* $($others),*]
     };
 }
 
@@ -43,63 +41,32 @@ pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: for_both_classes![
-        (41, arithmetic!(Add)),
-        (42, arithmetic!(Subtract)),
-        (43, comparison!(Less)),
-        (44, comparison!(Greater)),
-        (45, comparison!(LessOrEqual)),
-        (46, comparison!(GreaterOrEqual)),
-        (47, comparison!(Equal)),
-        (48, comparison!(NotEqual)),
-        (49, arithmetic!(Multiply)),
-        (50, arithmetic!(Divide)),
-        (51, primitive!(truncated)),
-        (52, primitive!(|_: &mut Vm, value: f64| Ok(libm::modf(value).0))),
-        (53, primitive!(|_: &mut Vm, value: f64| Ok(libm::frexp(value).1 - 1))),
-        (54, primitive!(times_two_power)),
-        (55, primitive!(square_root)),
-        (56, function!(sin)),
-        (57, function!(atan)),
-        (58, function!(ln)),
-        (59, function!(exp));
-        (150, function!(cos)),
-        (560, function!(cos)),
-        (38, primitive!(word_at)),
-        (39, primitive!(word_at_put)),
-        (40, primitive!(|_: &mut Vm, value: Small| Ok(value.0 as f64)))
+        (number::FLOAT_ADD, arithmetic!(Add)),
+        (number::FLOAT_SUBTRACT, arithmetic!(Subtract)),
+        (number::FLOAT_LESS, comparison!(Less)),
+        (number::FLOAT_GREATER, comparison!(Greater)),
+        (number::FLOAT_LESS_OR_EQUAL, comparison!(LessOrEqual)),
+        (number::FLOAT_GREATER_OR_EQUAL, comparison!(GreaterOrEqual)),
+        (number::FLOAT_EQUAL, comparison!(Equal)),
+        (number::FLOAT_NOT_EQUAL, comparison!(NotEqual)),
+        (number::FLOAT_MULTIPLY, arithmetic!(Multiply)),
+        (number::FLOAT_DIVIDE, arithmetic!(Divide)),
+        (number::FLOAT_TRUNCATED, primitive!(truncated)),
+        (number::FLOAT_FRACTION, primitive!(|_: &mut Vm, value: f64| Ok(libm::modf(value).0))),
+        (number::FLOAT_EXPONENT, primitive!(|_: &mut Vm, value: f64| Ok(libm::frexp(value).1 - 1))),
+        (number::FLOAT_TIMES_TWO_POWER, primitive!(times_two_power)),
+        (number::FLOAT_SQUARE_ROOT, primitive!(square_root)),
+        (number::FLOAT_SINE, function!(sin)),
+        (number::FLOAT_ARC_TAN, function!(atan)),
+        (number::FLOAT_LN, function!(ln)),
+        (number::FLOAT_EXP, function!(exp));
+        (number::FLOAT_COSINE, function!(cos)),
+        (number::SMALL_FLOAT_COSINE, function!(cos)),
+        (number::FLOAT_WORD_AT, primitive!(word_at)),
+        (number::FLOAT_WORD_AT_PUT, primitive!(word_at_put)),
+        (number::AS_FLOAT, primitive!(|_: &mut Vm, value: Small| Ok(value.0 as f64)))
     ],
 };
-
-/// `None` unless both are floats or SmallIntegers, or for a division by zero.
-#[inline(always)]
-pub fn calculate(heap: &mut Heap, which: SpecialSelector, left: Oop, right: Oop) -> Option<Oop> {
-    let number = |oop: Oop| oop.as_small().map(|integer| integer as f64).or_else(|| heap.float_value(oop));
-    let (left, right) = (number(left)?, number(right)?);
-    let result = match which {
-        Add => left + right,
-        Subtract => left - right,
-        Multiply => left * right,
-        _ => (right != 0.0).then_some(left / right)?,
-    };
-    Some(heap.float(result))
-}
-
-/// `None` unless one is a float and the other a float or a SmallInteger, and it is ours to say.
-#[inline]
-pub fn compare(heap: &Heap, left: Oop, right: Oop) -> Option<Option<Ordering>> {
-    // Rounding the integer can only make it equal to the float, which is then a whole number.
-    let mixed = |integer: i64, float: f64| {
-        let is_ours =
-            integer.unsigned_abs() <= 1 << f64::MANTISSA_DIGITS || heap.settings.mixes_comparisons();
-        let order = (integer as f64).partial_cmp(&float);
-        is_ours.then(|| order.map(|order| order.then_with(|| integer.cmp(&(float as i64)))))
-    };
-    Some(match (left.as_small(), right.as_small()) {
-        (Some(left), _) => mixed(left, heap.float_value(right)?)?,
-        (_, Some(right)) => mixed(right, heap.float_value(left)?)?.map(Ordering::reverse),
-        _ => heap.float_value(left)?.partial_cmp(&heap.float_value(right)?),
-    })
-}
 
 fn truncated(vm: &mut Vm, value: f64) -> Answer {
     vm.heap.dialect.small_integer(value as i64).filter(|_| !value.is_nan()).ok_or(Failure::Generic)

@@ -1,5 +1,6 @@
 //! `at:`, `at:put:`, `size` and their kin, for every format of object.
 
+use simoun_image::primitive as number;
 use simoun_image::{ClassIndex, Format, Heap, Oop};
 
 use super::{Index, Small, contexts};
@@ -9,32 +10,35 @@ pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: &[
-        (60, primitive!(at)),
-        (61, primitive!(at_put)),
-        (62, primitive!(size)),
-        (63, primitive!(character_at)),
-        (64, primitive!(character_at_put)),
-        (73, primitive!(slot_at)),
-        (74, primitive!(slot_at_put)),
-        (105, primitive!(replace)),
-        (143, primitive!(|vm: &mut Vm, object: Oop, index: Index| raw_at::<i16>(&vm.heap, object, index))),
+        (number::AT, primitive!(at)),
+        (number::AT_PUT, primitive!(at_put)),
+        (number::SIZE, primitive!(size)),
+        (number::CHARACTER_AT, primitive!(character_at)),
+        (number::CHARACTER_AT_PUT, primitive!(character_at_put)),
+        (number::INST_VAR_AT, primitive!(slot_at)),
+        (number::INST_VAR_AT_PUT, primitive!(slot_at_put)),
+        (number::REPLACE, primitive!(replace)),
         (
-            144,
+            number::SHORT_AT,
+            primitive!(|vm: &mut Vm, object: Oop, index: Index| raw_at::<i16>(&vm.heap, object, index)),
+        ),
+        (
+            number::SHORT_AT_PUT,
             primitive!(|vm: &mut Vm, object: Oop, index: Index, value: i16| raw_at_put(
                 vm, object, index, value
             )),
         ),
-        (145, primitive!(fill)),
-        (158, primitive!(compare_bytes)),
-        (165, primitive!(signed_at)),
-        (166, primitive!(signed_at_put)),
-        (173, primitive!(slot_at)),
-        (174, primitive!(slot_at_put)),
-        (210, primitive!(at)),
-        (211, primitive!(at_put)),
-        (212, primitive!(size)),
-        (238, primitive!(float_at)),
-        (239, primitive!(float_at_put)),
+        (number::FILL, primitive!(fill)),
+        (number::COMPARE_BYTES, primitive!(compare_bytes)),
+        (number::SIGNED_AT, primitive!(signed_at)),
+        (number::SIGNED_AT_PUT, primitive!(signed_at_put)),
+        (number::SLOT_AT, primitive!(slot_at)),
+        (number::SLOT_AT_PUT, primitive!(slot_at_put)),
+        (number::CONTEXT_AT, primitive!(at)),
+        (number::CONTEXT_AT_PUT, primitive!(at_put)),
+        (number::CONTEXT_SIZE, primitive!(size)),
+        (number::FLOAT_AT, primitive!(float_at)),
+        (number::FLOAT_AT_PUT, primitive!(float_at_put)),
     ],
 };
 
@@ -118,7 +122,7 @@ fn at(vm: &mut Vm, object: Oop, index: Index) -> Answer {
     } else if format.is_method() {
         let pc = bytecode_index(&vm.heap, object, index)?;
         Ok(Oop::small(vm.heap.method(object).ok_or(Failure::BadReceiver)?.bytecodes[pc].into()))
-    } else if vm.is_context(object) {
+    } else if vm.heap.is_context(object) {
         contexts::temporary_at(vm, object, index)
     } else {
         vm.heap
@@ -143,10 +147,11 @@ fn at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer<Transfer
     } else if format.is_method() {
         let pc = bytecode_index(&vm.heap, object, index)?;
         let byte = vm.heap.integer_value(value).ok_or(Failure::BadArgument)?;
-        return vm.edit_method(object, value, |heap| {
+        let onward = vm.memory().edit_method(object, value, |heap| {
             heap.bytecodes_mut(object).expect("it is a method")[pc] = byte
-        });
-    } else if vm.is_context(object) {
+        })?;
+        return Ok(vm.follow(onward));
+    } else if vm.heap.is_context(object) {
         return contexts::temporary_at_put(vm, object, index, value);
     } else {
         return slot_at_put(vm, object, Index(vm.heap.named_count(object) + index.0), value);
@@ -159,7 +164,7 @@ fn size(vm: &mut Vm, object: Oop) -> Answer<usize> {
     indexable_format(&vm.heap, object).or(Err(Failure::BadReceiver))?;
     Ok(match vm.heap.method(object) {
         Some(method) => vm.heap.initial_pc(method.header) - 1 + method.bytecodes.len(),
-        None if vm.is_context(object) => vm.stack_depth(object),
+        None if vm.heap.is_context(object) => vm.stack().stack_depth(object),
         None => vm.heap.element_count(object) - vm.heap.named_count(object),
     })
 }
@@ -185,7 +190,7 @@ fn slot_at(vm: &mut Vm, object: Oop, index: Index) -> Answer {
     match vm.heap.format_of(object).ok_or(Failure::BadReceiver)? {
         format if !format.is_pointers() => at(vm, object, index),
         _ if index.0 >= vm.heap.slot_count(object) => Err(Failure::BadIndex),
-        _ => Ok(vm.read_field(object, index.0)),
+        _ => Ok(vm.stack().read_field(object, index.0)),
     }
 }
 
@@ -199,7 +204,7 @@ fn slot_at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer<Tra
     if index.0 >= vm.heap.slot_count(object) {
         return Err(Failure::BadIndex);
     }
-    if vm.is_context(object) {
+    if vm.heap.is_context(object) {
         return Ok(vm.write_field(object, index.0, value, Some(value)));
     }
     vm.heap.store(object, index.0, value);
@@ -262,7 +267,7 @@ fn replace(vm: &mut Vm, to: Oop, first: Index, last: Small, from: Oop, start: In
     let count =
         usize::try_from(last.0).ok().and_then(|last| last.checked_sub(first.0)).ok_or(Failure::BadIndex)?;
     let are_pointers =
-        format.is_pointers() && source.is_pointers() && !vm.is_context(to) && !vm.is_context(from);
+        format.is_pointers() && source.is_pointers() && !vm.heap.is_context(to) && !vm.heap.is_context(from);
     if !are_pointers && (!format.is_bits() || format.kind() != source.kind()) {
         return Err(Failure::Inappropriate);
     }

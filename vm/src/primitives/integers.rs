@@ -3,14 +3,19 @@
 use std::cmp::Ordering;
 
 use simoun_image::Oop;
-use simoun_image::bytecode::SpecialSelector::{self, *};
+use simoun_image::bytecode::SpecialSelector::*;
+use simoun_image::primitive as number;
 
-use super::{Small, floats};
+use super::Small;
+use crate::common::arithmetic::{calculate_integers, compare_floats, satisfies};
 use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
 macro_rules! arithmetic {
     ($which:ident) => {
-        primitive!(|vm: &mut Vm, left: Small, right: Small| small(vm, calculate($which, left.0, right.0)))
+        primitive!(|vm: &mut Vm, left: Small, right: Small| small(
+            vm,
+            calculate_integers($which, left.0, right.0)
+        ))
     };
 }
 
@@ -25,66 +30,42 @@ pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: &[
-        (1, arithmetic!(Add)),
-        (2, arithmetic!(Subtract)),
-        (3, comparison!(Less)),
-        (4, comparison!(Greater)),
-        (5, comparison!(LessOrEqual)),
-        (6, comparison!(GreaterOrEqual)),
-        (7, comparison!(Equal)),
-        (8, comparison!(NotEqual)),
-        (9, arithmetic!(Multiply)),
-        (10, arithmetic!(Divide)),
-        (11, arithmetic!(Modulo)),
-        (12, arithmetic!(FloorDivide)),
-        (13, primitive!(|vm: &mut Vm, left: Small, right: Small| small(vm, left.0.checked_div(right.0)))),
-        (14, primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a & b))),
-        (15, primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a | b))),
-        (16, primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a ^ b))),
-        (17, primitive!(bit_shift)),
-        (18, primitive!(make_point)),
-        (159, primitive!(hash_multiply)),
-        (170, primitive!(as_character)),
-        (171, primitive!(immediate_as_integer)),
-        (575, primitive!(high_bit)),
+        (number::ADD, arithmetic!(Add)),
+        (number::SUBTRACT, arithmetic!(Subtract)),
+        (number::LESS, comparison!(Less)),
+        (number::GREATER, comparison!(Greater)),
+        (number::LESS_OR_EQUAL, comparison!(LessOrEqual)),
+        (number::GREATER_OR_EQUAL, comparison!(GreaterOrEqual)),
+        (number::EQUAL, comparison!(Equal)),
+        (number::NOT_EQUAL, comparison!(NotEqual)),
+        (number::MULTIPLY, arithmetic!(Multiply)),
+        (number::DIVIDE, arithmetic!(Divide)),
+        (number::MODULO, arithmetic!(Modulo)),
+        (number::FLOOR_DIVIDE, arithmetic!(FloorDivide)),
+        (
+            number::QUOTIENT,
+            primitive!(|vm: &mut Vm, left: Small, right: Small| small(vm, left.0.checked_div(right.0))),
+        ),
+        (
+            number::BIT_AND,
+            primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a & b)),
+        ),
+        (
+            number::BIT_OR,
+            primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a | b)),
+        ),
+        (
+            number::BIT_XOR,
+            primitive!(|vm: &mut Vm, left: Oop, right: Oop| bitwise(vm, left, right, |a, b| a ^ b)),
+        ),
+        (number::BIT_SHIFT, primitive!(bit_shift)),
+        (number::MAKE_POINT, primitive!(make_point)),
+        (number::HASH_MULTIPLY, primitive!(hash_multiply)),
+        (number::AS_CHARACTER, primitive!(as_character)),
+        (number::IMMEDIATE_AS_INTEGER, primitive!(immediate_as_integer)),
+        (number::HIGH_BIT, primitive!(high_bit)),
     ],
 };
-
-/// `None` where the answer is not a machine integer, or there is none.
-#[inline(always)]
-pub fn calculate(which: SpecialSelector, left: i64, right: i64) -> Option<i64> {
-    let rounds_up = |remainder: i64| remainder != 0 && (remainder < 0) != (right < 0);
-    match which {
-        Add => Some(left + right),
-        Subtract => Some(left - right),
-        Multiply => left.checked_mul(right),
-        Divide => (left.checked_rem(right)? == 0).then(|| left / right),
-        Modulo => {
-            left.checked_rem(right).map(|remainder| remainder + if rounds_up(remainder) { right } else { 0 })
-        }
-        FloorDivide => {
-            left.checked_rem(right).map(|remainder| left / right - i64::from(rounds_up(remainder)))
-        }
-        BitAnd => Some(left & right),
-        BitOr => Some(left | right),
-        BitShift if right < 0 => Some(left >> (-right).min(63)),
-        BitShift => (right < 64).then(|| left << right).filter(|shifted| shifted >> right == left),
-        _ => None,
-    }
-}
-
-/// Whether a comparison holds. NaN has no order, and differs from everything.
-#[inline(always)]
-pub fn satisfies(which: SpecialSelector, order: Option<Ordering>) -> bool {
-    order.map_or(which == NotEqual, |order| match which {
-        Less => order.is_lt(),
-        Greater => order.is_gt(),
-        LessOrEqual => order.is_le(),
-        GreaterOrEqual => order.is_ge(),
-        Equal => order.is_eq(),
-        _ => order.is_ne(),
-    })
-}
 
 /// A float is compared here if the image allows it, because its own code might round the integer.
 #[inline(always)]
@@ -92,7 +73,7 @@ fn compare(vm: &Vm, left: Small, right: Oop) -> Answer<Option<Ordering>> {
     match right.as_small() {
         Some(right) => Ok(Some(left.0.cmp(&right))),
         None if vm.heap.settings.mixes_comparisons() => {
-            floats::compare(&vm.heap, Oop::small(left.0), right).ok_or(Failure::BadArgument)
+            compare_floats(&vm.heap, Oop::small(left.0), right).ok_or(Failure::BadArgument)
         }
         None => Err(Failure::BadArgument),
     }
@@ -117,7 +98,7 @@ fn bitwise(vm: &mut Vm, left: Oop, right: Oop, operation: fn(u64, u64) -> u64) -
 fn bit_shift(_: &mut Vm, value: Small, count: Small) -> Answer<i128> {
     match count.0 {
         0..64 => Ok(i128::from(value.0) << count.0),
-        _ => calculate(BitShift, value.0, count.0).map(i128::from).ok_or(Failure::Generic),
+        _ => calculate_integers(BitShift, value.0, count.0).map(i128::from).ok_or(Failure::Generic),
     }
 }
 
@@ -139,8 +120,7 @@ fn hash_multiply(vm: &mut Vm, hash: Oop) -> Answer<u64> {
         )
     };
     let value = hash.as_small().or_else(low_digits).ok_or(Failure::BadReceiver)?;
-    Ok((value.wrapping_mul(simoun_image::primitive::HASH_MULTIPLIER) & simoun_image::primitive::HASH_MASK)
-        as u64)
+    Ok((value.wrapping_mul(number::HASH_MULTIPLIER) & number::HASH_MASK) as u64)
 }
 
 fn as_character(_: &mut Vm, code: u32) -> Answer {

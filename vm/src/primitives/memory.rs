@@ -1,6 +1,7 @@
 //! Collecting, enumerating, finalizing and running low.
 
 use simoun_image::layout::Special;
+use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
 
 use super::processes::register;
@@ -9,29 +10,35 @@ use crate::stack::Top;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
-    named: &[("primitiveForceTenure", primitive!(|vm: &mut Vm, receiver: Oop| Ok(vm.tenure(receiver))))],
+    named: &[(
+        "primitiveForceTenure",
+        primitive!(|vm: &mut Vm, receiver: Oop| Ok(vm.memory().tenure(receiver))),
+    )],
     numbered: &[
-        (77, primitive!(some_instance)),
-        (78, primitive!(next_instance)),
-        (112, primitive!(|vm: &mut Vm, _: Arguments| Ok(free_bytes(vm)))),
+        (number::SOME_INSTANCE, primitive!(some_instance)),
+        (number::NEXT_INSTANCE, primitive!(next_instance)),
+        (number::BYTES_LEFT, primitive!(|vm: &mut Vm, _: Arguments| Ok(free_bytes(vm)))),
         (
-            124,
+            number::LOW_SPACE_SEMAPHORE,
             primitive!(|vm: &mut Vm, _: Oop, semaphore: Oop| register(
                 vm,
                 Special::LowSpaceSemaphore,
                 semaphore
             )),
         ),
-        (125, primitive!(signal_at_bytes_left)),
-        (129, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.special_objects()))),
-        (130, primitive!(collect_fully)),
-        (131, primitive!(scavenge)),
-        (138, primitive!(some_object)),
-        (139, primitive!(next_object)),
-        (172, primitive!(|vm: &mut Vm, _: Oop| vm.heap.mourners.pop_front().ok_or(Failure::NotFound))),
-        (177, primitive!(all_instances)),
-        (178, primitive!(all_objects)),
-        (180, primitive!(grow)),
+        (number::SIGNAL_AT_BYTES_LEFT, primitive!(signal_at_bytes_left)),
+        (number::SPECIAL_OBJECTS, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.special_objects()))),
+        (number::FULL_COLLECTION, primitive!(collect_fully)),
+        (number::SCAVENGE, primitive!(scavenge)),
+        (number::SOME_OBJECT, primitive!(some_object)),
+        (number::NEXT_OBJECT, primitive!(next_object)),
+        (
+            number::FETCH_MOURNER,
+            primitive!(|vm: &mut Vm, _: Oop| vm.heap.mourners.pop_front().ok_or(Failure::NotFound)),
+        ),
+        (number::ALL_INSTANCES, primitive!(all_instances)),
+        (number::ALL_OBJECTS, primitive!(all_objects)),
+        (number::GROW, primitive!(grow)),
     ],
 };
 
@@ -40,17 +47,17 @@ pub(super) fn free_bytes(vm: &Vm) -> usize {
 }
 
 fn collect_fully(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
-    vm.collect_fully();
+    vm.memory().collect_fully();
     Ok(Transfer::returning(vm.heap.integer(free_bytes(vm) as u64)))
 }
 
 fn scavenge(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
-    vm.scavenge();
+    vm.memory().scavenge();
     Ok(Transfer::returning(vm.heap.integer(free_bytes(vm) as u64)))
 }
 
 fn signal_at_bytes_left(vm: &mut Vm, _: Oop, bytes: usize) -> Answer<()> {
-    vm.low_space_threshold = bytes;
+    vm.low_space.threshold = bytes;
     Ok(())
 }
 
@@ -65,10 +72,10 @@ fn with_all_objects_made(
     class: Option<Oop>,
     search: impl FnOnce(&mut Vm) -> Oop,
 ) -> Answer<Transfer> {
-    if !vm.has_virtual_objects(class) {
+    if !vm.memory().has_virtual_objects(class) {
         return Ok(Transfer::returning(search(vm)));
     }
-    let running = vm.spill_everything(Top::Awaiting);
+    let running = vm.stack().spill_everything(Top::Awaiting);
     let found = search(vm);
     Ok(vm.resume(running, Some(found)))
 }
@@ -85,12 +92,12 @@ fn step(
     if !found.into_iter().chain([from]).any(|oop| vm.heap.is_young(oop)) {
         return found.or(at_end).map(Transfer::returning).ok_or(Failure::Generic);
     }
-    let from = vm.tenure(from);
+    let from = vm.memory().tenure(from);
     Ok(Transfer::returning(search(&vm.heap, from).or(at_end).unwrap_or(vm.heap.nil())))
 }
 
 fn some_object(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
-    vm.scavenge_tenuring(true);
+    vm.memory().scavenge_tenuring(true);
     Ok(Transfer::returning(vm.heap.nil()))
 }
 
@@ -100,13 +107,13 @@ fn next_object(vm: &mut Vm, object: Oop) -> Answer<Transfer> {
 
 fn some_instance(vm: &mut Vm, class: Oop) -> Answer<Transfer> {
     let first = |heap: &Heap, class: Oop| heap.instances_of(class).next();
-    if !vm.has_virtual_objects(Some(class)) {
+    if !vm.memory().has_virtual_objects(Some(class)) {
         return step(vm, class, first, None);
     }
-    let running = vm.spill_everything(Top::Awaiting);
-    vm.handles.push(running);
-    let class = vm.tenure(class);
-    let running = vm.handles.pop().expect("it was just pushed");
+    let running = vm.stack().spill_everything(Top::Awaiting);
+    let kept = vm.held.keep([running]);
+    let class = vm.memory().tenure(class);
+    let running = vm.held.take_back(kept)[0];
     Ok(vm.resume(running, Some(first(&vm.heap, class).unwrap_or(vm.heap.nil()))))
 }
 

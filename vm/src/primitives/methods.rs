@@ -1,7 +1,7 @@
 //! Making and changing methods, quick methods, and flushing what has been cached about lookups.
 
 use simoun_image::bytecode::Operand;
-use simoun_image::primitive::{CONTEXT_GETTER, Quick};
+use simoun_image::primitive::{self as number, CONTEXT_GETTER, Quick};
 use simoun_image::{MethodHeader, Oop};
 
 use super::Index;
@@ -11,26 +11,26 @@ pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: &[
-        (68, primitive!(object_at)),
-        (69, primitive!(object_at_put)),
-        (79, primitive!(new_method)),
-        (89, primitive!(flush_all)),
-        (116, primitive!(flush_method)),
-        (119, primitive!(flush_selector)),
-        (214, primitive!(flush_all)),
-        (215, primitive!(void_method)),
+        (number::OBJECT_AT, primitive!(object_at)),
+        (number::OBJECT_AT_PUT, primitive!(object_at_put)),
+        (number::NEW_METHOD, primitive!(new_method)),
+        (number::FLUSH_CACHE, primitive!(flush_all)),
+        (number::FLUSH_METHOD, primitive!(flush_method)),
+        (number::FLUSH_SELECTOR, primitive!(flush_selector)),
+        (number::VOID_VM_STATE, primitive!(flush_all)),
+        (number::VOID_METHOD, primitive!(void_method)),
     ],
 };
 
 pub const QUICK: Primitive = primitive!(quick);
 
 fn quick(vm: &mut Vm, arguments: Arguments) -> Answer {
-    let entry = vm.entry(arguments.routine);
+    let entry = vm.code.entry(arguments.routine);
     match entry.primitive_number.get() {
         CONTEXT_GETTER => {
             let number = vm.heap.method(entry.method.get()).ok_or(Failure::BadMethod)?.primitive();
             let Some(Quick::Field(index)) = Quick::of(number) else { return Err(Failure::BadMethod) };
-            Ok(vm.read_field(arguments.receiver(), index))
+            Ok(vm.stack().read_field(arguments.receiver(), index))
         }
         number => quick_answer(vm, number, arguments.receiver()),
     }
@@ -64,7 +64,8 @@ fn object_at_put(vm: &mut Vm, method: Oop, index: Index, value: Oop) -> Answer<T
     let header =
         || MethodHeader::from_image(&vm.heap.dialect, value).filter(|it| it.literal_count() == count);
     let stored = if index.0 == 0 { header().ok_or(Failure::BadArgument)?.0 } else { value };
-    vm.edit_method(method, value, |heap| heap.store(method, index.0, stored))
+    let onward = vm.memory().edit_method(method, value, |heap| heap.store(method, index.0, stored))?;
+    Ok(vm.follow(onward))
 }
 
 fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Oop) -> Answer {
@@ -78,30 +79,33 @@ fn new_method(vm: &mut Vm, class: Oop, bytecode_count: usize, header: Oop) -> An
 }
 
 fn flush_all(vm: &mut Vm, _: Oop) -> Answer<()> {
-    vm.flush_all();
+    vm.jit().flush_all();
     Ok(())
 }
 
 fn flush_selector(vm: &mut Vm, selector: Oop) -> Answer<()> {
-    vm.flush_selector(selector);
+    vm.jit().flush_selector(selector);
     Ok(())
 }
 
 /// Flushes the selectors that the method has been found under, and the one that it is meant for.
 fn flush_method(vm: &mut Vm, method: Oop) -> Answer<()> {
-    let routines = vm.routines.of_method(method);
-    let mut hashes: Vec<u32> = routines.iter().flat_map(|&id| vm.routine(id).selectors.clone()).collect();
-    hashes.extend(vm.heap.method_selector(method).and_then(|selector| vm.known_selector_hash(selector)));
+    let routines = vm.code.routines.of_method(method);
+    let mut hashes: Vec<u32> =
+        routines.iter().flat_map(|&id| vm.code.routine(id).selectors.clone()).collect();
+    hashes.extend(
+        vm.heap.method_selector(method).and_then(|selector| vm.sends().known_selector_hash(selector)),
+    );
     hashes.sort_unstable();
     hashes.dedup();
-    hashes.into_iter().for_each(|hash| vm.flush_selector_hash(hash));
+    hashes.into_iter().for_each(|hash| vm.jit().flush_selector_hash(hash));
     Ok(())
 }
 
 fn void_method(vm: &mut Vm, method: Oop) -> Answer<()> {
     flush_method(vm, method)?;
     if vm.heap.method(method).is_some() {
-        vm.retire_method(method);
+        vm.jit().retire_method(method);
     }
     Ok(())
 }

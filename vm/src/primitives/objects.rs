@@ -1,19 +1,21 @@
 //! Making objects, and their class, identity and flags.
 
 use simoun_image::layout::context;
+use simoun_image::primitive as number;
 use simoun_image::{Become, BecomeError, ClassIndex, Format, Header, Oop, file};
 
 use super::Small;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::processes::active_process;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[("primitiveIsYoung", primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.is_young(object))))],
     numbered: &[
-        (70, primitive!(new)),
-        (71, primitive!(new_with_size)),
+        (number::NEW, primitive!(new)),
+        (number::NEW_WITH_SIZE, primitive!(new_with_size)),
         (
-            72,
+            number::BECOME_FORWARD,
             primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(
                 vm,
                 from,
@@ -21,34 +23,43 @@ pub const PLUGIN: Plugin = Plugin {
                 Become::OneWay { copy_hash: true }
             )),
         ),
-        (75, primitive!(identity_hash)),
-        (110, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left == right))),
-        (111, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.class_of(object)))),
+        (number::IDENTITY_HASH, primitive!(identity_hash)),
+        (number::IDENTICAL, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left == right))),
+        (number::CLASS, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.class_of(object)))),
         (
-            115,
+            number::CHANGE_CLASS,
             primitive!(|vm: &mut Vm, object: Oop, example: Oop| change_class(
                 vm,
                 object,
                 vm.heap.class_of(example)
             )),
         ),
-        (128, primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(vm, from, to, Become::TwoWay))),
-        (132, primitive!(points_to)),
-        (148, primitive!(shallow_copy)),
-        (160, primitive!(|vm: &mut Vm, class: Oop, object: Oop| change_class(vm, object, class))),
-        (161, primitive!(has_or_set_identity_hash)),
-        (163, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.is_read_only(object)))),
-        (164, primitive!(set_read_only)),
-        (168, primitive!(copy_from)),
-        (169, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left != right))),
-        (175, primitive!(class_hash)),
-        (176, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.dialect.hash_mask()))),
-        (181, primitive!(bytes_of_instance)),
-        (182, primitive!(|vm: &mut Vm, object: Oop| Ok(file::saved_size(&vm.heap, object)))),
-        (183, primitive!(is_pinned)),
-        (184, primitive!(set_pinned)),
         (
-            248,
+            number::BECOME,
+            primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(vm, from, to, Become::TwoWay)),
+        ),
+        (number::POINTS_TO, primitive!(points_to)),
+        (number::SHALLOW_COPY, primitive!(shallow_copy)),
+        (
+            number::ADOPT_INSTANCE,
+            primitive!(|vm: &mut Vm, class: Oop, object: Oop| change_class(vm, object, class)),
+        ),
+        (number::SET_IDENTITY_HASH, primitive!(has_or_set_identity_hash)),
+        (number::IS_READ_ONLY, primitive!(|vm: &mut Vm, object: Oop| Ok(vm.heap.is_read_only(object)))),
+        (number::SET_READ_ONLY, primitive!(set_read_only)),
+        (number::COPY_FROM, primitive!(copy_from)),
+        (number::NOT_IDENTICAL, primitive!(|_: &mut Vm, left: Oop, right: Oop| Ok(left != right))),
+        (number::CLASS_HASH, primitive!(class_hash)),
+        (number::MAX_IDENTITY_HASH, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.dialect.hash_mask()))),
+        (number::BYTES_OF_INSTANCE, primitive!(bytes_of_instance)),
+        (
+            number::BYTES_OF_OBJECT,
+            primitive!(|vm: &mut Vm, object: Oop| Ok(file::saved_size(&vm.heap, object))),
+        ),
+        (number::IS_PINNED, primitive!(is_pinned)),
+        (number::SET_PINNED, primitive!(set_pinned)),
+        (
+            number::BECOME_FORWARD_KEEPING_HASH,
             primitive!(|vm: &mut Vm, from: Oop, to: Oop| exchange(
                 vm,
                 from,
@@ -57,7 +68,7 @@ pub const PLUGIN: Plugin = Plugin {
             )),
         ),
         (
-            249,
+            number::BECOME_FORWARD_CHOOSING_HASH,
             primitive!(|vm: &mut Vm, from: Oop, to: Oop, copy_hash: bool| exchange(
                 vm,
                 from,
@@ -66,15 +77,15 @@ pub const PLUGIN: Plugin = Plugin {
             )),
         ),
         (
-            580,
+            number::NEW_PINNED,
             primitive!(
                 |vm: &mut Vm, class: Oop| new(vm, class).map(|object| vm.heap.set_pinned(object, true))
             ),
         ),
-        (581, primitive!(new_pinned_with_size)),
+        (number::NEW_PINNED_WITH_SIZE, primitive!(new_pinned_with_size)),
         // These two need not clear the object, but may.
-        (582, primitive!(new_with_size)),
-        (583, primitive!(new_pinned_with_size)),
+        (number::NEW_UNCLEARED, primitive!(new_with_size)),
+        (number::NEW_PINNED_UNCLEARED, primitive!(new_pinned_with_size)),
     ],
 };
 
@@ -108,8 +119,8 @@ pub(super) fn new_pinned_with_size(vm: &mut Vm, class: Oop, size: u64) -> Answer
 }
 
 fn shallow_copy(vm: &mut Vm, object: Oop) -> Answer {
-    if vm.is_context(object) {
-        Ok(vm.copy_context(object))
+    if vm.heap.is_context(object) {
+        Ok(vm.stack().copy_context(object))
     } else if vm.heap.has_room_for(Format::INDEXABLE, vm.heap.slot_count(object)) {
         Ok(vm.heap.shallow_copy(object))
     } else {
@@ -118,7 +129,7 @@ fn shallow_copy(vm: &mut Vm, object: Oop) -> Answer {
 }
 
 fn copy_from(vm: &mut Vm, object: Oop, original: Oop) -> Answer<()> {
-    if vm.is_context(object) || vm.heap.method(object).is_some() {
+    if vm.heap.is_context(object) || vm.heap.method(object).is_some() {
         return Err(Failure::Unsupported);
     }
     vm.prepare_store(object)?;
@@ -130,7 +141,7 @@ fn points_to(vm: &mut Vm, object: Oop, wanted: Oop) -> Answer<bool> {
     if let Some(elements) = vm.heap.array(object) {
         return Ok(elements.iter().any(|&element| vm.heap.follow(element) == wanted));
     }
-    let object = if vm.is_context(object) { vm.copy_context(object) } else { object };
+    let object = if vm.heap.is_context(object) { vm.stack().copy_context(object) } else { object };
     let slots = vm.heap.references(object).iter().skip(usize::from(vm.heap.method(object).is_some()));
     Ok(slots.map(|&slot| vm.heap.follow(slot)).any(|slot| slot == wanted))
 }
@@ -144,7 +155,13 @@ fn exchange(vm: &mut Vm, from: Oop, to: Oop, how: Become) -> Answer<Transfer> {
     let pairs: Vec<_> =
         sources.iter().zip(targets).map(|(&a, &b)| (vm.heap.follow(a), vm.heap.follow(b))).collect();
     check_become(vm, &pairs, how)?;
-    Ok(vm.exchange_identities(&pairs, how, from))
+    Ok(exchange_identities(vm, &pairs, how, from))
+}
+
+/// The pairs have passed `check_become`.
+pub(super) fn exchange_identities(vm: &mut Vm, pairs: &[(Oop, Oop)], how: Become, answer: Oop) -> Transfer {
+    let onward = vm.memory().exchange_identities(pairs, how, answer);
+    vm.follow(onward)
 }
 
 pub(super) fn check_become(vm: &Vm, pairs: &[(Oop, Oop)], how: Become) -> Answer<()> {
@@ -163,7 +180,7 @@ fn change_class(vm: &mut Vm, object: Oop, class: Oop) -> Answer<()> {
     if !vm.heap.change_class(object, class) {
         return Err(Failure::BadReceiver);
     }
-    vm.forget_facts_about(object, "an object changed class");
+    vm.memory().forget_facts_about(object, "an object changed class");
     Ok(())
 }
 
@@ -210,8 +227,8 @@ fn has_or_set_identity_hash(vm: &mut Vm, arguments: Arguments) -> Answer {
         vm.heap.set_class_at(index, object);
     }
     if vm.heap.has_flag(object, Header::KNOWN) {
-        vm.follow_site_selectors();
-        vm.flush_all();
+        vm.sends().follow_site_selectors();
+        vm.jit().flush_all();
     }
     Ok(Oop::small(old.into()))
 }
@@ -219,10 +236,10 @@ fn has_or_set_identity_hash(vm: &mut Vm, arguments: Arguments) -> Answer {
 /// The VM stores into contexts, processes and their lists without asking, so those must stay writable.
 fn set_read_only(vm: &mut Vm, object: Oop, read_only: bool) -> Answer<bool> {
     let format = vm.heap.format_of(object).ok_or(Failure::BadReceiver)?;
-    let is_scheduling =
-        vm.is_semaphore(object) || vm.heap.class_of(object) == vm.heap.class_of(vm.active_process());
+    let is_scheduling = vm.heap.is_semaphore(object)
+        || vm.heap.class_of(object) == vm.heap.class_of(active_process(&vm.heap));
     if read_only
-        && (vm.is_context(object) || is_scheduling || matches!(format, Format::WEAK | Format::EPHEMERON))
+        && (vm.heap.is_context(object) || is_scheduling || matches!(format, Format::WEAK | Format::EPHEMERON))
     {
         return Err(Failure::Inappropriate);
     }
@@ -237,10 +254,12 @@ fn is_pinned(vm: &mut Vm, object: Oop) -> Answer<bool> {
 
 fn set_pinned(vm: &mut Vm, object: Oop, pinned: bool) -> Answer<Transfer> {
     let was = is_pinned(vm, object)?;
-    if vm.is_context(object) && vm.as_frame_pointer(vm.heap.fetch(object, context::SENDER)).is_some() {
+    if vm.heap.is_context(object)
+        && vm.segments.as_frame_pointer(vm.heap.fetch(object, context::SENDER)).is_some()
+    {
         return Err(Failure::BadReceiver);
     }
-    let object = if pinned && vm.heap.is_young(object) { vm.tenure(object) } else { object };
+    let object = if pinned && vm.heap.is_young(object) { vm.memory().tenure(object) } else { object };
     vm.heap.set_pinned(object, pinned);
     Ok(Transfer::returning(vm.heap.boolean(was)))
 }

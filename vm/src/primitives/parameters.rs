@@ -3,12 +3,14 @@
 
 use simoun_image::Oop;
 use simoun_image::file::Settings;
+use simoun_image::primitive as number;
 
 use crate::clock::MILLISECOND_MASK;
 use crate::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Vm, primitive};
 use crate::stack::SEGMENT_BYTES;
 
-pub const PLUGIN: Plugin = Plugin { name: "", named: &[], numbered: &[(254, primitive!(parameter))] };
+pub const PLUGIN: Plugin =
+    Plugin { name: "", named: &[], numbered: &[(number::VM_PARAMETER, primitive!(parameter))] };
 
 const COUNT: usize = 86;
 const TENURES: usize = 11;
@@ -107,12 +109,12 @@ fn size(vm: &Vm, number: usize) -> Option<usize> {
         35 => heap.statistics.last_scavenge.survivors,
         39 => heap.mourners.len(),
         42 => vm.segments.count(),
-        46 => vm.jit.zone.capacity(),
+        46 => vm.code.zone.capacity(),
         52 | 81 => heap.remembered_counts().1,
         // Old space is one segment.
         53 => 1,
         54 => heap.old_capacity() - heap.old_bytes(),
-        64 => vm.jit.zone.codes().count(),
+        64 => vm.code.zone.codes().count(),
         66 => SEGMENT_BYTES,
         HEAP_LIMIT => heap.limit(),
         76 => vm.segments.unused_headroom(),
@@ -144,8 +146,8 @@ fn count(vm: &Vm, number: usize) -> Option<u64> {
         57..=59 => counts.interrupt_checks,
         60 => counts.stack_overflows,
         61 => counts.spilled_segments,
-        62 => vm.jit.zone.sweeps,
-        63 => milliseconds(vm.jit.zone.sweep_time),
+        62 => vm.code.zone.sweeps,
+        63 => milliseconds(vm.code.zone.sweep_time),
         MOST_SCANNED_SEGMENTS => counts.most_scanned_segments,
         72 => milliseconds(gc.marking_time),
         // What never happens here: Cog's high-priority ticker, an overflow of the remembered set, other

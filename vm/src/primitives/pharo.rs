@@ -3,21 +3,22 @@
 
 use bytemuck::Pod;
 use simoun_image::layout::Special;
+use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
 
 use super::objects::{new, new_pinned_with_size, new_with_size};
 use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
 
-/// Each C type has a primitive that loads it, and 15 numbers on, one that stores it.
+/// Each C type has a primitive that loads it, and another that stores it.
 macro_rules! c_values {
-    ($(($number:literal, $raw:ty, $to_image:expr, $from_image:expr)),* ; $($others:expr),*) => {
+    ($(($number:expr, $raw:ty, $to_image:expr, $from_image:expr)),* ; $($others:expr),*) => {
         &[$(
             ($number, primitive!(|vm: &mut Vm, object: Oop, offset: i64| {
                 let to_image: fn(&mut Heap, $raw) -> Option<Oop> = $to_image;
                 let raw = load(&vm.heap, object, offset)?;
                 to_image(&mut vm.heap, raw).ok_or(Failure::Inappropriate)
             })),
-            ($number + 15, primitive!(|vm: &mut Vm, object: Oop, offset: i64, value: Oop| {
+            ($number + number::STORE_OFFSET, primitive!(|vm: &mut Vm, object: Oop, offset: i64, value: Oop| {
                 let from_image: fn(&Heap, Oop) -> Option<$raw> = $from_image;
                 let raw = from_image(&vm.heap, value).ok_or(Failure::BadArgument)?;
                 store(&mut vm.heap, object, offset, raw).and(Ok(value))
@@ -30,27 +31,27 @@ pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
     numbered: c_values![
-        (600, u8, |heap, byte| Some(heap.boolean(byte != 0)), |heap, oop| heap.boolean_value(oop).map(u8::from)),
-        (601, u8, integer, Heap::integer_value),
-        (602, i8, integer, Heap::integer_value),
-        (603, u16, integer, Heap::integer_value),
-        (604, i16, integer, Heap::integer_value),
-        (605, u32, integer, Heap::integer_value),
-        (606, i32, integer, Heap::integer_value),
-        (607, u64, integer, Heap::integer_value),
-        (608, i64, integer, Heap::integer_value),
-        (609, u64, external_address, |heap, oop| load(heap, oop, 0).ok()),
-        (610, u8, character, character_code),
-        (611, u16, character, character_code),
-        (612, u32, character, character_code),
-        (613, f32, |heap, float| Some(heap.float(float.into())), |heap, oop| Some(heap.float_value(oop)? as f32)),
-        (614, f64, |heap, float| Some(heap.float(float)), Heap::float_value);
-        (156, primitive!(has_same_bits)),
+        (number::LOAD_BOOLEAN, u8, |heap, byte| Some(heap.boolean(byte != 0)), |heap, oop| heap.boolean_value(oop).map(u8::from)),
+        (number::LOAD_UINT8, u8, integer, Heap::integer_value),
+        (number::LOAD_INT8, i8, integer, Heap::integer_value),
+        (number::LOAD_UINT16, u16, integer, Heap::integer_value),
+        (number::LOAD_INT16, i16, integer, Heap::integer_value),
+        (number::LOAD_UINT32, u32, integer, Heap::integer_value),
+        (number::LOAD_INT32, i32, integer, Heap::integer_value),
+        (number::LOAD_UINT64, u64, integer, Heap::integer_value),
+        (number::LOAD_INT64, i64, integer, Heap::integer_value),
+        (number::LOAD_POINTER, u64, external_address, |heap, oop| load(heap, oop, 0).ok()),
+        (number::LOAD_CHAR8, u8, character, character_code),
+        (number::LOAD_CHAR16, u16, character, character_code),
+        (number::LOAD_CHAR32, u32, character, character_code),
+        (number::LOAD_FLOAT32, f32, |heap, float| Some(heap.float(float.into())), |heap, oop| Some(heap.float_value(oop)? as f32)),
+        (number::LOAD_FLOAT64, f64, |heap, float| Some(heap.float(float)), Heap::float_value);
+        (number::HAS_SAME_BITS, primitive!(has_same_bits)),
         // Where an object starts its life only affects speed.
-        (596, primitive!(new)),
-        (597, primitive!(new_with_size)),
-        (598, primitive!(|vm: &mut Vm, class: Oop| new(vm, class).map(|it| vm.heap.set_pinned(it, true)))),
-        (599, primitive!(new_pinned_with_size))
+        (number::PHARO_NEW_OLD, primitive!(new)),
+        (number::PHARO_NEW_OLD_WITH_SIZE, primitive!(new_with_size)),
+        (number::PHARO_NEW_PINNED, primitive!(|vm: &mut Vm, class: Oop| new(vm, class).map(|it| vm.heap.set_pinned(it, true)))),
+        (number::PHARO_NEW_PINNED_WITH_SIZE, primitive!(new_pinned_with_size))
     ],
 };
 

@@ -2,12 +2,18 @@
 //! by `become:`.
 
 use simoun_image::file::segment::{self, SegmentError};
+use simoun_image::primitive as number;
 use simoun_image::{Become, Format, Oop};
 
+use super::objects::{check_become, exchange_identities};
+use super::snapshot::without_frames;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 
-pub const PLUGIN: Plugin =
-    Plugin { name: "", named: &[], numbered: &[(98, primitive!(store)), (99, primitive!(load))] };
+pub const PLUGIN: Plugin = Plugin {
+    name: "",
+    named: &[],
+    numbered: &[(number::STORE_SEGMENT, primitive!(store)), (number::LOAD_SEGMENT, primitive!(load))],
+};
 
 const REPLACE: Become = Become::OneWay { copy_hash: true };
 
@@ -21,7 +27,7 @@ fn failure(error: SegmentError) -> Failure {
 }
 
 fn check_replaceable(vm: &Vm, object: Oop) -> Answer<()> {
-    super::objects::check_become(vm, &[(object, object)], REPLACE)
+    check_become(vm, &[(object, object)], REPLACE)
 }
 
 /// Fills an array of words and one of out pointers, and cuts both down to what they hold.
@@ -33,7 +39,8 @@ fn store(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     let pointer_room = vm.heap.array(out_pointers).ok_or(Failure::BadArgument)?.len();
     [words, out_pointers].into_iter().try_for_each(|array| check_replaceable(vm, array))?;
 
-    let stored = vm.without_frames(arguments, receiver, |vm| segment::store(&vm.heap, roots, &vm.handles));
+    let stored =
+        without_frames(vm, arguments, receiver, |vm| segment::store(&vm.heap, roots, &vm.held.all()));
     let (contents, outside) = match stored {
         Ok(stored) => stored.map_err(failure)?,
         Err(stop) => return Ok(stop),
@@ -47,7 +54,7 @@ fn store(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     let new_words = vm.heap.allocate(vm.heap.class_index(words), Format::WORDS, contents.len());
     vm.heap.elements_mut(new_words).expect("it was just made").copy_from_slice(&contents);
     let new_pointers = vm.heap.allocate_with(vm.heap.class_index(out_pointers), Format::INDEXABLE, &outside);
-    Ok(vm.exchange_identities(&[(words, new_words), (out_pointers, new_pointers)], REPLACE, receiver))
+    Ok(exchange_identities(vm, &[(words, new_words), (out_pointers, new_pointers)], REPLACE, receiver))
 }
 
 /// Answers the array of roots. In Spur the segment becomes an Array of all its objects.
@@ -61,7 +68,7 @@ fn load(vm: &mut Vm, receiver: Oop, words: Oop, out_pointers: Oop) -> Answer<Tra
     if vm.heap.dialect.is_spur() {
         let objects = segment::load(&mut vm.heap, words, &outside).map_err(failure)?.objects;
         let all = vm.heap.new_array(&objects);
-        return Ok(vm.exchange_identities(&[(words, all)], REPLACE, objects[0]));
+        return Ok(exchange_identities(vm, &[(words, all)], REPLACE, objects[0]));
     }
     let kept: Vec<Oop> = vm.heap.references(receiver).iter().map(|&oop| vm.heap.follow(oop)).collect();
     let marker = vm.heap.objects_after(words).find(|object| kept.contains(object));
@@ -70,5 +77,5 @@ fn load(vm: &mut Vm, receiver: Oop, words: Oop, out_pointers: Oop) -> Answer<Tra
     if let Some(marker) = marker.filter(|&marker| check_replaceable(vm, marker).is_ok()) {
         moves.push((marker, vm.heap.old_copy(marker)));
     }
-    Ok(vm.exchange_identities(&moves, Become::Move, loaded.objects[0]))
+    Ok(exchange_identities(vm, &moves, Become::Move, loaded.objects[0]))
 }

@@ -4,9 +4,10 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
 use simoun_image::Oop;
+use simoun_image::primitive as number;
 
 use super::Index;
-use crate::Ending;
+use crate::common::Ending;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
 
 const VERSION: &str = concat!("Simoun ", env!("CARGO_PKG_VERSION"));
@@ -29,23 +30,26 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveMultipleBytecodeSetsActive", primitive!(multiple_bytecode_sets)),
     ],
     numbered: &[
-        (113, primitive!(quit)),
-        (114, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.fault("the image asked for the VM's debugger")))),
-        (122, primitive!(|_: &mut Vm, _: Arguments| Ok(()))),
-        (142, primitive!(vm_folder)),
-        (149, primitive!(attribute)),
-        // Every plugin is part of the VM, so there is nothing to flush, unload or list as external.
-        (570, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
-        (571, primitive!(|_: &mut Vm, _: Oop, _module: Oop| Ok(()))),
+        (number::QUIT, primitive!(quit)),
         (
-            572,
+            number::EXIT_TO_DEBUGGER,
+            primitive!(|vm: &mut Vm, _: Oop| Ok(vm.fault("the image asked for the VM's debugger"))),
+        ),
+        (number::NOTHING, primitive!(|_: &mut Vm, _: Arguments| Ok(()))),
+        (number::VM_PATH, primitive!(vm_folder)),
+        (number::ATTRIBUTE, primitive!(attribute)),
+        // Every plugin is part of the VM, so there is nothing to flush, unload or list as external.
+        (number::FLUSH_MODULES, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
+        (number::UNLOAD_MODULE, primitive!(|_: &mut Vm, _: Oop, _module: Oop| Ok(()))),
+        (
+            number::BUILT_IN_MODULE,
             primitive!(|vm: &mut Vm, _: Oop, index: Index| Ok(vm
                 .primitives
                 .modules
                 .get(index.0)
                 .map(ToString::to_string))),
         ),
-        (573, primitive!(|_: &mut Vm, _: Oop, _: Index| Ok(None::<Oop>))),
+        (number::EXTERNAL_MODULE, primitive!(|_: &mut Vm, _: Oop, _: Index| Ok(None::<Oop>))),
     ],
 };
 
@@ -85,7 +89,7 @@ fn attribute(vm: &mut Vm, _: Oop, number: i64) -> Answer {
         ..0 => vm.options.vm_arguments.get(number.unsigned_abs() as usize - 1).cloned(),
         0 => std::env::current_exe().ok().map(Into::into),
         1 => Some(vm.image_path.clone().into()),
-        2..=1000 => vm.image_arguments.get(number as usize - 2).cloned(),
+        2..=1000 => vm.options.image_arguments.get(number as usize - 2).cloned(),
         1001 => Some("unix".into()),
         1002 => Some("linux-gnu".into()),
         1003 => Some(std::env::consts::ARCH.into()),

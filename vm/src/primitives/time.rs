@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use simoun_image::Oop;
 use simoun_image::layout::Special;
+use simoun_image::primitive as number;
 
 use super::processes::register;
-use crate::clock::{Clock, MILLISECOND_MASK, Moment, SECONDS_FROM_1901_TO_1970};
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+use crate::processes::clock::{Clock, MILLISECOND_MASK, Moment, SECONDS_FROM_1901_TO_1970};
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
@@ -27,22 +28,27 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveMillisecondClockMask", primitive!(|_: &mut Vm, _: Oop| Ok(MILLISECOND_MASK))),
     ],
     numbered: &[
-        (135, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.milliseconds()))),
-        (136, primitive!(signal_at_milliseconds)),
-        (137, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local() / 1_000_000))),
-        (240, primitive!(|_: &mut Vm, _: Oop| Ok(Clock::utc()))),
-        (241, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local()))),
-        (242, primitive!(signal_at_microseconds)),
-        (243, primitive!(update_time_zone)),
-        (244, primitive!(|vm: &mut Vm, arguments: Arguments| with_offset(vm, arguments, 0))),
-        (245, primitive!(|_: &mut Vm, _: Oop| Ok(Clock::utc()))),
-        (246, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local()))),
+        (number::MILLISECOND_CLOCK, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.milliseconds()))),
+        (number::SIGNAL_AT_MILLISECONDS, primitive!(signal_at_milliseconds)),
+        (number::SECONDS_CLOCK, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local() / 1_000_000))),
+        (number::UTC_MICROSECONDS, primitive!(|_: &mut Vm, _: Oop| Ok(Clock::utc()))),
+        (number::LOCAL_MICROSECONDS, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local()))),
+        (number::SIGNAL_AT_MICROSECONDS, primitive!(signal_at_microseconds)),
+        (number::UPDATE_TIME_ZONE, primitive!(update_time_zone)),
+        (
+            number::UTC_WITH_OFFSET,
+            primitive!(|vm: &mut Vm, arguments: Arguments| with_offset(vm, arguments, 0)),
+        ),
+        (number::COARSE_UTC_MICROSECONDS, primitive!(|_: &mut Vm, _: Oop| Ok(Clock::utc()))),
+        (number::COARSE_LOCAL_MICROSECONDS, primitive!(|vm: &mut Vm, _: Oop| Ok(vm.clock.local()))),
     ],
 };
 
 fn set_timer(vm: &mut Vm, semaphore: Oop, microseconds_from_now: Option<i64>) -> Answer<()> {
-    let wait = microseconds_from_now.filter(|_| vm.is_semaphore(semaphore));
-    vm.signaller.set_timer(wait.and_then(|wait| Moment::after(Duration::from_micros(wait.max(0) as u64))));
+    let wait = microseconds_from_now.filter(|_| vm.heap.is_semaphore(semaphore));
+    vm.signaller
+        .events
+        .set_timer(wait.and_then(|wait| Moment::after(Duration::from_micros(wait.max(0) as u64))));
     register(vm, Special::TimerSemaphore, semaphore)
 }
 
@@ -70,7 +76,7 @@ fn with_offset(vm: &mut Vm, arguments: Arguments, epoch: i64) -> Answer {
         return Ok(vm.heap.new_array(&values));
     }
     let holder: Oop = arguments.get(&vm.heap, 0)?;
-    if !vm.heap.has_fields(holder, values.len()) || vm.is_context(holder) {
+    if !vm.heap.has_fields(holder, values.len()) || vm.heap.is_context(holder) {
         return Err(Failure::BadArgument);
     }
     vm.prepare_store(holder)?;

@@ -9,9 +9,9 @@ use simoun_host::guards::{Guard, Watch, Watcher};
 use simoun_image::{ClassIndex, Format, Oop};
 use simoun_profiler::{Kind, Unit};
 
+use super::Profiling;
 use super::capture::Probe;
 use super::names::Names;
-use crate::Vm;
 
 const MEAN_DISTANCE: usize = 256 << 10;
 
@@ -46,8 +46,8 @@ pub struct Allocations {
 }
 
 impl Allocations {
-    pub fn start(vm: &Vm) -> io::Result<Allocations> {
-        let traps = Rc::new(Traps([(); 2].map(|()| (Guard::default(), Probe::for_one_sample(vm)))));
+    pub fn start(view: &Profiling) -> io::Result<Allocations> {
+        let traps = Rc::new(Traps([(); 2].map(|()| (Guard::default(), Probe::for_one_sample(view)))));
         let mut allocations = Allocations {
             names: Names::new(Unit::Bytes),
             progress: [Progress { seen: 0, next_point: MEAN_DISTANCE }; 2],
@@ -56,7 +56,7 @@ impl Allocations {
             _watch: Watch::start(traps.clone())?,
             traps,
         };
-        allocations.resume(vm);
+        allocations.resume(view);
         Ok(allocations)
     }
 
@@ -64,40 +64,40 @@ impl Allocations {
         self.traps.0.iter().any(|(_, probe)| probe.has_samples())
     }
 
-    pub fn name_samples(&mut self, vm: &mut Vm, previous: Oop) {
+    pub fn name_samples(&mut self, view: &mut Profiling, previous: Oop) {
         if !self.has_samples() {
             return;
         }
         let (traps, mut levels) = (self.traps.clone(), Vec::new());
         for (space, (_, probe)) in traps.0.iter().enumerate() {
             probe.drain(|sample| {
-                vm.levels_of(sample, &mut levels);
+                view.levels_of(sample, &mut levels);
                 levels.retain(|level| level.is_activation());
-                let process = vm.process_of(sample, previous);
-                for class in self.classes_at_passed_points(vm, space) {
-                    let name = vm.heap.class_name(vm.heap.class_at(class));
+                let process = view.process_of(sample, previous);
+                for class in self.classes_at_passed_points(view, space) {
+                    let name = view.heap.class_name(view.heap.class_at(class));
                     let leaf = self.names.profile.intern(&name, Kind::Label);
-                    self.names.add(vm, process, &levels, &[leaf], MEAN_DISTANCE as u64);
+                    self.names.add(view, process, &levels, &[leaf], MEAN_DISTANCE as u64);
                 }
             });
         }
         // Without this, a loop whose objects add up to a power of two would always have the same one
         // at the start of a page.
         traps.0[0].0.lift();
-        vm.heap.allocate(ClassIndex::FILLER, Format::BYTES, self.random.usize(8..4096));
+        view.heap.allocate(ClassIndex::FILLER, Format::BYTES, self.random.usize(8..4096));
         for (space, (guard, _)) in traps.0.iter().enumerate() {
-            self.classes_at_passed_points(vm, space);
+            self.classes_at_passed_points(view, space);
             guard.place(self.progress[space].next_point);
         }
     }
 
-    fn classes_at_passed_points(&mut self, vm: &Vm, space: usize) -> Vec<ClassIndex> {
+    fn classes_at_passed_points(&mut self, view: &Profiling, space: usize) -> Vec<ClassIndex> {
         let (top, progress, mut classes) =
-            (vm.heap.allocation_tops()[space], &mut self.progress[space], Vec::new());
+            (view.heap.allocation_tops()[space], &mut self.progress[space], Vec::new());
         if progress.next_point >= top {
             return classes;
         }
-        let mut objects = vm.heap.extents_between(progress.seen, top).peekable();
+        let mut objects = view.heap.extents_between(progress.seen, top).peekable();
         while progress.next_point < top {
             while objects.next_if(|(_, extent)| extent.end <= progress.next_point).is_some() {}
             let covering = objects.peek().filter(|(_, extent)| extent.contains(&progress.next_point));
@@ -109,16 +109,16 @@ impl Allocations {
     }
 
     /// What the collector copies is no allocation. Keeps the distances that are left to go.
-    pub fn pause(&mut self, vm: &Vm) {
-        for (space, top) in vm.heap.allocation_tops().into_iter().enumerate() {
+    pub fn pause(&mut self, view: &Profiling) {
+        for (space, top) in view.heap.allocation_tops().into_iter().enumerate() {
             self.traps.0[space].0.lift();
             let progress = &mut self.progress[space];
             progress.next_point = progress.next_point.saturating_sub(top.next_multiple_of(self.page_size));
         }
     }
 
-    pub fn resume(&mut self, vm: &Vm) {
-        for (space, top) in vm.heap.allocation_tops().into_iter().enumerate() {
+    pub fn resume(&mut self, view: &Profiling) {
+        for (space, top) in view.heap.allocation_tops().into_iter().enumerate() {
             let next_point = self.progress[space].next_point + top.next_multiple_of(self.page_size);
             self.progress[space] = Progress { seen: top, next_point };
             self.traps.0[space].0.place(next_point);

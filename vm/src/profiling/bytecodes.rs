@@ -7,7 +7,7 @@ use simoun_image::bytecode::{BytecodeSet, Instruction, Lookup, Operand, Selector
 use simoun_image::layout::association;
 use simoun_image::shared::RoutineId;
 
-use crate::Vm;
+use super::Profiling;
 
 /// What an instruction does, and what to. `literal` names the literal at an index.
 fn words(instruction: Instruction, literal: &dyn Fn(usize) -> String) -> (&'static str, String) {
@@ -71,14 +71,14 @@ pub fn name_of_byte(set: BytecodeSet, byte: u8) -> String {
     verbs.first().filter(|_| verbs.len() == 1).map_or("extension".into(), |verb| format!("{verb} (long)"))
 }
 
-impl Vm {
+impl Profiling<'_> {
     /// The pc and the text of each of a routine's instructions, without those of its blocks.
     pub(super) fn bytecodes_of(&self, routine: RoutineId) -> Vec<(u32, String)> {
-        let entry = self.entry(routine);
+        let entry = self.code.entry(routine);
         let Some(method) = self.heap.method(entry.method.get()) else { return Vec::new() };
         let literal = |index| self.literal_name(self.heap.fetch(entry.method.get(), index + 1));
         let reached =
-            (0..method.bytecodes.len()).filter(|&pc| self.routine(routine).body.depth_at(pc).is_some());
+            (0..method.bytecodes.len()).filter(|&pc| self.code.routine(routine).body.depth_at(pc).is_some());
         let line = |pc| {
             let (verb, object) =
                 words(method.header.bytecode_set().decode(method.bytecodes, pc)?.0, &literal);
@@ -90,7 +90,7 @@ impl Vm {
     /// A selector or a string is shown by its text, and a binding by its key's.
     fn literal_name(&self, literal: Oop) -> String {
         const LONGEST: usize = 60;
-        let heap = &self.heap;
+        let heap = &*self.heap;
         let is_number = heap.float_value(literal).is_some() || heap.integer_value::<i128>(literal).is_some();
         let text = heap.text(literal).or_else(|| heap.text(heap.fetch(literal, association::KEY)));
         let name = text.filter(|_| !is_number).unwrap_or_else(|| heap.describe(literal));

@@ -14,9 +14,9 @@ use simoun_image::shared::{RoutineId, Shared};
 use simoun_image::{SideArea, frame};
 use simoun_profiler::native;
 
-use super::activity::{Activity, Share};
+use super::Profiling;
 use super::counts::Counts;
-use crate::Vm;
+use crate::common::{Activity, Share};
 use crate::stack::Word;
 
 /// A sample holds the innermost frames only, so a deep stack costs no more than this many.
@@ -51,7 +51,7 @@ pub struct Sample {
 }
 
 pub struct Probe {
-    side: SideArea,
+    area: SideArea,
     code: Range<usize>,
     stacks: Range<usize>,
     pub ticks: [AtomicU64; Share::ALL.len()],
@@ -66,23 +66,27 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new(vm: &Vm, wants_rust_frames: bool) -> Probe {
-        Probe { wants_rust_frames, counts: vm.counts.clone(), ..Probe::with_capacity(vm, CAPACITY) }
+    pub fn new(view: &Profiling, wants_rust_frames: bool) -> Probe {
+        Probe {
+            wants_rust_frames,
+            counts: view.recorder.counts.clone(),
+            ..Probe::with_capacity(view, CAPACITY)
+        }
     }
 
-    pub fn for_one_sample(vm: &Vm) -> Probe {
-        Probe::with_capacity(vm, 1)
+    pub fn for_one_sample(view: &Profiling) -> Probe {
+        Probe::with_capacity(view, 1)
     }
 
-    fn with_capacity(vm: &Vm, capacity: usize) -> Probe {
+    fn with_capacity(view: &Profiling, capacity: usize) -> Probe {
         let sample = |_| {
             let (frames, rust_frames) = (Vec::with_capacity(MAX_DEPTH), Vec::with_capacity(MAX_RUST_DEPTH));
             RefCell::new(Sample { frames, rust_frames, ..Sample::default() })
         };
         Probe {
-            side: vm.side.clone(),
-            code: vm.jit.zone.base()..vm.jit.zone.base() + vm.jit.zone.capacity(),
-            stacks: vm.segments.addresses(),
+            area: view.code.records.clone(),
+            code: view.code.zone.base()..view.code.zone.base() + view.code.zone.capacity(),
+            stacks: view.segments.addresses(),
             ticks: Default::default(),
             wants_stacks: Cell::new(false),
             wants_rust_frames: false,
@@ -113,7 +117,7 @@ impl Probe {
 
     /// Copies the stack, and trips the limit so that it is named soon.
     pub fn capture(&self, at: Registers, weight: u64) {
-        let (shared, index) = (self.side.shared(), self.count.load(SeqCst));
+        let (shared, index) = (self.area.shared(), self.count.load(SeqCst));
         let Some(mut sample) = self.samples.get(index).and_then(|slot| slot.try_borrow_mut().ok()) else {
             self.surplus.fetch_add(weight, SeqCst);
             return;
@@ -154,7 +158,7 @@ impl Probe {
 
 impl Observer for Probe {
     fn tick(&self, at: Registers, ticks: u64) {
-        let activity = Activity::current(self.side.shared());
+        let activity = Activity::current(self.area.shared());
         let share = if self.code.contains(&at.ip) { Share::Compiled } else { Share::of(activity) };
         self.ticks[share as usize].fetch_add(ticks, Relaxed);
         if let (Share::Interpreter, Some(counts)) = (share, &self.counts) {

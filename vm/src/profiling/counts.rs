@@ -13,9 +13,8 @@ use rustc_hash::FxHashMap;
 use simoun_image::bytecode::BytecodeSet;
 use simoun_image::shared::RoutineId;
 
+use super::Profiling;
 use super::bytecodes::name_of_byte;
-use crate::Vm;
-use crate::plugin::{Arguments, Transfer};
 
 const SETS: [BytecodeSet; 2] = [BytecodeSet::V3, BytecodeSet::Sista];
 const BYTECODES: usize = SETS.len() * 256;
@@ -62,8 +61,16 @@ impl Counts {
         self.ticks[self.current.load(Relaxed) % BYTECODES].fetch_add(ticks, Relaxed);
     }
 
-    pub(super) fn charge_primitive(&self, vm: &Vm, routine: RoutineId, ticks: u64) {
-        self.primitives.borrow_mut().entry(vm.entry(routine).primitive.get()).or_default().ticks += ticks;
+    pub fn note_primitive(&self, position: u16, has_failed: bool) {
+        let mut primitives = self.primitives.borrow_mut();
+        let counts = primitives.entry(position).or_default();
+        counts.calls += 1;
+        counts.failures += u64::from(has_failed);
+    }
+
+    pub(super) fn charge_primitive(&self, view: &Profiling, routine: RoutineId, ticks: u64) {
+        self.primitives.borrow_mut().entry(view.code.entry(routine).primitive.get()).or_default().ticks +=
+            ticks;
     }
 
     pub(super) fn clear(&self) {
@@ -72,7 +79,7 @@ impl Counts {
         self.primitives.borrow_mut().clear();
     }
 
-    pub(super) fn report(&self, vm: &Vm, interval: Duration) -> String {
+    pub(super) fn report(&self, view: &Profiling, interval: Duration) -> String {
         let bytecodes = (0..BYTECODES).map(|index| {
             let (set, byte) = (SETS[index / 256], index as u8);
             let name = format!("{set:?} {byte:3}  {}", name_of_byte(set, byte));
@@ -80,7 +87,8 @@ impl Counts {
         });
         let primitives = self.primitives.borrow();
         let primitives = primitives.iter().map(|(&position, counts)| {
-            let name = vm.primitives.name_at(position).map_or("quick methods".into(), ToString::to_string);
+            let name =
+                view.code.primitives.name_at(position).map_or("quick methods".into(), ToString::to_string);
             let failures =
                 if counts.failures > 0 { format!("  ({} failed)", counts.failures) } else { String::new() };
             (counts.ticks, counts.calls, name + &failures)
@@ -101,17 +109,4 @@ fn table(heading: &str, mut rows: Vec<(u64, u64, String)>, interval: Duration) -
         _ = writeln!(text, "{count:14} {:9.0} {:9.1}  {name}", seconds * 1e3, seconds * 1e9 / count as f64);
     }
     text
-}
-
-/// Stands in for every primitive.
-pub(super) extern "C" fn counted_primitive(vm: &mut Vm, arguments: Arguments) -> Transfer {
-    let position = vm.entry(arguments.routine).primitive.get();
-    let transfer = vm.primitives.original(position)(vm, arguments);
-    if let Some(counts) = &vm.counts {
-        let mut primitives = counts.primitives.borrow_mut();
-        let counts = primitives.entry(position).or_default();
-        counts.calls += 1;
-        counts.failures += u64::from(transfer.target == Transfer::FAILED);
-    }
-    transfer
 }

@@ -8,11 +8,11 @@ use rustc_hash::FxHashMap;
 use simoun_compiler::maps::{ActivationMap, ExitReason};
 use simoun_image::shared::{RoutineId, Site};
 
-use super::activity::Activity;
+use super::Profiling;
 use super::capture::Sample;
-use crate::Vm;
+use crate::code::Code;
 use crate::code::backend::disassemble;
-use crate::jit::Code;
+use crate::common::Activity;
 
 /// Of each method, the latest pieces of code and the first different events are kept.
 const MAX_LISTINGS: usize = 64;
@@ -62,18 +62,18 @@ impl Explanations {
     }
 
     /// `None` unless the routine is one of those asked about.
-    fn of(&mut self, vm: &Vm, routine: RoutineId) -> Option<&mut Explanation> {
-        let method = vm.entry(routine).method.get();
-        let name = vm.heap.method_name(method);
-        let bytes = self.names.contains(&name).then(|| vm.heap.method(method))??.bytecodes.to_vec();
-        let is_block = vm.entry(routine).has(simoun_image::shared::Entry::IS_BLOCK);
-        let key = (name, if is_block { vm.entry(routine).start.get() } else { 0 }, bytes);
+    fn of(&mut self, view: &Profiling, routine: RoutineId) -> Option<&mut Explanation> {
+        let method = view.code.entry(routine).method.get();
+        let name = view.heap.method_name(method);
+        let bytes = self.names.contains(&name).then(|| view.heap.method(method))??.bytecodes.to_vec();
+        let is_block = view.code.entry(routine).has(simoun_image::shared::Entry::IS_BLOCK);
+        let key = (name, if is_block { view.code.entry(routine).start.get() } else { 0 }, bytes);
         if self.all.len() >= MAX_EVENTS && !self.all.contains_key(&key) {
             return None;
         }
         Some(self.all.entry(key).or_insert_with(|| Explanation {
-            name: vm.routine_name(routine),
-            bytecodes: vm.bytecodes_of(routine),
+            name: view.code.routine_name(view.heap, routine),
+            bytecodes: view.bytecodes_of(routine),
             ..Explanation::default()
         }))
     }
@@ -82,36 +82,42 @@ impl Explanations {
         self.all.values_mut().flat_map(|each| &mut each.listings)
     }
 
-    pub fn note_code(&mut self, vm: &Vm, code: &Code) {
+    pub fn note_code(&mut self, view: &Profiling, code: &Code) {
         self.listings().for_each(|listing| _ = listing.address.take_if(|address| *address == code.start));
         for routine in routines_in(code) {
-            if let Some(explanation) = self.of(vm, routine) {
+            if let Some(explanation) = self.of(view, routine) {
                 if explanation.listings.len() == MAX_LISTINGS {
                     explanation.listings.pop_front();
                 }
-                explanation.listings.push_back(Listing::new(vm, code, routine));
+                explanation.listings.push_back(Listing::new(view, code, routine));
             }
         }
     }
 
-    pub fn note_invalidation(&mut self, vm: &Vm, code: &Code, why: &str) {
+    pub fn note_invalidation(&mut self, view: &Profiling, code: &Code, why: &str) {
         self.listings().filter(|it| it.address == Some(code.start)).for_each(|it| it.is_valid = false);
-        self.note_event(vm, code, || format!("{} was thrown away: {why}", vm.describe_code(code)));
-    }
-
-    pub fn note_exit(&mut self, vm: &Vm, code: &Code, at: ActivationMap, reason: ExitReason) {
-        self.note_event(vm, code, || {
-            let place = format!("{} at {}", vm.routine_name(at.routine), at.pc);
-            format!("{} left for the interpreter in {place}: {}", vm.describe_code(code), in_words(reason))
+        self.note_event(view, code, || {
+            format!("{} was thrown away: {why}", view.code.describe_code(view.heap, code))
         });
     }
 
-    fn note_event(&mut self, vm: &Vm, code: &Code, event: impl Fn() -> String) {
+    pub fn note_exit(&mut self, view: &Profiling, code: &Code, at: ActivationMap, reason: ExitReason) {
+        self.note_event(view, code, || {
+            let place = format!("{} at {}", view.code.routine_name(view.heap, at.routine), at.pc);
+            format!(
+                "{} left for the interpreter in {place}: {}",
+                view.code.describe_code(view.heap, code),
+                in_words(reason)
+            )
+        });
+    }
+
+    fn note_event(&mut self, view: &Profiling, code: &Code, event: impl Fn() -> String) {
         if !self.listings().any(|listing| listing.address == Some(code.start)) {
             return;
         }
         for routine in routines_in(code) {
-            if let Some(Explanation { events, .. }) = self.of(vm, routine)
+            if let Some(Explanation { events, .. }) = self.of(view, routine)
                 && (events.len() < MAX_EVENTS || events.contains_key(&event()))
             {
                 *events.entry(event()).or_default() += 1;
@@ -119,9 +125,9 @@ impl Explanations {
         }
     }
 
-    pub fn note_sample(&mut self, vm: &Vm, sample: &Sample) {
+    pub fn note_sample(&mut self, view: &Profiling, sample: &Sample) {
         if let Some(address) = sample.generated {
-            let Some(start) = vm.jit.zone.code_at(address).map(|code| code.start) else { return };
+            let Some(start) = view.code.zone.code_at(address).map(|code| code.start) else { return };
             for listing in self.listings().filter(|listing| listing.address == Some(start)) {
                 if let Some(line) = listing.lines.iter_mut().rfind(|line| line.offset <= address - start) {
                     line.ticks += sample.weight;
@@ -129,11 +135,12 @@ impl Explanations {
             }
         } else if let Some(routine) = sample.frames.first().map(|top| top.routine)
             && sample.activity == Activity::INTERPRETING
-            && vm.is_routine(routine)
-            && let Some(explanation) = self.of(vm, routine)
+            && view.code.is_routine(routine)
+            && let Some(explanation) = self.of(view, routine)
         {
-            let pc =
-                sample.pc.wrapping_sub(vm.method_header(vm.entry(routine).method.get()).bytecodes_offset());
+            let pc = sample.pc.wrapping_sub(
+                view.heap.method_header(view.code.entry(routine).method.get()).bytecodes_offset(),
+            );
             // Just after a send or a return, the pc is still the other method's.
             let owner = explanation.bytecodes.iter().rfind(|&&(start, _)| start as usize <= pc);
             if let Some(&(start, _)) = owner.or(explanation.bytecodes.first()) {
@@ -147,11 +154,11 @@ impl Explanations {
         self.listings().flat_map(|listing| &mut listing.lines).for_each(|line| line.ticks = 0);
     }
 
-    pub fn report(mut self, vm: &Vm) -> String {
+    pub fn report(mut self, view: &Profiling) -> String {
         let mut states = FxHashMap::default();
-        for routine in vm.routines.iter() {
-            if let Some(explanation) = self.of(vm, routine.id) {
-                states.insert(std::ptr::from_ref(explanation), state_of(vm, routine.id));
+        for routine in view.code.routines.iter() {
+            if let Some(explanation) = self.of(view, routine.id) {
+                states.insert(std::ptr::from_ref(explanation), state_of(view, routine.id));
             }
         }
         let mut text = String::new();
@@ -176,14 +183,14 @@ fn routines_in(code: &Code) -> Vec<RoutineId> {
 }
 
 /// The tier that a send to the routine runs in now, and the pcs of its megamorphic sends.
-fn state_of(vm: &Vm, routine: RoutineId) -> (&'static str, Vec<u32>) {
-    let code = vm.jit.zone.code_at(vm.entry(routine).code.get());
+fn state_of(view: &Profiling, routine: RoutineId) -> (&'static str, Vec<u32>) {
+    let code = view.code.zone.code_at(view.code.entry(routine).code.get());
     let tier = code.map_or("interpreted", |code| if code.is_optimised() { "optimised" } else { "quick" });
-    let sites = vm.routine(routine).sites.iter();
+    let sites = view.code.routine(routine).sites.iter();
     (
         tier,
         sites
-            .filter(|&(_, &site)| vm.side.at::<Site>(site).is_megamorphic.get())
+            .filter(|&(_, &site)| view.code.records.get::<Site>(site).is_megamorphic.get())
             .map(|(&pc, _)| pc)
             .collect(),
     )
@@ -206,10 +213,11 @@ fn in_words(reason: ExitReason) -> &'static str {
 }
 
 impl Listing {
-    fn new(vm: &Vm, code: &Code, explained: RoutineId) -> Listing {
+    fn new(view: &Profiling, code: &Code, explained: RoutineId) -> Listing {
         let scopes = &code.maps.scopes;
-        let names: Vec<_> = scopes.iter().map(|scope| vm.routine_name(scope.routine)).collect();
-        let bytecodes: Vec<_> = scopes.iter().map(|scope| vm.bytecodes_of(scope.routine)).collect();
+        let names: Vec<_> =
+            scopes.iter().map(|scope| view.code.routine_name(view.heap, scope.routine)).collect();
+        let bytecodes: Vec<_> = scopes.iter().map(|scope| view.bytecodes_of(scope.routine)).collect();
         let source = |scope: u16, pc: u32| {
             let bytecode = bytecodes[usize::from(scope)].iter().rfind(|&&(start, _)| start <= pc);
             format!("{} {pc}: {}", names[usize::from(scope)], bytecode.map_or("", |(_, text)| text))
@@ -235,16 +243,18 @@ impl Listing {
             .iter()
             .filter(|it| pc_in_explained(it.scope, it.pc).is_some() || it.callee == Some(explained));
         let decisions = decisions.map(|it| {
-            let callee =
-                it.callee.map(|callee| format!(" -> {}", vm.routine_name(callee))).unwrap_or_default();
+            let callee = it
+                .callee
+                .map(|callee| format!(" -> {}", view.code.routine_name(view.heap, callee)))
+                .unwrap_or_default();
             format!("{}{callee}: {}", source(it.scope, it.pc), it.outcome)
         });
         Listing {
-            title: vm.describe_code(code),
+            title: view.code.describe_code(view.heap, code),
             address: Some(code.start),
             is_valid: true,
             decisions: decisions.collect(),
-            lines: disassemble(vm.jit.zone.instructions(code))
+            lines: disassemble(view.code.zone.instructions(code))
                 .into_iter()
                 .map(line)
                 .filter(|line| line.pc.is_some())

@@ -4,7 +4,6 @@
 //! stack limit. At the next interrupt check, process switch or collection, `stacks` makes
 //! activations of those words, and `names` adds them to the profile.
 
-mod activity;
 mod allocations;
 mod bytecodes;
 mod capture;
@@ -13,32 +12,32 @@ mod crash;
 mod explain;
 mod names;
 mod perf_map;
-pub(crate) mod plugin;
 mod stacks;
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-pub(crate) use activity::Activity;
-pub use activity::Share;
+use simoun_host::sampler::Sampler;
+use simoun_image::{Heap, Oop};
+use simoun_profiler::export::Destination;
+use simoun_profiler::{Mark, Profile, Unit};
+
+use crate::code::{Code, CodeSpace};
+use crate::common::{Activity, Share, Statistics};
+use crate::processes::active_process;
+use crate::stack::{Segments, Stack};
 use allocations::Allocations;
 use capture::Probe;
-pub(crate) use counts::Counts;
-pub use crash::{Interrupted, Rescue, report_crashes};
 use explain::Explanations;
 use names::Names;
 use perf_map::PerfMap;
-use simoun_host::sampler::{Sampler, undisturbed};
-use simoun_image::Oop;
-use simoun_profiler::export::Destination;
-use simoun_profiler::{Mark, Profile, Unit};
 use stacks::Level;
 
-use crate::Vm;
-use crate::jit::Code;
+pub use counts::Counts;
+pub use crash::Interrupted;
 
 /// Samples a second: primes, so that they keep step with none of the image's timers. Under a
 /// hypervisor a signal costs tens of microseconds, and the shares of time alone need fewer.
@@ -63,7 +62,7 @@ pub struct Settings {
 
 impl Settings {
     /// Only the counting interpreter tells which bytecode it is at.
-    fn needs_counts(&self) -> bool {
+    pub fn needs_counts(&self) -> bool {
         self.counts || !self.explained.is_empty()
     }
 
@@ -82,7 +81,7 @@ pub struct Recording {
     pub shares: [(Share, Duration); Share::ALL.len()],
 }
 
-pub(crate) struct Profiler {
+struct Profiler {
     /// `None` if it runs for the sake of its excerpts only.
     settings: Option<Settings>,
     interval: Duration,
@@ -98,19 +97,19 @@ pub(crate) struct Profiler {
 }
 
 impl Profiler {
-    fn start(vm: &Vm, settings: Option<Settings>) -> io::Result<Box<Profiler>> {
+    fn start(view: &Profiling, settings: Option<Settings>) -> io::Result<Box<Profiler>> {
         let wanted = settings.clone().unwrap_or_default();
         let usual = if settings.is_none() || wanted.needs_stacks() { RATE } else { RATE_WITHOUT_STACKS };
         let interval = Duration::from_secs(1) / wanted.rate.unwrap_or(usual).max(1);
-        let probe = Rc::new(Probe::new(vm, wanted.rust_frames));
+        let probe = Rc::new(Probe::new(view, wanted.rust_frames));
         probe.wants_stacks.set(wanted.needs_stacks());
         Ok(Box::new(Profiler {
             settings,
             interval,
             sampler: Sampler::start(interval, probe.clone())?,
             probe,
-            allocations: wanted.allocations.then(|| Allocations::start(vm)).transpose()?,
-            perf_map: wanted.perf_map.then(|| PerfMap::create(vm)).transpose()?,
+            allocations: wanted.allocations.then(|| Allocations::start(view)).transpose()?,
+            perf_map: wanted.perf_map.then(|| PerfMap::create(view)).transpose()?,
             explanations: (!wanted.explained.is_empty()).then(|| Explanations::new(wanted.explained)),
             time: Names::new(Unit::Samples(interval)),
             excerpts: BTreeMap::new(),
@@ -122,46 +121,75 @@ impl Profiler {
         self.probe.has_samples() || self.allocations.as_ref().is_some_and(Allocations::has_samples)
     }
 
-    fn name_samples(&mut self, vm: &mut Vm, previous: Oop) {
+    fn name_samples(&mut self, view: &mut Profiling, previous: Oop) {
         let mut levels = Vec::new();
         self.probe.drain(|sample| {
-            vm.levels_of(sample, &mut levels);
+            view.levels_of(sample, &mut levels);
             let leaves = self.time.rust_frames(&sample.rust_frames);
-            self.time.add(vm, vm.process_of(sample, previous), &levels, &leaves, sample.weight);
+            self.time.add(view, view.process_of(sample, previous), &levels, &leaves, sample.weight);
             if let Some(explanations) = &mut self.explanations {
-                explanations.note_sample(vm, sample);
+                explanations.note_sample(view, sample);
             }
             if let (Some(counts), None, Some(&Level::Primitive(routine))) =
-                (&vm.counts, sample.generated, levels.first())
+                (&view.recorder.counts, sample.generated, levels.first())
             {
-                counts.charge_primitive(vm, routine, sample.weight);
+                counts.charge_primitive(view, routine, sample.weight);
             }
         });
         if let Some(allocations) = &mut self.allocations {
-            allocations.name_samples(vm, previous);
+            allocations.name_samples(view, previous);
         }
     }
 }
 
-impl Vm {
+/// What is being recorded, if anything is.
+#[derive(Default)]
+pub struct Recorder {
+    profiler: Option<Box<Profiler>>,
+    /// Only while bytecodes and primitives are counted.
+    pub counts: Option<Rc<Counts>>,
+}
+
+impl Recorder {
+    /// Whether some are waiting to be named.
+    #[inline(always)]
+    pub fn has_samples(&self) -> bool {
+        self.profiler.as_ref().is_some_and(|profiler| profiler.has_samples())
+    }
+}
+
+/// The recorder, with what it takes to put names to what it has seen.
+pub struct Profiling<'vm> {
+    pub recorder: &'vm mut Recorder,
+    pub segments: &'vm mut Segments,
+    pub heap: &'vm mut Heap,
+    pub code: &'vm mut CodeSpace,
+    pub statistics: &'vm mut Statistics,
+}
+
+impl Profiling<'_> {
+    #[inline(always)]
+    fn stack(&mut self) -> Stack<'_> {
+        Stack { segments: self.segments, heap: self.heap, code: self.code, statistics: self.statistics }
+    }
+
     /// Must be called on the thread that runs the VM.
-    pub fn start_profiling(&mut self, settings: Settings) -> io::Result<()> {
+    pub fn start(&mut self, settings: Settings) -> io::Result<()> {
         if settings.perf_map {
-            self.jit.zone.become_anonymous()?;
+            self.code.zone.become_anonymous()?;
         }
         if settings.needs_counts() {
-            self.counts = Some(Rc::new(Counts::new()));
-            self.primitives.intercept(counts::counted_primitive);
+            self.recorder.counts = Some(Rc::new(Counts::new()));
         }
-        self.profiler = Some(Profiler::start(self, Some(settings))?);
+        self.recorder.profiler = Some(Profiler::start(self, Some(settings))?);
         Ok(())
     }
 
     /// Also writes the excerpts that are still open. `None` if nothing was being recorded.
-    pub fn stop_profiling(&mut self) -> Option<Recording> {
+    pub fn stop(&mut self) -> Option<Recording> {
         self.name_samples_of_active_process();
         let Profiler { sampler, probe, time, interval, excerpts, allocations, explanations, .. } =
-            *self.profiler.take()?;
+            *self.recorder.profiler.take()?;
         let allocations = allocations.map(|allocations| allocations.names.profile);
         drop(sampler);
         for (mark, destination) in excerpts.into_values() {
@@ -173,7 +201,7 @@ impl Vm {
         Some(Recording {
             time: time.profile,
             allocations,
-            counts: self.counts.take().map(|counts| counts.report(self, interval)),
+            counts: self.recorder.counts.take().map(|counts| counts.report(self, interval)),
             explanations: explanations.map(|explanations| explanations.report(self)),
             shares: Share::ALL.map(|share| (share, spent(share))),
         })
@@ -183,8 +211,8 @@ impl Vm {
     /// the number to close it by.
     pub fn open_excerpt(&mut self, destination: Destination) -> io::Result<u32> {
         self.name_samples_of_active_process();
-        let profiler = self.profiler.take().map_or_else(|| Profiler::start(self, None), Ok)?;
-        let profiler = self.profiler.insert(profiler);
+        let profiler = self.recorder.profiler.take().map_or_else(|| Profiler::start(self, None), Ok)?;
+        let profiler = self.recorder.profiler.insert(profiler);
         if profiler.excerpts.len() == MAX_EXCERPTS {
             return Err(io::Error::other(format!("{MAX_EXCERPTS} profiles are open already")));
         }
@@ -197,92 +225,94 @@ impl Vm {
     /// Writes the excerpt's file.
     pub fn close_excerpt(&mut self, number: u32) -> io::Result<()> {
         self.name_samples_of_active_process();
-        let profiler = self.profiler.as_mut().ok_or(ErrorKind::NotFound)?;
+        let profiler = self.recorder.profiler.as_mut().ok_or(ErrorKind::NotFound)?;
         let (mark, destination) = profiler.excerpts.remove(&number).ok_or(ErrorKind::NotFound)?;
         let profile = profiler.time.profile.since(&mark);
         if profiler.excerpts.is_empty() {
             match &profiler.settings {
                 Some(settings) => profiler.probe.wants_stacks.set(settings.needs_stacks()),
-                None => self.profiler = None,
+                None => self.recorder.profiler = None,
             }
         }
-        self.busy_with(Activity::PROFILING, |_| destination.write_profile(&profile))
+        let interrupted = Activity::PROFILING.begin(self.code.shared());
+        let written = destination.write_profile(&profile);
+        interrupted.begin(self.code.shared());
+        written
     }
 
-    fn restart_profile(&mut self) {
+    pub fn restart_profile(&mut self) {
         self.name_samples_of_active_process();
-        let Some(profiler) = &mut self.profiler else { return };
+        let Some(profiler) = &mut self.recorder.profiler else { return };
         profiler.probe.ticks.iter().for_each(|ticks| ticks.store(0, Relaxed));
         profiler.time.profile.clear();
         self.heap.statistics.scavenge_pauses.clear();
         profiler.allocations.iter_mut().for_each(|allocations| allocations.names.profile.clear());
         profiler.explanations.iter_mut().for_each(Explanations::clear_samples);
-        self.counts.iter().for_each(|counts| counts.clear());
+        self.recorder.counts.iter().for_each(|counts| counts.clear());
         profiler.excerpts.values_mut().for_each(|(mark, _)| *mark = Mark::default());
     }
 
     /// The top frame is parked. `previous` is the process that ran last, if there has been a switch.
     #[inline]
-    pub(crate) fn name_samples(&mut self, previous: Oop) {
-        if self.has_samples() {
-            self.with_profiler(|profiler, vm| profiler.name_samples(vm, previous));
+    pub fn name_samples(&mut self, previous: Oop) {
+        if self.recorder.has_samples() {
+            self.with_profiler(|profiler, view| profiler.name_samples(view, previous));
         }
     }
 
     #[inline]
-    pub(crate) fn name_samples_of_active_process(&mut self) {
-        if self.has_samples() {
-            self.name_samples(self.active_process());
+    pub fn name_samples_of_active_process(&mut self) {
+        if self.recorder.has_samples() {
+            self.name_samples(active_process(self.heap));
         }
     }
 
-    #[inline]
-    fn has_samples(&self) -> bool {
-        self.profiler.as_ref().is_some_and(|profiler| profiler.has_samples())
-    }
-
-    /// Runs `collect`, after naming whatever it could move or free.
-    pub(crate) fn collecting<T>(&mut self, is_scavenge: bool, collect: impl FnOnce(&mut Vm) -> T) -> T {
-        if Activity::current(self.heap.shared()) == Activity::COLLECTING {
-            return collect(self);
+    /// Names whatever the collection could move or free. Answers what to hand to `end_collection`.
+    pub fn begin_collection(&mut self, is_scavenge: bool) -> Option<Activity> {
+        // A full collection starts with a scavenge, which is no collection of its own.
+        if Activity::current(self.code.shared()) == Activity::COLLECTING {
+            return None;
         }
-        self.with_profiler(|profiler, vm| {
-            profiler.name_samples(vm, vm.active_process());
+        self.with_profiler(|profiler, view| {
+            profiler.name_samples(view, active_process(view.heap));
             profiler.time.before_collection(is_scavenge);
             if let Some(allocations) = &mut profiler.allocations {
                 allocations.names.before_collection(is_scavenge);
-                allocations.pause(vm);
+                allocations.pause(view);
             }
         });
-        let answer =
-            self.busy_with(if is_scavenge { Activity::SCAVENGING } else { Activity::COLLECTING }, collect);
-        self.with_profiler(|profiler, vm| profiler.allocations.iter_mut().for_each(|it| it.resume(vm)));
-        answer
+        Some(if is_scavenge { Activity::SCAVENGING } else { Activity::COLLECTING }.begin(self.code.shared()))
+    }
+
+    pub fn end_collection(&mut self, interrupted: Option<Activity>) {
+        if let Some(interrupted) = interrupted {
+            interrupted.begin(self.code.shared());
+            self.with_profiler(|profiler, view| {
+                profiler.allocations.iter_mut().for_each(|it| it.resume(view))
+            });
+        }
     }
 
     /// The code has just been installed.
-    pub(crate) fn profile_code(&mut self, code: &Code) {
-        self.explain(|explanations, vm| explanations.note_code(vm, code));
-        self.with_profiler(|profiler, vm| {
-            profiler.perf_map.iter_mut().for_each(|map| map.note_code(vm, code))
+    pub fn profile_code(&mut self, code: &Code) {
+        self.explain(|explanations, view| explanations.note_code(view, code));
+        self.with_profiler(|profiler, view| {
+            profiler.perf_map.iter_mut().for_each(|map| map.note_code(view, code))
         });
     }
 
     /// Does nothing unless some method is being explained.
-    pub(crate) fn explain(&mut self, note: impl FnOnce(&mut Explanations, &Vm)) {
-        self.with_profiler(|profiler, vm| profiler.explanations.as_mut().map_or((), |all| note(all, vm)));
-    }
-
-    /// Sleeps until a request, the image's timer or `limit`. Not even the sampler ticks meanwhile.
-    pub(crate) fn idle(&mut self, limit: Option<Instant>) {
-        self.busy_with(Activity::IDLE, |vm| undisturbed(|| vm.signaller.idle(limit)));
+    pub fn explain(&mut self, note: impl FnOnce(&mut Explanations, &Profiling)) {
+        self.with_profiler(|profiler, view| profiler.explanations.as_mut().map_or((), |all| note(all, view)));
     }
 
     #[inline]
-    fn with_profiler(&mut self, work: impl FnOnce(&mut Profiler, &mut Vm)) {
-        if let Some(mut profiler) = self.profiler.take() {
-            self.busy_with(Activity::PROFILING, |vm| work(&mut profiler, vm));
-            self.profiler = Some(profiler);
+    fn with_profiler(&mut self, work: impl FnOnce(&mut Profiler, &mut Profiling)) {
+        if let Some(mut profiler) = self.recorder.profiler.take() {
+            let interrupted = Activity::PROFILING.begin(self.code.shared());
+            work(&mut profiler, self);
+            interrupted.begin(self.code.shared());
+            self.recorder.profiler = Some(profiler);
         }
     }
 }

@@ -5,13 +5,13 @@ use simoun_image::Oop;
 use simoun_image::layout::process;
 use simoun_profiler::{FrameId, Kind, Profile, Unit, native};
 
+use super::Profiling;
 use super::stacks::Level;
-use crate::Vm;
 
 /// Any more share one root.
 const MAX_PROCESSES: usize = 1000;
 /// Rust frames from these outwards are the same in every sample.
-const OUTER_FUNCTIONS: [&str; 2] = ["busy_with", "Vm::run"];
+const OUTER_FUNCTIONS: [&str; 2] = ["busy_with", "run_until_stopped"];
 
 pub struct Names {
     pub profile: Profile,
@@ -44,32 +44,39 @@ impl Names {
     }
 
     /// `levels` are innermost first, and so are the `leaves` that go on top of them.
-    pub fn add(&mut self, vm: &mut Vm, process: Oop, levels: &[Level], leaves: &[FrameId], weight: u64) {
+    pub fn add(
+        &mut self,
+        view: &mut Profiling,
+        process: Oop,
+        levels: &[Level],
+        leaves: &[FrameId],
+        weight: u64,
+    ) {
         let mut stack = Vec::with_capacity(1 + levels.len() + leaves.len());
-        stack.push(self.process(vm, process));
-        stack.extend(levels.iter().rev().map(|&level| self.level(vm, level)));
+        stack.push(self.process(view, process));
+        stack.extend(levels.iter().rev().map(|&level| self.level(view, level)));
         stack.extend(leaves.iter().rev());
         self.profile.add(stack, weight);
     }
 
-    fn level(&mut self, vm: &Vm, level: Level) -> FrameId {
+    fn level(&mut self, view: &Profiling, level: Level) -> FrameId {
         let known = if let Level::Context { .. } = level { &mut self.contexts } else { &mut self.levels };
         *known.entry(level).or_insert_with(|| {
-            let (name, kind) = level.name(vm);
+            let (name, kind) = level.name(view);
             self.profile.intern(&name, kind)
         })
     }
 
-    fn process(&mut self, vm: &mut Vm, process: Oop) -> FrameId {
-        let (hash, number) = (vm.heap.identity_hash(process).unwrap_or(0), self.processes.len() + 1);
+    fn process(&mut self, view: &mut Profiling, process: Oop) -> FrameId {
+        let (hash, number) = (view.heap.identity_hash(process).unwrap_or(0), self.processes.len() + 1);
         if number > MAX_PROCESSES && !self.processes.contains_key(&hash) {
-            return self.level(vm, Level::Vm("Process (others)", Kind::Label));
+            return self.level(view, Level::Vm("Process (others)", Kind::Label));
         }
         *self.processes.entry(hash).or_insert_with(|| {
             // Dialects keep the name in different slots, but it is always a process's first text.
-            let name = vm.heap.references(process).iter().find_map(|&slot| vm.heap.text(slot));
+            let name = view.heap.references(process).iter().find_map(|&slot| view.heap.text(slot));
             let name = name.map(|name| format!(" '{name}'")).unwrap_or_default();
-            let priority = vm.heap.describe(vm.heap.fetch(process, process::PRIORITY));
+            let priority = view.heap.describe(view.heap.fetch(process, process::PRIORITY));
             self.profile.intern(&format!("Process {number}{name} (priority {priority})"), Kind::Label)
         })
     }

@@ -3,15 +3,16 @@
 
 use simoun_compiler::Start;
 use simoun_image::Oop;
-use simoun_image::shared::{Entry, RoutineId};
+use simoun_image::shared::RoutineId;
 use simoun_profiler::Kind;
 
-use super::activity::Activity;
+use super::Profiling;
 use super::capture::{MAX_DEPTH, RawFrame, Sample};
 use crate::code::backend::words_above_return_address;
-use crate::jit::Code;
+use crate::code::{Code, PrimitiveName};
+use crate::common::Activity;
+use crate::processes::active_process;
 use crate::stack::{Activation, Word};
-use crate::{PrimitiveName, Vm};
 
 /// One level of a sampled stack.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,15 +33,15 @@ impl Level {
         !matches!(self, Level::Primitive(_) | Level::Vm(_, Kind::Runtime))
     }
 
-    pub fn name(self, vm: &Vm) -> (String, Kind) {
+    pub fn name(self, view: &Profiling) -> (String, Kind) {
         match self {
-            Level::Routine(routine, kind) => (vm.routine_name(routine), kind),
+            Level::Routine(routine, kind) => (view.code.routine_name(view.heap, routine), kind),
             Level::Context { method, is_block } => {
                 let prefix = if is_block { "[] in " } else { "" };
-                (format!("{prefix}{}", vm.heap.method_name(method)), Kind::Interpreted)
+                (format!("{prefix}{}", view.heap.method_name(method)), Kind::Interpreted)
             }
             Level::Primitive(routine) => {
-                let name = PrimitiveName::of(&vm.heap, vm.entry(routine).method.get());
+                let name = PrimitiveName::of(view.heap, view.code.entry(routine).method.get());
                 (
                     name.map_or("(quick primitive)".into(), |name| format!("(primitive {name})")),
                     Kind::Primitive,
@@ -51,11 +52,11 @@ impl Level {
     }
 }
 
-impl Vm {
+impl Profiling<'_> {
     /// A sample from any segment but the running one belongs to the `previous` process.
     pub(super) fn process_of(&self, sample: &Sample, previous: Oop) -> Oop {
         let is_running = self.segments.holding(Word(sample.fp)) == Some(self.segments.active);
-        if is_running { self.active_process() } else { previous }
+        if is_running { active_process(self.heap) } else { previous }
     }
 
     /// The levels of a sample, innermost first.
@@ -70,19 +71,19 @@ impl Vm {
         }
         // A segment that has gone since was returned from, into the one that is running now.
         let mut next = match self.segments.holding(Word(sample.fp)) {
-            Some(segment) => self.below_segment(segment),
-            None => self.top_of(self.segments.active).map(|top| self.innermost(top)),
+            Some(segment) => self.stack().below_segment(segment),
+            None => self.segments.top_of(self.segments.active).map(|top| top.innermost(self.code)),
         };
         for _ in sample.frames.len()..MAX_DEPTH {
             let Some(activation) = next else { return };
             match activation {
                 Activation::Single(context) => levels.push(self.level_of_context(context)),
                 Activation::Framed(frame, _) => {
-                    let raw = RawFrame { resume: frame.resume.get(), routine: self.routine_of_frame(frame) };
+                    let raw = RawFrame { resume: frame.resume.get(), routine: frame.routine(self.code) };
                     self.add_frame(raw, levels);
                 }
             }
-            next = self.below(activation);
+            next = self.stack().below(activation);
         }
         levels.push(Level::Vm("(deep stack)", Kind::Label));
     }
@@ -110,7 +111,7 @@ impl Vm {
     /// because the instruction has none of its own.
     fn add_generated(&self, address: usize, sample: &Sample, levels: &mut Vec<Level>) -> Option<RawFrame> {
         let top = sample.frames.first().copied();
-        let Some(code) = self.jit.zone.code_at(address) else {
+        let Some(code) = self.code.zone.code_at(address) else {
             levels.push(Level::Vm("(dispatch)", Kind::Runtime));
             return top;
         };
@@ -120,7 +121,7 @@ impl Vm {
         }
         let offset = address - code.start;
         let entry = (code.entered == Start::Activation).then(|| code.entry - code.start);
-        let resume = match words_above_return_address(self.jit.zone.instructions(code), entry, offset) {
+        let resume = match words_above_return_address(self.code.zone.instructions(code), entry, offset) {
             None => {
                 self.add_position(code, offset, levels);
                 return None;
@@ -133,7 +134,7 @@ impl Vm {
     }
 
     fn add_frame(&self, frame: RawFrame, levels: &mut Vec<Level>) {
-        let Some(code) = self.jit.zone.code_at(frame.resume) else {
+        let Some(code) = self.code.zone.code_at(frame.resume) else {
             return self.add_routine(frame.routine, Kind::Interpreted, levels);
         };
         let offset = frame.resume - code.start;
@@ -158,19 +159,12 @@ impl Vm {
     }
 
     fn add_primitive(&self, routine: RoutineId, levels: &mut Vec<Level>) {
-        levels.extend(self.is_routine(routine).then_some(Level::Primitive(routine)));
+        levels.extend(self.code.is_routine(routine).then_some(Level::Primitive(routine)));
         self.add_routine(routine, Kind::Primitive, levels);
     }
 
     fn add_routine(&self, routine: RoutineId, kind: Kind, levels: &mut Vec<Level>) {
-        levels.extend(self.is_routine(routine).then_some(Level::Routine(routine, kind)));
-    }
-
-    /// For a word that may be anything.
-    pub(super) fn is_routine(&self, id: RoutineId) -> bool {
-        self.side.offsets().contains(&id.0)
-            && id.0 % align_of::<Entry>() as i32 == 0
-            && self.routines.try_at(self.entry(id), id).is_some()
+        levels.extend(self.code.is_routine(routine).then_some(Level::Routine(routine, kind)));
     }
 
     fn level_of_context(&self, context: Oop) -> Level {

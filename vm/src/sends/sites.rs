@@ -7,26 +7,23 @@ use simoun_compiler::SendSite;
 use simoun_image::ClassIndex;
 use simoun_image::shared::{Link, RoutineId, Site};
 
-use super::caches::Found;
-use crate::Vm;
-use crate::transfer::Transfer;
+use super::Sends;
+use crate::code::Pic;
 
-type Pic = [Link; Site::PIC_LINKS];
-
-impl Vm {
+impl Sends<'_> {
     /// The offset of the site for the send at `pc`, which is made on first use.
-    pub(crate) fn site_for(&mut self, send: SendSite) -> i32 {
+    pub fn site_for(&mut self, send: SendSite) -> i32 {
         let SendSite { routine: owner, pc, selector, arguments, is_super, is_arithmetic } = send;
-        if let Some(&offset) = self.routine(owner).sites.get(&pc) {
+        if let Some(&offset) = self.code.routine(owner).sites.get(&pc) {
             return offset;
         }
-        let (offset, hash) = (self.side_allocator.allocate::<Site>(), self.selector_hash(selector));
-        let site: &Site = self.side.at(offset);
+        let (offset, hash) = (self.code.records.allocate::<Site>(), self.selector_hash(selector));
+        let site: &Site = self.code.records.get(offset);
         site.first.class.set(ClassIndex::FILLER);
         site.first.routine.set(RoutineId::NONE);
         site.first.selector.set(selector);
         site.first.argument_count.set(arguments as u16);
-        site.dispatch.set(self.jit.stubs.miss);
+        site.dispatch.set(self.code.stubs.miss);
         site.owner.set(owner);
         site.pc.set(pc);
         site.is_super.set(is_super);
@@ -36,63 +33,39 @@ impl Vm {
         site.argument_tags.take();
         site.is_megamorphic.take();
         self.caches.sites.entry(hash).or_default().push(offset);
-        self.routine_mut(owner).sites.insert(pc, offset);
+        self.code.routine_mut(owner).sites.insert(pc, offset);
         if self.heap.is_young(selector) {
-            self.routines.young.push(owner);
+            self.code.routines.young.push(owner);
         }
         offset
     }
 
-    /// `sweep_sites` has already taken it off its selector's list.
-    pub(crate) fn free_site(&mut self, offset: i32) {
-        match self.side.at::<Site>(offset).pic.get() {
-            0 => {}
-            pic => self.side_allocator.free::<Pic>(pic),
-        }
-        self.side_allocator.free::<Site>(offset);
-    }
-
     /// Where the site's lookup starts for a receiver of `class`.
-    pub(crate) fn lookup_class(&mut self, offset: i32, class: ClassIndex) -> ClassIndex {
-        let site: &Site = self.side.at(offset);
+    pub fn lookup_class(&mut self, offset: i32, class: ClassIndex) -> ClassIndex {
+        let site: &Site = self.code.records.get(offset);
         match site.is_super.get() {
-            true => self.above(self.heap.method_class(self.entry(site.owner.get()).method.get())),
+            true => self
+                .heap
+                .superclass_index(self.heap.method_class(self.code.entry(site.owner.get()).method.get())),
             false => class,
         }
     }
 
-    /// The site has no link for its receiver. Makes one, and does the send.
-    pub(crate) fn send_miss(&mut self, offset: i32) -> Transfer {
-        self.statistics.send_misses += 1;
-        let receiver =
-            self.sp().at(1 + self.side.at::<Site>(offset).first.argument_count.get() as isize).oop();
-        if self.heap.follow(receiver) != receiver {
-            self.note_forwarder(1);
-        }
-        let side = self.side.clone();
-        let site: &Site = side.at(offset);
-        let (selector, arguments) = (site.first.selector.get(), site.first.argument_count.get() as usize);
-        let class = self.heap.class_index(self.receiver_of_send(arguments));
-        let (start, link) = (self.lookup_class(offset, class), self.note_receiver(offset, class));
-        let id = match self.lookup(start, selector, arguments) {
-            Found::Routine(id) => id,
-            found => return self.run_found(found, start, selector, arguments),
-        };
-        self.check_receiver(id, self.receiver_of_send(arguments));
-        let (target, operand) =
-            self.target_for(id, (link.is_some() || !site.is_super.get()).then_some(class));
+    /// Makes `link`, which the site has for `class`, run a routine by way of `target`. A site that
+    /// has met too many classes has none, and its link is the global cache's. Answers the link's address.
+    pub fn link_site(
+        &self,
+        (offset, link): (i32, Option<i32>),
+        class: ClassIndex,
+        id: RoutineId,
+        (target, operand): (usize, Option<i32>),
+    ) -> usize {
+        let site: &Site = self.code.records.get(offset);
         let link: &Link = match link {
-            Some(link) => side.at(link),
+            Some(link) => self.code.records.get(link),
             None if site.is_super.get() => &site.first,
-            None => self.global_link(start, selector),
+            None => self.caches.global_link(class, site.first.selector.get()),
         };
-        // Making a fast path looks other selectors up, which may have taken this line of the cache.
-        if site.is_megamorphic.get()
-            && !site.is_super.get()
-            && self.cached_routine(start, selector, arguments).is_none()
-        {
-            return self.invoke(id);
-        }
         link.routine.set(id);
         // A `value` that is linked again keeps its record of blocks.
         if link.target.get() != target || operand.is_some() {
@@ -101,37 +74,37 @@ impl Vm {
         }
         link.class.set(class);
         link.target.set(target);
-        link.argument_count.set(arguments as u16);
+        link.argument_count.set(site.first.argument_count.get());
         site.dispatch.set(match (site.is_megamorphic.get(), site.pic.get()) {
             (true, _) if site.is_super.get() => target,
-            (true, _) => self.jit.stubs.megamorphic,
-            (false, 0) => self.jit.stubs.with_class_check(target),
-            (false, _) => self.jit.stubs.polymorphic,
+            (true, _) => self.code.stubs.megamorphic,
+            (false, 0) => self.code.stubs.with_class_check(target),
+            (false, _) => self.code.stubs.polymorphic,
         });
-        Transfer::jumping(target, std::ptr::from_ref(link) as usize)
+        std::ptr::from_ref(link) as usize
     }
 
     /// Records that the site has met `class`. Answers the offset of the link for it, which is stale
     /// if it is new, or `None` once there are too many classes.
-    pub(crate) fn note_receiver(&mut self, offset: i32, class: ClassIndex) -> Option<i32> {
-        let side = self.side.clone();
-        let site: &Site = side.at(offset);
+    pub fn note_receiver(&mut self, offset: i32, class: ClassIndex) -> Option<i32> {
+        let side = self.code.records.clone();
+        let site: &Site = side.get(offset);
         if site.is_megamorphic.get() {
             return None;
         }
         if site.pic.get() == 0 && site.first.seen_class().is_some_and(|seen| seen != class) {
-            site.pic.set(self.side_allocator.allocate::<Pic>());
-            let pic: &Pic = side.at(site.pic.get());
+            site.pic.set(self.code.records.allocate::<Pic>());
+            let pic: &Pic = side.get(site.pic.get());
             pic.iter().for_each(|link| link.class.set(ClassIndex::FILLER));
             copy_link(&site.first, &pic[0]);
-            site.dispatch.set(self.jit.stubs.polymorphic);
+            site.dispatch.set(self.code.stubs.polymorphic);
             self.statistics.polymorphic_sites += 1;
         }
         let links = site.links(&side);
         let position = |wanted| links.iter().find(|link| link.seen_class() == wanted);
         let Some(link) = position(Some(class)).or_else(|| position(None)) else {
             site.is_megamorphic.set(true);
-            site.dispatch.set(self.jit.stubs.miss);
+            site.dispatch.set(self.code.stubs.miss);
             self.statistics.megamorphic_sites += 1;
             return None;
         };
@@ -147,30 +120,32 @@ impl Vm {
     /// Points the links to one routine at its new target.
     pub(super) fn retarget_sites(&self, hash: u32, id: RoutineId, target: usize) {
         for &offset in self.caches.sites.get(&hash).into_iter().flatten() {
-            let site: &Site = self.side.at(offset);
+            let site: &Site = self.code.records.get(offset);
             if site.is_megamorphic.get() && site.is_super.get() {
-                site.dispatch.set(self.jit.stubs.miss);
+                site.dispatch.set(self.code.stubs.miss);
             }
-            for link in site.links(&self.side).iter().filter(|link| link.routine.get() == id) {
+            for link in site.links(&self.code.records).iter().filter(|link| link.routine.get() == id) {
                 link.target.set(target);
                 if site.pic.get() == 0 {
-                    site.dispatch.set(self.jit.stubs.with_class_check(target));
+                    site.dispatch.set(self.code.stubs.with_class_check(target));
                 }
             }
         }
     }
 
     /// Makes the chosen links of one selector's sites look up again on their next send.
-    pub(crate) fn unlink_sites(&self, hash: u32, is_chosen: impl Fn(&Link) -> bool) {
+    pub fn unlink_sites(&self, hash: u32, is_chosen: impl Fn(&Link) -> bool) {
         for &offset in self.caches.sites.get(&hash).into_iter().flatten() {
-            let site: &Site = self.side.at(offset);
-            for link in
-                site.links(&self.side).iter().filter(|link| link.seen_class().is_some() && is_chosen(link))
+            let site: &Site = self.code.records.get(offset);
+            for link in site
+                .links(&self.code.records)
+                .iter()
+                .filter(|link| link.seen_class().is_some() && is_chosen(link))
             {
                 self.unlink(site, link, ClassIndex(link.class.get().0 | Link::STALE));
             }
             if site.is_super.get() && site.is_megamorphic.get() {
-                site.dispatch.set(self.jit.stubs.miss);
+                site.dispatch.set(self.code.stubs.miss);
             }
         }
     }
@@ -180,27 +155,27 @@ impl Vm {
         link.class.set(class);
         link.routine.set(RoutineId::NONE);
         if site.pic.get() == 0 {
-            site.dispatch.set(self.jit.stubs.miss);
+            site.dispatch.set(self.code.stubs.miss);
         }
     }
 
     /// Forgets the sites of dead routines, and the links to dead routines and classes.
-    pub(crate) fn sweep_sites(&mut self, freed_classes: &[ClassIndex], dead: &[RoutineId]) {
+    pub fn sweep_sites(&mut self, freed_classes: &[ClassIndex], dead: &[RoutineId]) {
         if freed_classes.is_empty() && dead.is_empty() {
             return;
         }
         let dead: FxHashSet<RoutineId> = dead.iter().copied().collect();
         self.caches.sites.retain(|_, sites| {
-            sites.retain(|&offset| !dead.contains(&self.side.at::<Site>(offset).owner.get()));
+            sites.retain(|&offset| !dead.contains(&self.code.records.get::<Site>(offset).owner.get()));
             !sites.is_empty()
         });
         for (&hash, sites) in &self.caches.sites {
             self.unlink_sites(hash, |link| dead.contains(&link.routine.get()));
-            for site in sites.iter().map(|&offset| self.side.at::<Site>(offset)) {
+            for site in sites.iter().map(|&offset| self.code.records.get::<Site>(offset)) {
                 let is_freed = |link: &&Link| {
                     link.seen_class().is_some_and(|class| freed_classes.binary_search(&class).is_ok())
                 };
-                site.links(&self.side)
+                site.links(&self.code.records)
                     .iter()
                     .filter(is_freed)
                     .for_each(|link| self.unlink(site, link, ClassIndex::FILLER));
@@ -209,13 +184,13 @@ impl Vm {
     }
 
     /// After a `become:` that may have involved selectors.
-    pub(crate) fn follow_site_selectors(&mut self) {
+    pub fn follow_site_selectors(&mut self) {
         for offset in std::mem::take(&mut self.caches.sites).into_values().flatten() {
-            let site: &Site = self.side.at(offset);
+            let site: &Site = self.code.records.get(offset);
             let (selector, owner) = (self.heap.follow(site.first.selector.get()), site.owner.get());
             site.first.selector.set(selector);
             if self.heap.is_young(selector) {
-                self.routines.young.push(owner);
+                self.code.routines.young.push(owner);
             }
             let hash = self.selector_hash(selector);
             self.caches.sites.entry(hash).or_default().push(offset);

@@ -5,10 +5,12 @@
 use simoun_image::Oop;
 use simoun_image::layout::context;
 
+use super::Stack;
+use super::frames::Frame;
 use super::segments::{Caller, SegmentId};
 use super::splitting::PIECE_BYTES;
-use super::{Frame, Word};
-use crate::Vm;
+use super::words::Word;
+use crate::code::CodeSpace;
 
 /// Where the state of an activation is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,20 +21,22 @@ pub enum Activation {
     Single(Oop),
 }
 
-impl Vm {
+impl Frame {
     #[inline]
-    pub(crate) fn is_context(&self, oop: Oop) -> bool {
-        self.heap.class_index(oop).is_context() && self.heap.slot_count(oop) >= context::FIRST_TEMPORARY
+    pub fn innermost(self, code: &CodeSpace) -> Activation {
+        Activation::Framed(self, self.innermost_depth(code))
     }
+}
 
+impl Stack<'_> {
     /// Finds a context's activation, and marks it dead if its frame has returned.
     #[inline(always)]
-    pub(crate) fn locate(&mut self, context: Oop) -> Activation {
+    pub fn locate(&mut self, context: Oop) -> Activation {
         if let Some(fp) = self.frame_pointer_in(context) {
             if let Some(found) = self.find_frame(context, fp) {
                 return found;
             }
-            self.mark_dead(context);
+            self.heap.mark_dead(context);
         }
         Activation::Single(context)
     }
@@ -41,7 +45,7 @@ impl Vm {
     #[inline(always)]
     fn find_frame(&mut self, context: Oop, fp: Word) -> Option<Activation> {
         let id = self.segments.holding(fp)?;
-        let top = self.top_of(id)?;
+        let top = self.segments.top_of(id)?;
         if fp.0 > top.fp.0 + 2 * PIECE_BYTES {
             self.note_long_walk(id, fp.0 - top.fp.0);
         }
@@ -59,7 +63,7 @@ impl Vm {
     fn inlined_depth_in(&self, frame: Frame, context: Oop) -> Option<usize> {
         Some(
             1 + frame
-                .inlined_contexts(&self.jit, self.heap.shared())
+                .inlined_contexts(&self.code.zone, self.code.shared())
                 .position(|each| each == Some(context))?,
         )
     }
@@ -70,68 +74,53 @@ impl Vm {
         let fp = self.frame_pointer_in(context)?;
         let id = self.segments.holding(fp)?;
         let top = self.segments[id].top;
-        (top.fp == fp && top.context() == Some(context) && self.innermost_depth(top) == 0).then_some(id)
+        (top.fp == fp && top.context() == Some(context) && top.innermost_depth(self.code) == 0).then_some(id)
     }
 
     /// `None` for a context that is known to be single.
     #[inline(always)]
     pub(super) fn frame_pointer_in(&self, context: Oop) -> Option<Word> {
-        self.as_frame_pointer(self.heap.fetch(context, context::SENDER))
+        self.segments.as_frame_pointer(self.heap.fetch(context, context::SENDER))
     }
 
-    /// Any integer that is no address in the stacks is just a value that the image has stored.
-    #[inline(always)]
-    pub(crate) fn as_frame_pointer(&self, sender: Oop) -> Option<Word> {
-        let address = sender.bits().wrapping_sub(Oop::INTEGER_TAG) as usize;
-        (sender.is_small() && self.segments.addresses().contains(&address)).then_some(Word(address))
-    }
-
-    pub(crate) fn is_alive(&mut self, context: Oop) -> bool {
+    pub fn is_alive(&mut self, context: Oop) -> bool {
         matches!(self.locate(context), Activation::Framed(..))
             || self.heap.fetch(context, context::PC).is_small()
-    }
-
-    #[inline(never)]
-    pub(crate) fn mark_dead(&mut self, context: Oop) {
-        self.heap.store_all(context, context::SENDER, &[self.heap.nil(); 2]);
-    }
-
-    #[inline]
-    pub(crate) fn innermost(&self, frame: Frame) -> Activation {
-        Activation::Framed(frame, self.innermost_depth(frame))
     }
 
     /// The next activation down that has a frame or a context of its own. This skips the rest of
     /// an optimised frame, and changes no frame.
     #[inline]
-    pub(crate) fn below(&mut self, activation: Activation) -> Option<Activation> {
+    pub fn below(&mut self, activation: Activation) -> Option<Activation> {
         let sender = match activation {
             Activation::Single(context) => self.heap.fetch(context, context::SENDER),
             Activation::Framed(frame, _) => {
                 match (frame.caller(), self.segments[self.segments.of(frame)].caller) {
-                    (Some(caller), _) => return Some(self.innermost(caller)),
-                    (None, Caller::Segment(below)) => return Some(self.innermost(self.segments[below].top)),
+                    (Some(caller), _) => return Some(caller.innermost(self.code)),
+                    (None, Caller::Segment(below)) => {
+                        return Some(self.segments[below].top.innermost(self.code));
+                    }
                     (None, Caller::Context(sender)) => self.heap.follow(sender),
                 }
             }
         };
-        self.is_context(sender).then(|| self.locate(sender))
+        self.heap.is_context(sender).then(|| self.locate(sender))
     }
 
     /// The activation that a segment's base frame returns to.
-    pub(crate) fn below_segment(&mut self, segment: SegmentId) -> Option<Activation> {
+    pub fn below_segment(&mut self, segment: SegmentId) -> Option<Activation> {
         match self.segments[segment].caller {
-            Caller::Segment(below) => self.top_of(below).map(|top| self.innermost(top)),
+            Caller::Segment(below) => self.segments.top_of(below).map(|top| top.innermost(self.code)),
             Caller::Context(sender) => {
                 let sender = self.heap.follow(sender);
-                self.is_context(sender).then(|| self.locate(sender))
+                self.heap.is_context(sender).then(|| self.locate(sender))
             }
         }
     }
 
     /// May convert a frame, as `context_of` may.
     #[inline]
-    pub(crate) fn sender_of(&mut self, activation: Activation) -> Oop {
+    pub fn sender_of(&mut self, activation: Activation) -> Oop {
         match activation {
             Activation::Single(context) => self.heap.fetch(context, context::SENDER),
             Activation::Framed(frame, 0) => match frame.caller() {
@@ -142,7 +131,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn context_of_caller(&mut self, segment: SegmentId) -> Oop {
+    pub fn context_of_caller(&mut self, segment: SegmentId) -> Oop {
         match self.segments[segment].caller {
             Caller::Segment(below) => self.innermost_context(self.segments[below].top),
             Caller::Context(sender) => self.heap.follow(sender),

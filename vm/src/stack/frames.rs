@@ -1,13 +1,14 @@
 //! Building, reading and walking frames. `simoun_image::frame` has their layout.
 
+use std::rc::Rc;
+
 use simoun_compiler::maps::{ActivationMap, Location, Place, Safepoint};
 use simoun_image::layout::{closure, context};
 use simoun_image::shared::{Entry, RoutineId, Shared};
 use simoun_image::{Heap, Oop, frame};
 
-use super::Word;
-use crate::Vm;
-use crate::jit::{Code, Jit};
+use super::words::Word;
+use crate::code::{Code, CodeSpace, Zone};
 
 /// A frame that is not running.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,10 +58,31 @@ impl Frame {
         Some(self.fp.at(frame::CONTEXT).oop()).filter(|oop| oop.bits() != 0)
     }
 
+    /// `None` for an interpreted frame.
+    #[inline(always)]
+    pub fn safepoint(self, code: &CodeSpace) -> Option<(&Rc<Code>, &Safepoint)> {
+        code.zone.safepoint_at(self.resume.get())
+    }
+
+    /// The routine of its outermost activation.
+    #[inline]
+    pub fn routine(self, code: &CodeSpace) -> RoutineId {
+        match code.zone.code_at(self.resume.get()) {
+            Some(code) => code.routine,
+            None => RoutineId(self.fp.at(frame::ROUTINE).get() as i32),
+        }
+    }
+
+    /// How many activations are inlined in it, where it is now.
+    #[inline(always)]
+    pub fn innermost_depth(self, code: &CodeSpace) -> usize {
+        self.safepoint(code).map_or(0, |(_, safepoint)| safepoint.inlining_depth())
+    }
+
     /// The context of each activation that is inlined in it, outermost first, where one has been made.
     #[inline(always)]
-    pub fn inlined_contexts(self, jit: &Jit, shared: &Shared) -> impl Iterator<Item = Option<Oop>> {
-        let (inlined, locations) = match jit.safepoint_at(self.resume.get()) {
+    pub fn inlined_contexts(self, zone: &Zone, shared: &Shared) -> impl Iterator<Item = Option<Oop>> {
+        let (inlined, locations) = match zone.safepoint_at(self.resume.get()) {
             Some((code, safepoint)) => (&code.maps.activations(safepoint)[1..], &code.maps.locations[..]),
             None => (&[][..], &[][..]),
         };
@@ -85,7 +107,7 @@ impl Frame {
 
     /// `None` for a value that has no object yet.
     #[inline(always)]
-    pub fn oop_at(self, location: Location, code: &Code, jit: &Jit, shared: &Shared) -> Option<Oop> {
+    pub fn oop_at(self, location: Location, code: &Code, zone: &Zone, shared: &Shared) -> Option<Oop> {
         let oop = |place| Oop::from_bits(self.read(place, shared));
         Some(match location {
             Location::Oop(place) => oop(place),
@@ -95,7 +117,7 @@ impl Frame {
             Location::Boolean(false) => shared.false_object.get(),
             Location::Immediate(bits) => Oop::from_bits(i64::from(bits) as u64),
             Location::WideImmediate(index) => Oop::from_bits(code.maps.wide_immediates[index as usize]),
-            Location::Literal(index) => jit.zone.literal(code, index as usize),
+            Location::Literal(index) => zone.literal(code, index as usize),
             Location::FrameContext => self.context()?,
             _ => return None,
         })
@@ -118,11 +140,11 @@ impl Frame {
 
     /// Replaces each oop that the frame holds with what `visit` answers for it.
     #[inline]
-    pub fn visit(self, jit: &Jit, shared: &Shared, visit: &mut (impl FnMut(Oop) -> Oop + ?Sized)) {
+    pub fn visit(self, zone: &Zone, shared: &Shared, visit: &mut (impl FnMut(Oop) -> Oop + ?Sized)) {
         if let Some(context) = self.context() {
             self.fp.at(frame::CONTEXT).set_oop(visit(context));
         }
-        if let Some((code, safepoint)) = jit.safepoint_at(self.resume.get()) {
+        if let Some((code, safepoint)) = zone.safepoint_at(self.resume.get()) {
             for &place in code.maps.oops(safepoint) {
                 self.write(place, shared, visit(Oop::from_bits(self.read(place, shared))));
             }
@@ -167,72 +189,4 @@ pub fn build_frame(heap: &Heap, entry: &Entry, mut sp: Word, caller: Word) -> (W
     // These loops run once or twice; `black_box` keeps them from being unrolled for long runs.
     (0..entry.local_count.get()).for_each(|_| sp.push_oop(std::hint::black_box(heap.nil())));
     (fp, sp)
-}
-
-impl Vm {
-    #[inline(always)]
-    pub(crate) fn sp(&self) -> Word {
-        Word(self.heap.shared().sp.get())
-    }
-
-    #[inline(always)]
-    pub(crate) fn fp(&self) -> Word {
-        Word(self.heap.shared().fp.get())
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_top(&self, frame: Frame) {
-        self.heap.shared().sp.set(frame.resume.0);
-        self.heap.shared().fp.set(frame.fp.0);
-    }
-
-    /// The frame that has called the runtime.
-    #[inline(always)]
-    pub(crate) fn top(&self) -> Frame {
-        Frame { fp: self.fp(), resume: self.sp() }
-    }
-
-    /// Leaves an interpreted frame ready to be resumed.
-    #[inline(always)]
-    pub(crate) fn park(&self, fp: Word, position: Position) -> Frame {
-        position.save(fp);
-        let resume = position.sp.at(-1);
-        resume.set(self.jit.stubs.interpreter);
-        Frame { fp, resume }
-    }
-
-    /// Makes the top frame wait for a send of `values`: a receiver and its arguments. The `replaced`
-    /// values of the send that it was waiting for are dropped.
-    pub(crate) fn push_send(&self, replaced: usize, values: impl IntoIterator<Item = Oop>) {
-        let (return_address, mut sp) = (self.sp().get(), self.sp().at(1 + replaced as isize));
-        values.into_iter().for_each(|value| sp.push_oop(value));
-        sp.push(return_address);
-        self.heap.shared().sp.set(sp.0);
-    }
-
-    #[inline(always)]
-    pub(crate) fn is_interpreted(&self, frame: Frame) -> bool {
-        frame.resume.get() == self.jit.stubs.interpreter
-    }
-
-    /// `None` for an interpreted frame.
-    #[inline(always)]
-    pub(crate) fn safepoint_of(&self, frame: Frame) -> Option<(&std::rc::Rc<Code>, &Safepoint)> {
-        self.jit.safepoint_at(frame.resume.get())
-    }
-
-    /// The routine of a frame's outermost activation.
-    #[inline]
-    pub(crate) fn routine_of_frame(&self, frame: Frame) -> RoutineId {
-        match self.jit.zone.code_at(frame.resume.get()) {
-            Some(code) => code.routine,
-            None => RoutineId(frame.fp.at(frame::ROUTINE).get() as i32),
-        }
-    }
-
-    /// How many activations are inlined in the frame, where it is now.
-    #[inline(always)]
-    pub(crate) fn innermost_depth(&self, frame: Frame) -> usize {
-        self.safepoint_of(frame).map_or(0, |(_, safepoint)| safepoint.inlining_depth())
-    }
 }

@@ -8,10 +8,12 @@ use simoun_compiler::maps::{ActivationMap, Location, Place};
 use simoun_image::layout::context;
 use simoun_image::{Oop, frame};
 
+use super::contexts::Activation;
+use super::frames::{Frame, Position};
 use super::segments::{Caller, SegmentId, Top};
-use super::{Activation, Frame, Position, Word};
-use crate::Vm;
-use crate::transfer::Transfer;
+use super::words::Word;
+use super::{Onward, Stack};
+use crate::common::Transfer;
 
 /// Where one of the temporaries or operands of an activation in a frame is.
 enum Slot {
@@ -26,13 +28,13 @@ enum Slot {
     BeyondStack,
 }
 
-impl Vm {
+impl Stack<'_> {
     /// The answer that a suspended frame's send has produced, which is the top of its stack.
     fn held_answer(&self, frame: Frame, depth: usize) -> Option<Oop> {
         let id = self.segments.of(frame);
         match self.segments[id].state {
             Top::Holding(answer)
-                if self.top_of(id) == Some(frame) && depth == self.innermost_depth(frame) =>
+                if self.segments.top_of(id) == Some(frame) && depth == frame.innermost_depth(self.code) =>
             {
                 Some(answer)
             }
@@ -42,19 +44,19 @@ impl Vm {
 
     #[inline(always)]
     fn slot_of(&self, frame: Frame, depth: usize, index: usize) -> Slot {
-        let (routine, count, slot) = match self.safepoint_of(frame) {
-            None => (self.routine_of_frame(frame), frame.depth(), Slot::Own(frame.temporary(index))),
+        let (routine, count, slot) = match frame.safepoint(self.code) {
+            None => (frame.routine(self.code), frame.depth(), Slot::Own(frame.temporary(index))),
             Some((code, safepoint)) => {
                 let map = code.maps.activations(safepoint)[depth];
                 let (stack, entry) =
-                    (&code.maps.locations(map.values)[ActivationMap::STACK..], self.entry(map.routine));
+                    (&code.maps.locations(map.values)[ActivationMap::STACK..], self.code.entry(map.routine));
                 let is_local = index.wrapping_sub(entry.argument_count()) < entry.local_count.get().into();
                 let slot = match stack.get(index) {
                     Some(&Location::Oop(Place::Frame(offset))) if safepoint.has_variables && is_local => {
                         Slot::Own(frame.fp.at(offset.into()))
                     }
                     Some(&location) => {
-                        Slot::Copy(frame.oop_at(location, code, &self.jit, self.heap.shared()))
+                        Slot::Copy(frame.oop_at(location, code, &self.code.zone, self.code.shared()))
                     }
                     None => Slot::BeyondStack,
                 };
@@ -62,7 +64,7 @@ impl Vm {
             }
         };
         match index.cmp(&count) {
-            Ordering::Less if self.is_shared_slot(routine, index) => Slot::InContext,
+            Ordering::Less if self.code.is_shared_slot(routine, index) => Slot::InContext,
             Ordering::Less => slot,
             Ordering::Equal => self.held_answer(frame, depth).map_or(Slot::BeyondStack, Slot::Held),
             Ordering::Greater => Slot::BeyondStack,
@@ -70,7 +72,7 @@ impl Vm {
     }
 
     fn frame_depth(&self, frame: Frame, depth: usize) -> usize {
-        self.safepoint_of(frame).map_or_else(
+        frame.safepoint(self.code).map_or_else(
             || frame.depth(),
             |(code, safepoint)| {
                 code.maps.locations(code.maps.activations(safepoint)[depth].values).len()
@@ -80,7 +82,7 @@ impl Vm {
     }
 
     /// How many temporaries and operands the context has. This changes no frame.
-    pub(crate) fn stack_depth(&mut self, context: Oop) -> usize {
+    pub fn stack_depth(&mut self, context: Oop) -> usize {
         match self.locate(context) {
             Activation::Single(_) => self.heap.references(context).len() - context::FIRST_TEMPORARY,
             Activation::Framed(frame, depth) => {
@@ -90,8 +92,8 @@ impl Vm {
     }
 
     /// Slot `index` of any object, counted from zero. May convert a frame.
-    pub(crate) fn read_field(&mut self, object: Oop, index: usize) -> Oop {
-        if !self.is_context(object) || (context::METHOD..context::FIRST_TEMPORARY).contains(&index) {
+    pub fn read_field(&mut self, object: Oop, index: usize) -> Oop {
+        if !self.heap.is_context(object) || (context::METHOD..context::FIRST_TEMPORARY).contains(&index) {
             return self.heap.fetch(object, index);
         }
         if let Some(temporary) = index.checked_sub(context::FIRST_TEMPORARY) {
@@ -103,8 +105,8 @@ impl Vm {
         match index {
             context::SENDER => self.sender_of(activation),
             context::PC => {
-                let header = self.method_header(self.heap.method_of_context(object));
-                let pc = match self.safepoint_of(frame) {
+                let header = self.heap.method_header(self.heap.method_of_context(object));
+                let pc = match frame.safepoint(self.code) {
                     Some((code, safepoint)) => code.maps.activations(safepoint)[depth].pc as usize,
                     None => Position::of(frame.fp).pc - header.bytecodes_offset(),
                 };
@@ -115,7 +117,7 @@ impl Vm {
     }
 
     /// `None` beyond the context's stack. May convert a frame.
-    pub(crate) fn read_temporary(&mut self, context: Oop, index: usize) -> Option<Oop> {
+    pub fn read_temporary(&mut self, context: Oop, index: usize) -> Option<Oop> {
         if let Activation::Framed(frame, depth) = self.locate(context) {
             match self.slot_of(frame, depth, index) {
                 Slot::Own(word) => return Some(word.oop()),
@@ -135,13 +137,7 @@ impl Vm {
 
     /// Stores into slot `index` of a context, then goes on in the top frame, handing it `answer` if
     /// it is waiting for one.
-    pub(crate) fn write_field(
-        &mut self,
-        object: Oop,
-        index: usize,
-        value: Oop,
-        answer: Option<Oop>,
-    ) -> Transfer {
+    pub fn write_field(&mut self, object: Oop, index: usize, value: Oop, answer: Option<Oop>) -> Onward {
         let was_running = self.segments.active != SegmentId::NONE;
         match index.checked_sub(context::FIRST_TEMPORARY) {
             None if index == context::SENDER => self.set_sender(object, value),
@@ -157,11 +153,11 @@ impl Vm {
         if was_running && self.segments.active == SegmentId::NONE {
             return self.resume_changed(object, answer);
         }
-        answer.map_or_else(|| self.proceed(), Transfer::returning)
+        Ok(answer.map_or_else(|| self.proceed(), Transfer::returning))
     }
 
     /// Answers false, and changes nothing, unless the temporary is in a frame.
-    pub(crate) fn write_temporary(&mut self, context: Oop, index: usize, value: Oop) -> bool {
+    pub fn write_temporary(&mut self, context: Oop, index: usize, value: Oop) -> bool {
         let Activation::Framed(frame, depth) = self.locate(context) else { return false };
         match self.slot_of(frame, depth, index) {
             Slot::Own(word) => word.set_oop(value),
@@ -173,9 +169,9 @@ impl Vm {
         true
     }
 
-    pub(crate) fn set_sender(&mut self, context: Oop, sender: Oop) {
+    pub fn set_sender(&mut self, context: Oop, sender: Oop) {
         // Only a forgery would read as a frame pointer.
-        let sender = self.as_frame_pointer(sender).map_or(sender, |_| self.heap.nil());
+        let sender = self.segments.as_frame_pointer(sender).map_or(sender, |_| self.heap.nil());
         match self.make_base(context) {
             Some(segment) => {
                 self.segments.unlink(segment);
@@ -207,7 +203,7 @@ impl Vm {
     }
 
     /// A single copy of a context, married or not. May convert a frame.
-    pub(crate) fn copy_context(&mut self, original: Oop) -> Oop {
+    pub fn copy_context(&mut self, original: Oop) -> Oop {
         let fields = std::array::from_fn(|index| self.read_field(original, index));
         let depth = self.stack_depth(original);
         let stack: Vec<Oop> =
@@ -217,13 +213,13 @@ impl Vm {
     }
 
     /// Goes on in a top frame that waits for no answer.
-    pub(crate) fn proceed(&mut self) -> Transfer {
-        let top = self.top();
-        if self.jit.zone.code_at(top.resume.get()).is_some_and(|code| code.is_valid.get()) {
+    pub fn proceed(&mut self) -> Transfer {
+        let top = self.segments.top();
+        if self.code.zone.code_at(top.resume.get()).is_some_and(|code| code.is_valid.get()) {
             return Transfer::returning(self.heap.nil());
         }
         self.convert(top);
-        debug_assert_ne!(self.fp().at(frame::ROUTINE).get(), 0);
+        debug_assert_ne!(self.segments.fp().at(frame::ROUTINE).get(), 0);
         Transfer::interpreting()
     }
 }

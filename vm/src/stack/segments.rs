@@ -1,13 +1,17 @@
 //! Stacks are small linked segments. Switching process or changing a sender relinks them.
 
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
+use simoun_compiler::maps::Safepoint;
 use simoun_host::budget::Part;
 use simoun_host::pages::Reservation;
-use simoun_image::{Oop, frame};
+use simoun_image::{Oop, SideArea, frame};
 
-use super::{Frame, Word};
-use crate::Vm;
+use super::conversion::States;
+use super::frames::Frame;
+use super::words::Word;
+use crate::code::{Code, CodeSpace};
 
 /// Segments are aligned to this too, because of `Shared::stack_limit`.
 pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
@@ -89,6 +93,14 @@ pub struct Segments {
     pub active: SegmentId,
     /// The next interrupt check cuts this one up.
     pub too_long: Option<SegmentId>,
+    /// The next interrupt check reports these to the compiler: code whose inlined activations the image
+    /// keeps asking for, and where it last did.
+    pub overexposed: Vec<(Rc<Code>, Safepoint)>,
+    pub(super) spare_states: Option<Box<States>>,
+    pub(super) area: SideArea,
+    /// The return address of every interpreted frame, and the one at the bottom of a segment.
+    pub(super) interpreter: usize,
+    bottom: usize,
     uses: u64,
     soft_limit: usize,
     nil: Oop,
@@ -110,7 +122,7 @@ impl std::ops::IndexMut<SegmentId> for Segments {
 }
 
 impl Segments {
-    pub fn new(nil: Oop) -> std::io::Result<Segments> {
+    pub fn new(code: &CodeSpace) -> std::io::Result<Segments> {
         let capacity = Part::SmalltalkStacks.bytes() / SEGMENT_BYTES;
         let memory = Reservation::new((capacity + 1) * SEGMENT_BYTES)?;
         let mut segments = Segments {
@@ -121,9 +133,14 @@ impl Segments {
             free: Vec::new(),
             active: SegmentId::NONE,
             too_long: None,
+            overexposed: Vec::new(),
+            spare_states: None,
+            area: code.records.clone(),
+            interpreter: code.stubs.interpreter,
+            bottom: code.stubs.base,
             uses: 0,
             soft_limit: *LIMITS.start(),
-            nil,
+            nil: code.shared().nil(),
         };
         segments.adjust_limit(0);
         segments.all.push(segments.unused());
@@ -196,6 +213,52 @@ impl Segments {
         Word(self.floor(id) + SEGMENT_BYTES - id.0 % 16 * 256)
     }
 
+    /// Any integer that is no address in the stacks is just a value that the image has stored.
+    #[inline(always)]
+    pub fn as_frame_pointer(&self, sender: Oop) -> Option<Word> {
+        let address = sender.bits().wrapping_sub(Oop::INTEGER_TAG) as usize;
+        (sender.is_small() && self.addresses().contains(&address)).then_some(Word(address))
+    }
+
+    /// An empty segment, whose return address leads to `caller`.
+    #[inline(always)]
+    pub fn open(&mut self, caller: Caller) -> SegmentId {
+        let id = self.free.pop().unwrap_or_else(|| self.grow());
+        self.uses += 1;
+        let top = self.empty_top(id);
+        top.resume.set(self.bottom);
+        let (last_used, base_context) = (self.uses, self.nil);
+        let state = Top::Awaiting;
+        self[id] = Segment {
+            top,
+            state,
+            caller,
+            callee: None,
+            base_context,
+            is_clean: false,
+            walked_bytes: 0,
+            last_used,
+        };
+        if let Caller::Segment(below) = caller {
+            self[below].callee = Some(id);
+        }
+        if self.has_surplus() {
+            self.area.shared().trip();
+        }
+        id
+    }
+
+    #[inline(always)]
+    pub fn activate(&mut self, id: SegmentId) {
+        self.uses += 1;
+        self.active = id;
+        let uses = self.uses;
+        let segment = &mut self[id];
+        (segment.last_used, segment.state) = (uses, Top::Awaiting);
+        let top = segment.top;
+        self.set_top(top);
+    }
+
     /// The frame may refer to the nursery from now on.
     #[inline]
     pub fn note_change(&mut self, frame: Frame) {
@@ -262,82 +325,5 @@ impl Segments {
         idle[..count].sort_unstable();
         self.adjust_limit(-(count as isize) / 4);
         idle[..count].iter().map(|&(_, index)| SegmentId(index)).collect()
-    }
-}
-
-impl Vm {
-    /// An empty segment, whose return address leads to `caller`.
-    #[inline(always)]
-    pub(crate) fn new_segment(&mut self, caller: Caller) -> SegmentId {
-        let segments = &mut self.segments;
-        let id = segments.free.pop().unwrap_or_else(|| segments.grow());
-        segments.uses += 1;
-        let top = segments.empty_top(id);
-        top.resume.set(self.jit.stubs.base);
-        let (last_used, base_context) = (segments.uses, segments.nil);
-        let state = Top::Awaiting;
-        segments[id] = Segment {
-            top,
-            state,
-            caller,
-            callee: None,
-            base_context,
-            is_clean: false,
-            walked_bytes: 0,
-            last_used,
-        };
-        if let Caller::Segment(below) = caller {
-            segments[below].callee = Some(id);
-        }
-        if segments.has_surplus() {
-            self.heap.trip();
-        }
-        id
-    }
-
-    /// `None` only for a segment whose first send has not built its frame yet.
-    #[inline]
-    pub(crate) fn top_of(&self, id: SegmentId) -> Option<Frame> {
-        let top = if id == self.segments.active && id != SegmentId::NONE {
-            self.top()
-        } else {
-            self.segments[id].top
-        };
-        (top.fp.0 != 0).then_some(top)
-    }
-
-    #[inline(always)]
-    pub(crate) fn set_top_of(&mut self, id: SegmentId, top: Frame) {
-        self.segments[id].top = top;
-        if id == self.segments.active {
-            self.set_top(top);
-        }
-    }
-
-    /// Brings the active segment's `top` up to date, for a walk over all segments.
-    pub(crate) fn record_top(&mut self) {
-        if self.segments.active != SegmentId::NONE {
-            self.set_top_of(self.segments.active, self.top());
-        }
-    }
-
-    /// Leaves the active segment idle, with no other in its place.
-    #[inline(always)]
-    pub(crate) fn deactivate_segment(&mut self, state: Top) {
-        let (active, top) = (self.segments.active, self.top());
-        self.segments[active].state = state;
-        self.segments[active].top = top;
-        self.segments.active = SegmentId::NONE;
-    }
-
-    #[inline(always)]
-    pub(crate) fn activate_segment(&mut self, id: SegmentId) {
-        self.segments.uses += 1;
-        self.segments.active = id;
-        let uses = self.segments.uses;
-        let segment = &mut self.segments[id];
-        (segment.last_used, segment.state) = (uses, Top::Awaiting);
-        let top = segment.top;
-        self.set_top(top);
     }
 }

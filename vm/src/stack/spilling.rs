@@ -5,45 +5,50 @@ use simoun_image::layout::context;
 use simoun_image::shared::Entry;
 use smallvec::SmallVec;
 
+use super::Stack;
+use super::contexts::Activation;
 use super::conversion::{State, States};
+use super::frames::Frame;
 use super::segments::{Caller, SegmentId, Top};
-use super::{Activation, Frame};
-use crate::Vm;
-use crate::transfer::Transfer;
+use crate::common::Transfer;
 
-impl Vm {
+impl Stack<'_> {
     /// Writes an activation into its context, or into a new one, which is single from then on.
     fn spill_state(&mut self, state: &State, stack: &mut [Oop], sender: Oop) -> Oop {
         let (method, size) =
-            (self.entry(state.routine).method.get(), self.entry(state.routine).context_size.get());
-        let pc = Oop::small((self.heap.initial_pc(self.method_header(method)) + state.pc) as i64);
+            (self.code.entry(state.routine).method.get(), self.code.entry(state.routine).context_size.get());
+        let pc = Oop::small((self.heap.initial_pc(self.heap.method_header(method)) + state.pc) as i64);
         let fields = [sender, pc, Oop::small(0), method, state.closure, state.receiver];
         let Some(context) = state.context else {
             return self.heap.new_context(fields, stack.iter().copied(), stack.len().max(size.into()));
         };
-        self.read_shared_slots(state.routine, context, stack);
+        self.code.read_shared_slots(self.heap, state.routine, context, stack);
         self.heap.refill_context(context, self.heap.context_fields(fields).1, stack.iter().copied());
         context
     }
 
     /// Spills a frame whose sender is known, and answers the context of its innermost activation.
     fn spill_frame(&mut self, frame: Frame, sender: Oop, state: Top) -> Oop {
-        self.with_states(frame, |vm, States { activations, values }| {
+        self.with_states(frame, |stack, States { activations, values }| {
             if let (Top::Holding(answer), Some(innermost)) = (state, activations.last_mut()) {
                 values.push(answer);
                 innermost.stack.end += 1;
             }
             activations
                 .iter()
-                .fold(sender, |sender, each| vm.spill_state(each, &mut values[each.stack.clone()], sender))
+                .fold(sender, |sender, each| stack.spill_state(each, &mut values[each.stack.clone()], sender))
         })
     }
 
     /// Frees an idle segment, and answers the context of its top activation.
-    pub(crate) fn spill_segment(&mut self, id: SegmentId) -> Oop {
+    pub fn spill_segment(&mut self, id: SegmentId) -> Oop {
         let mut context = self.context_of_caller(id);
         let mut frames = SmallVec::<[Frame; 16]>::new();
-        self.top_of(id).into_iter().flat_map(Frame::and_callers).for_each(|frame| frames.push(frame));
+        self.segments
+            .top_of(id)
+            .into_iter()
+            .flat_map(Frame::and_callers)
+            .for_each(|frame| frames.push(frame));
         for (index, &frame) in frames.iter().enumerate().rev() {
             context = self.spill_frame(
                 frame,
@@ -58,7 +63,7 @@ impl Vm {
     }
 
     /// Spills every segment but those that the active one returns through.
-    pub(crate) fn spill_idle_segments(&mut self) {
+    pub fn spill_idle_segments(&mut self) {
         let mut running = vec![self.segments.active];
         while let Some(Caller::Segment(below)) = running.last().map(|&id| self.segments[id].caller) {
             running.push(below);
@@ -68,22 +73,26 @@ impl Vm {
     }
 
     /// Leaves no frames at all, and answers the context that was running.
-    pub(crate) fn spill_everything(&mut self, state: Top) -> Oop {
+    pub fn spill_everything(&mut self, state: Top) -> Oop {
         let active = self.segments.active;
-        self.deactivate_segment(state);
+        self.segments.deactivate(state);
         let context = self.spill_segment(active);
         self.spill_idle_segments();
         context
     }
 
     /// The frame that holds this activation and no other, if it is in a frame at all.
-    pub(crate) fn own_frame(&mut self, context: Oop) -> Option<Frame> {
+    pub fn own_frame(&mut self, context: Oop) -> Option<Frame> {
         let Activation::Framed(frame, depth) = self.locate(context) else { return None };
-        Some(if self.innermost_depth(frame) == 0 { frame } else { self.convert_for_reflection(frame)[depth] })
+        Some(if frame.innermost_depth(self.code) == 0 {
+            frame
+        } else {
+            self.convert_for_reflection(frame)[depth]
+        })
     }
 
     /// Makes a context single. If it was the one running, nothing is afterwards.
-    pub(crate) fn divorce(&mut self, context: Oop) {
+    pub fn divorce(&mut self, context: Oop) {
         let Some(frame) = self.own_frame(context) else { return };
         let sender = self.sender_of(Activation::Framed(frame, 0));
         let frame = self.own_frame(context).expect("finding its sender may move a frame, but no more");
@@ -91,32 +100,26 @@ impl Vm {
         let id = self.segments.of(frame);
         // The image may be about to make the context one that its callee cannot return to.
         if let Some(callee) = self.segments[id].callee
-            && let Some(base) = self.top_of(callee).and_then(|top| top.and_callers().last())
+            && let Some(base) = self.segments.top_of(callee).and_then(|top| top.and_callers().last())
         {
             self.segments[callee].base_context = self.context_of(Activation::Framed(base, 0));
         }
         if id == self.segments.active {
-            self.deactivate_segment(Top::Awaiting);
+            self.segments.deactivate(Top::Awaiting);
         }
         let state = std::mem::replace(&mut self.segments[id].state, Top::Awaiting);
         self.spill_frame(frame, sender, state);
         self.segments.detach_callee(id, context);
         match frame.caller() {
-            Some(caller) => self.set_top_of(id, caller),
+            Some(caller) => self.segments.set_top_of(id, caller),
             None => self.segments.release(id),
         }
     }
 
     /// Makes `context` the running activation, handing it `answer` if there is one. No segment is
-    /// active beforehand.
-    pub(crate) fn resume(&mut self, context: Oop, answer: Option<Oop>) -> Transfer {
-        self.try_resume(context, answer).unwrap_or_else(|| {
-            self.fault(format!("cannot resume {}: it is dead or malformed", self.describe_context(context)))
-        })
-    }
-
+    /// active beforehand. `None` if it is dead or malformed.
     #[inline(always)]
-    pub(crate) fn try_resume(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
+    pub fn try_resume(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
         if let Some(id) = self.segment_topped_by(context)
             && let Some(transfer) = self.resume_segment(id, context, answer)
         {
@@ -136,17 +139,17 @@ impl Vm {
             _ => return None,
         };
         self.segments.detach_callee(id, context);
-        self.activate_segment(id);
+        self.segments.activate(id);
         Some(transfer)
     }
 
     #[inline(never)]
     fn resume_anywhere(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
-        if !self.is_context(context) {
+        if !self.heap.is_context(context) {
             return None;
         }
         if let Activation::Framed(mut frame, depth) = self.locate(context) {
-            if depth != self.innermost_depth(frame) {
+            if depth != frame.innermost_depth(self.code) {
                 frame = self.convert_for_reflection(frame)[depth];
             }
             self.split_above(frame);
@@ -160,12 +163,14 @@ impl Vm {
 
     /// Builds a frame for a single context, after checking that the interpreter can trust it.
     fn instate(&mut self, context: Oop, answer: Option<Oop>) -> Option<Transfer> {
-        let routine =
-            self.routine_of_context(context).filter(|&id| !self.entry(id).has(Entry::IS_MALFORMED))?;
-        let (heap, entry) = (&self.heap, self.entry(routine));
-        let header = self.method_header(entry.method.get());
+        let routine = self
+            .code
+            .routine_of_context(self.heap, context)
+            .filter(|&id| !self.code.entry(id).has(Entry::IS_MALFORMED))?;
+        let (heap, entry) = (&*self.heap, self.code.entry(routine));
+        let header = self.heap.method_header(entry.method.get());
         let pc = heap.fetch(context, context::PC).as_index()?.checked_sub(heap.initial_pc(header))?;
-        let body = &self.routine(routine).body;
+        let body = &self.code.routine(routine).body;
         let (expected, receiver) = (body.depth_at(pc)?, heap.receiver_of_context(context));
         let mut stack = SmallVec::<[Oop; 16]>::new();
         heap.references(context)[context::FIRST_TEMPORARY..]
@@ -181,7 +186,7 @@ impl Vm {
         }
         let has_waited = answer.is_none() && pc != entry.start.get() as usize - header.bytecodes_offset();
         let (closure, kept) = (heap.closure_of_context(context), entry.kept_by_context());
-        let id = self.new_segment(Caller::Context(heap.fetch(context, context::SENDER)));
+        let id = self.segments.open(Caller::Context(heap.fetch(context, context::SENDER)));
         self.heap.set_stack_depth(context, kept.min(stack.len()));
         // `ContextPart>>jump` pops a value and returns it, even when that is the last temporary.
         if let Some(answer) = answer.filter(|_| answer_slot < kept) {
@@ -191,7 +196,7 @@ impl Vm {
         self.segments[id].top = self.push_state(self.segments[id].top, &state, &stack);
         self.segments[id].base_context = context;
         self.segments.adjust_limit(has_waited.into());
-        self.activate_segment(id);
+        self.segments.activate(id);
         Some(Transfer::interpreting())
     }
 }

@@ -3,9 +3,10 @@
 use simoun_image::frame;
 use simoun_image::layout::context;
 
+use super::Stack;
+use super::frames::Frame;
 use super::segments::{Caller, SegmentId, Top};
-use super::{Frame, Word};
-use crate::Vm;
+use super::words::Word;
 
 /// An overflow moves this much to the new segment, so that a loop near the end of the old one
 /// does not overflow on every send.
@@ -16,12 +17,12 @@ const FULL_SEGMENT_COST: isize = 16;
 pub const PIECE_BYTES: usize = 1 << 10;
 const TOLERATED_WALK_BYTES: usize = 1 << 20;
 
-impl Vm {
+impl Stack<'_> {
     /// Makes `frame` the top of its segment by moving its callees to a new one. Any `Frame` that
     /// named one of those is stale afterwards.
     #[inline]
-    pub(crate) fn split_above(&mut self, frame: Frame) {
-        let top = self.top_of(self.segments.of(frame)).expect("the segment holds `frame`");
+    pub fn split_above(&mut self, frame: Frame) {
+        let top = self.segments.top_of(self.segments.of(frame)).expect("the segment holds `frame`");
         if top.fp != frame.fp {
             self.move_callees(top, frame);
         }
@@ -32,11 +33,11 @@ impl Vm {
         let old = self.segments.of(frame);
         let Some(callee) = top.and_callers().take_while(|each| each.fp != frame.fp).last() else { return };
         // An interpreted frame has copied its arguments, but a compiled one uses them in place.
-        let parameters = self.jit.zone.code_at(callee.resume.get()).map_or(0, |code| code.parameter_count);
+        let parameters = self.code.zone.code_at(callee.resume.get()).map_or(0, |code| code.parameter_count);
         let end = callee.fp.at(frame::LAST_ARGUMENT + parameters as isize);
 
         let above = self.segments[old].callee;
-        let new = self.new_segment(Caller::Segment(old));
+        let new = self.segments.open(Caller::Segment(old));
         let shift = self.segments.ceiling(new).0.wrapping_sub(end.0);
         let moved = |word: Word| Word(word.0.wrapping_add(shift));
         top.resume.copy_to(moved(top.resume), end.0 - top.resume.0);
@@ -46,7 +47,7 @@ impl Vm {
             if let Some(context) = each.context() {
                 self.heap.store(context, context::SENDER, copy.as_sender());
             }
-            for context in each.inlined_contexts(&self.jit, self.side.shared()).flatten() {
+            for context in each.inlined_contexts(&self.code.zone, self.code.shared()).flatten() {
                 self.heap.store(context, context::SENDER, copy.as_sender());
             }
             if each.fp == callee.fp {
@@ -55,7 +56,7 @@ impl Vm {
             copy.fp.at(frame::CALLER).set(moved(Word(each.fp.at(frame::CALLER).get())).0);
         }
         moved(callee.fp).at(frame::CALLER).set(0);
-        moved(callee.fp).at(frame::RETURN_ADDRESS).set(self.jit.stubs.base);
+        moved(callee.fp).at(frame::RETURN_ADDRESS).set(self.code.stubs.base);
 
         let state = std::mem::replace(&mut self.segments[old].state, Top::Awaiting);
         self.segments[old].top = callee.caller().expect("`frame` is its caller");
@@ -66,13 +67,13 @@ impl Vm {
         }
         if self.segments.active == old {
             self.segments.active = new;
-            self.set_top(new_top);
+            self.segments.set_top(new_top);
         }
         self.segments[new].state = state;
     }
 
     /// The top frame has crossed the real stack limit.
-    pub(crate) fn overflow(&mut self) {
+    pub fn overflow(&mut self) {
         if self.split_off(self.segments.active, OVERFLOW_BYTES) {
             self.statistics.stack_overflows += 1;
             self.segments.adjust_limit(-FULL_SEGMENT_COST);
@@ -90,7 +91,7 @@ impl Vm {
         }
     }
 
-    pub(crate) fn cut_up_long_segment(&mut self) {
+    pub fn cut_up_long_segment(&mut self) {
         let Some(id) = self.segments.too_long.take().filter(|&id| self.segments.is_in_use(id)) else {
             return;
         };
@@ -100,7 +101,7 @@ impl Vm {
 
     /// Moves at least this much from the top of a segment to a new one, if it has more.
     fn split_off(&mut self, id: SegmentId, bytes: usize) -> bool {
-        let Some(top) = self.top_of(id) else { return false };
+        let Some(top) = self.segments.top_of(id) else { return false };
         let stays = top.and_callers().skip(1).find(|frame| frame.resume.0 - top.resume.0 > bytes);
         stays.inspect(|&stays| self.split_above(stays)).is_some()
     }

@@ -3,14 +3,14 @@
 
 use simoun_image::layout::{Special, closure, context};
 use simoun_image::shared::Entry;
-use simoun_image::{Oop, frame};
+use simoun_image::{Oop, frame, primitive};
 
+use super::contexts::Activation;
+use super::frames::Frame;
 use super::segments::{Caller, SegmentId, Top};
-use super::{Activation, Frame, Word};
-use crate::Vm;
-use crate::cycles::CycleCheck;
-use crate::transfer::Transfer;
-use simoun_image::primitive;
+use super::words::Word;
+use super::{Onward, SpecialSend, Stack};
+use crate::common::{CircleCheck, Transfer};
 
 /// Closures nest no deeper than this; a longer chain of outer contexts is a cycle.
 const MAX_NESTING: usize = 1 << 16;
@@ -22,19 +22,11 @@ enum Search {
     Bottom,
 }
 
-impl Vm {
+impl Stack<'_> {
     /// The base frame of the active segment has returned.
-    pub(crate) fn return_from_base(&mut self, mut answer: Oop) -> Transfer {
+    #[inline(always)]
+    pub fn return_from_base(&mut self, answer: Oop) -> Onward {
         let id = self.segments.active;
-        self.set_top_of(id, self.segments.empty_top(id));
-        self.name_samples_of_active_process();
-        if self.is_behind() {
-            let transfer = self.catch_up(Transfer::returning(answer));
-            if transfer.target == Transfer::STOP {
-                return transfer;
-            }
-            answer = transfer.value();
-        }
         let (caller, returner) = (self.segments[id].caller, self.segments[id].base_context);
         self.segments.release(id);
         match caller {
@@ -43,37 +35,42 @@ impl Vm {
                 self.return_into(sender, answer, returner)
             }
             Caller::Segment(below) => {
-                self.activate_segment(below);
-                Transfer::returning(answer)
+                self.segments.activate(below);
+                Ok(Transfer::returning(answer))
             }
             Caller::Context(sender) => self.return_into(self.heap.follow(sender), answer, returner),
         }
     }
 
     /// No segment is active. If `sender` is dead, `returner` is told so.
-    fn return_into(&mut self, sender: Oop, answer: Oop, returner: Oop) -> Transfer {
-        self.try_resume(sender, Some(answer)).unwrap_or_else(|| {
-            if !self.is_context(returner) {
-                return self.send_cannot_return(sender, answer);
+    fn return_into(&mut self, sender: Oop, answer: Oop, returner: Oop) -> Onward {
+        self.try_resume(sender, Some(answer)).ok_or_else(|| {
+            if !self.heap.is_context(returner) {
+                return self.cannot_return(sender, answer);
             }
             // It has not returned after all, so the handlers below it still apply.
-            self.mark_dead(returner);
+            self.heap.mark_dead(returner);
             self.set_sender(returner, sender);
-            self.send_cannot_return(returner, answer)
+            self.cannot_return(returner, answer)
         })
     }
 
-    /// As `resume`, for the running context once the image has changed it or its method. If it can
+    /// As `try_resume`, for the running context once the image has changed it or its method. If it can
     /// no longer run, the image hears of it.
-    pub(crate) fn resume_changed(&mut self, context: Oop, answer: Option<Oop>) -> Transfer {
+    pub fn resume_changed(&mut self, context: Oop, answer: Option<Oop>) -> Onward {
         self.try_resume(context, answer)
-            .unwrap_or_else(|| self.send_cannot_return(context, answer.unwrap_or(self.heap.nil())))
+            .ok_or_else(|| self.cannot_return(context, answer.unwrap_or(self.heap.nil())))
     }
 
-    fn send_cannot_return(&mut self, context: Oop, answer: Oop) -> Transfer {
-        let id = self.new_segment(Caller::Context(context));
-        self.activate_segment(id);
-        self.send_special(Special::SelectorCannotReturn, &[context, answer])
+    fn cannot_return(&mut self, context: Oop, answer: Oop) -> SpecialSend {
+        self.send_above(Caller::Context(context), Special::SelectorCannotReturn, &[context, answer])
+    }
+
+    fn send_above(&mut self, caller: Caller, selector: Special, values: &[Oop]) -> SpecialSend {
+        let id = self.segments.open(caller);
+        self.segments.activate(id);
+        self.segments.push_send(0, values.iter().copied());
+        SpecialSend { selector, arguments: values.len() - 1 }
     }
 
     fn has_primitive(&self, single: Oop, number: u16) -> bool {
@@ -87,9 +84,9 @@ impl Vm {
     /// Walks from `start` itself to the first marked activation, or to the context `limit`.
     #[inline(always)]
     fn search(&mut self, start: Option<Activation>, limit: Oop, mark: Option<(u16, u16)>) -> Search {
-        let (mut next, mut cycle) = (start, CycleCheck::new());
+        let (mut next, mut cycle) = (start, CircleCheck::new());
         // It may be widowed. Meeting its frame on the way saves a walk to find that out.
-        let limit_fp = self.is_context(limit).then(|| self.frame_pointer_in(limit)).flatten();
+        let limit_fp = self.heap.is_context(limit).then(|| self.frame_pointer_in(limit)).flatten();
         while let Some(mut activation) = next {
             match activation {
                 Activation::Framed(first, first_depth) => {
@@ -103,7 +100,7 @@ impl Vm {
                         }
                         // A marked method is never inlined, so it is a frame's outermost activation.
                         activation = Activation::Framed(frame, 0);
-                        if mark.is_some_and(|(flag, _)| self.entry(self.routine_of_frame(frame)).has(flag)) {
+                        if mark.is_some_and(|(flag, _)| self.code.entry(frame.routine(self.code)).has(flag)) {
                             return Search::Marked(activation);
                         }
                     }
@@ -141,7 +138,7 @@ impl Vm {
     }
 
     /// The first handler context from `start` on, or nil.
-    pub(crate) fn find_handler(&mut self, start: Oop) -> Oop {
+    pub fn find_handler(&mut self, start: Oop) -> Oop {
         let start = self.locate(start);
         let search =
             self.search(Some(start), self.heap.nil(), Some((Entry::IS_HANDLER, primitive::HANDLER_MARKER)));
@@ -149,7 +146,7 @@ impl Vm {
     }
 
     /// The first unwind context strictly between `start` and `limit`, or nil.
-    pub(crate) fn find_unwind(&mut self, start: Oop, limit: Oop) -> Oop {
+    pub fn find_unwind(&mut self, start: Oop, limit: Oop) -> Oop {
         let start = self.locate(start);
         let sender = self.step_down(start);
         let search = self.search(sender, limit, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER)));
@@ -157,7 +154,7 @@ impl Vm {
     }
 
     fn home_of(&self, block: Oop) -> Oop {
-        let heap = &self.heap;
+        let heap = &*self.heap;
         if heap.is_block_context(block) {
             return heap.home_context(block);
         }
@@ -171,9 +168,10 @@ impl Vm {
     }
 
     /// `^answer` in an activation of `block`, which is the top frame's innermost.
-    pub(crate) fn non_local_return(&mut self, block: Oop, answer: Oop) -> Transfer {
+    #[inline(always)]
+    pub fn non_local_return(&mut self, block: Oop, answer: Oop) -> Onward {
         let home = self.home_of(block);
-        let top = self.innermost(self.top());
+        let top = self.segments.top().innermost(self.code);
         match self.search(Some(top), home, Some((Entry::IS_UNWIND, primitive::UNWIND_MARKER))) {
             // The image would unwind into any home, even one in another process.
             Search::Marked(unwind) if self.reaches(Some(unwind), home) => {
@@ -181,10 +179,7 @@ impl Vm {
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorAboutToReturn, &[active, answer, unwind])
             }
-            Search::Limit(target) if self.has_live_sender(target) => {
-                let transfer = self.return_from(home, target, answer);
-                self.keep_up(transfer)
-            }
+            Search::Limit(target) if self.has_live_sender(target) => self.return_from(home, target, answer),
             _ => {
                 let active = self.active_context();
                 self.send_instead_of_returning(Special::SelectorCannotReturn, &[active, answer])
@@ -194,12 +189,10 @@ impl Vm {
 
     /// The top frame is past its return bytecode, where there may be no other. So the send gets a
     /// segment of its own, and the frame is checked if the send should ever come back.
-    fn send_instead_of_returning(&mut self, selector: Special, values: &[Oop]) -> Transfer {
+    fn send_instead_of_returning(&mut self, selector: Special, values: &[Oop]) -> Onward {
         let returning = self.segments.active;
-        self.deactivate_segment(Top::Returned);
-        let id = self.new_segment(Caller::Segment(returning));
-        self.activate_segment(id);
-        self.send_special(selector, values)
+        self.segments.deactivate(Top::Returned);
+        Err(self.send_above(Caller::Segment(returning), selector, values))
     }
 
     fn has_live_sender(&mut self, activation: Activation) -> bool {
@@ -213,34 +206,51 @@ impl Vm {
     }
 
     /// Ends every activation from the top one down to and including `home`, which is among them.
-    fn return_from(&mut self, home: Oop, target: Activation, answer: Oop) -> Transfer {
+    #[inline(always)]
+    fn return_from(&mut self, home: Oop, target: Activation, answer: Oop) -> Onward {
         let active = self.segments.active;
         let frame = match target {
             Activation::Framed(frame, 0) if self.segments.of(frame) == active => frame,
             _ => {
-                self.deactivate_segment(Top::Awaiting);
+                self.segments.deactivate(Top::Awaiting);
                 self.terminate_down_to(Caller::Segment(active), home);
                 let Some(frame) = self.own_frame(home) else {
                     let sender = self.heap.fetch(home, context::SENDER);
-                    self.mark_dead(home);
+                    self.heap.mark_dead(home);
                     return self.return_into(sender, answer, home);
                 };
                 self.split_above(frame);
                 let id = self.segments.of(frame);
                 self.segments.detach_callee(id, home);
-                self.activate_segment(id);
+                self.segments.activate(id);
                 frame
             }
         };
-        self.set_top(Frame {
+        self.segments.set_top(Frame {
             fp: Word(frame.fp.at(frame::CALLER).get()),
             resume: frame.fp.at(frame::RETURN_ADDRESS),
         });
-        Transfer::returning(answer)
+        Ok(Transfer::returning(answer))
+    }
+
+    /// Ends every activation above `context`, which then is the top one and waits for an answer. Answers
+    /// false, and changes nothing, unless the top activation returns to it. `None` if it is malformed.
+    pub fn unwind_to(&mut self, context: Oop) -> Option<bool> {
+        let top = self.segments.top_of(self.segments.active).map(|top| top.innermost(self.code));
+        if !self.reaches(top, context) {
+            return Some(false);
+        }
+        let active = self.segments.active;
+        self.segments.deactivate(Top::Awaiting);
+        self.terminate_down_to(Caller::Segment(active), context);
+        let transfer = self.try_resume(context, Some(self.heap.nil()))?;
+        self.convert_top();
+        self.segments.repark(usize::from(transfer.target == Transfer::INTERPRET));
+        Some(true)
     }
 
     /// Makes `sender` the sender of `context`, and ends the activations that were between them.
-    pub(crate) fn terminate_to(&mut self, context: Oop, sender: Oop) {
+    pub fn terminate_to(&mut self, context: Oop, sender: Oop) {
         let start = self.locate(context);
         let first = self.step_down(start);
         if let Search::Limit(limit) = self.search(first, sender, None) {
@@ -248,7 +258,7 @@ impl Vm {
                 return;
             }
             if let (Activation::Framed(frame, 0), Activation::Framed(survivor, depth)) = (start, limit)
-                && depth == self.innermost_depth(survivor)
+                && depth == survivor.innermost_depth(self.code)
                 && self.returns_through(frame, survivor)
             {
                 return self.cut_out_between(frame, survivor, context);
@@ -293,12 +303,12 @@ impl Vm {
                 Caller::Segment(id) => id,
                 Caller::Context(doomed) => {
                     let doomed = self.heap.follow(doomed);
-                    if doomed == survivor || !self.is_context(doomed) {
+                    if doomed == survivor || !self.heap.is_context(doomed) {
                         return;
                     }
                     let Some(frame) = self.own_frame(doomed) else {
                         next = Caller::Context(self.heap.fetch(doomed, context::SENDER));
-                        self.mark_dead(doomed);
+                        self.heap.mark_dead(doomed);
                         continue;
                     };
                     // Frames above this one belong to some other chain of senders.
@@ -310,10 +320,10 @@ impl Vm {
             match self.locate(survivor) {
                 Activation::Framed(frame, depth) if self.segments.of(frame) == id => {
                     self.segments[id].state = Top::Awaiting;
-                    self.set_top_of(id, frame);
-                    if depth != self.innermost_depth(frame) {
+                    self.segments.set_top_of(id, frame);
+                    if depth != frame.innermost_depth(self.code) {
                         let own = self.convert_for_reflection(frame)[depth];
-                        self.set_top_of(id, own);
+                        self.segments.set_top_of(id, own);
                     }
                     return;
                 }

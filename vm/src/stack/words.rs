@@ -6,8 +6,6 @@
 use simoun_image::Oop;
 use simoun_image::shared::RoutineId;
 
-use crate::plugin::{Answer, Failure, FromOop};
-
 /// The address of a word on a Smalltalk stack.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 #[repr(transparent)]
@@ -91,13 +89,6 @@ impl Arguments {
     #[inline(always)]
     pub fn receiver(self) -> Oop {
         self.last.at(self.count as isize).oop()
-    }
-
-    /// Argument `index`, counted from zero.
-    #[inline(always)]
-    pub fn get<T: FromOop>(self, heap: &simoun_image::Heap, index: usize) -> Answer<T> {
-        let depth = self.count().checked_sub(index + 1).ok_or(Failure::BadNumberOfArguments)?;
-        T::from_oop(heap, self.last.at(depth as isize).oop()).ok_or(Failure::BadArgument)
     }
 
     /// The receiver, then the arguments. They may be forwarders.

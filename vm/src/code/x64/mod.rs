@@ -9,7 +9,7 @@ use simoun_image::Oop;
 pub use stubs::generate;
 
 use super::Stubs;
-use crate::transfer::Transfer;
+use crate::common::Transfer;
 
 pub const IS_AVAILABLE: bool = true;
 

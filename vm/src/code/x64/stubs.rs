@@ -12,7 +12,7 @@ use simoun_image::{ClassIndex, Header, Oop, shared_offset};
 
 use crate::code::stubs::{BlockStubs, CacheOffsets, RuntimeCalls, Stubs};
 use crate::code::{BLOCK_CACHE_LINKS, GLOBAL_CACHE_LINKS, SCATTER};
-use crate::transfer::Transfer;
+use crate::common::Transfer;
 
 macro_rules! x64 {
     ($asm:expr; $($code:tt)*) => { dynasm!($asm; .arch x64; $($code)*) };
@@ -240,7 +240,7 @@ fn search_pic(asm: &mut Assembler) {
 }
 
 /// With a selector in `rdi`, leaves the receiver's link of the global cache in `rcx` and what `rcx`
-/// held in `rsi`. Sets the flags to equal if it is the right link. The hash is `Vm::global_link`'s.
+/// held in `rsi`. Sets the flags to equal if it is the right link. The hash is `Caches::global_link`'s.
 fn probe_global_cache(asm: &mut Assembler, caches: CacheOffsets) {
     convention::load_receiver_class(asm);
     x64!(asm; mov rsi, rcx
@@ -314,7 +314,7 @@ fn perform_with_arguments(asm: &mut Assembler, caches: CacheOffsets) {
     );
 }
 
-/// Probes the block cache as `Vm::lookup_block` does, and notes in the link which block ran.
+/// Probes the block cache as `Caches::cached_block` does, and notes in the link which block ran.
 /// `embedded` has the slots of its outer context and its start, unless it is a full closure.
 fn block_value(asm: &mut Assembler, caches: CacheOffsets, embedded: Option<[usize; 2]>, may_switch: bool) {
     const CHANGES: i32 = offset_of!(Link, block_changes) as i32;

@@ -1,0 +1,51 @@
+//! The records that generated code shares with the VM: entries, send sites, caches and branch counts.
+//! A freed record is reused only for one of the same type, so a stale offset still names a record of
+//! that type.
+#![allow(unsafe_code)]
+
+use std::any::TypeId;
+
+use rustc_hash::FxHashMap;
+use simoun_image::SideArea;
+use simoun_image::shared::{Entry, RoutineId, SideRecord};
+
+pub struct Records {
+    area: SideArea,
+    next: i32,
+    free: FxHashMap<TypeId, Vec<i32>>,
+}
+
+impl std::ops::Deref for Records {
+    type Target = SideArea;
+
+    #[inline(always)]
+    fn deref(&self) -> &SideArea {
+        &self.area
+    }
+}
+
+impl Records {
+    pub fn new(area: SideArea) -> Records {
+        Records { next: area.offsets().start, free: FxHashMap::default(), area }
+    }
+
+    #[inline(always)]
+    pub fn entry(&self, id: RoutineId) -> &Entry {
+        // SAFETY: the VM only has ids that `allocate` has answered for an entry.
+        unsafe { self.area.get_unchecked(id.0) }
+    }
+
+    /// A new record is all zeroes, and a reused one is as it was left.
+    pub fn allocate<T: SideRecord + 'static>(&mut self) -> i32 {
+        self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| {
+            let offset = (self.next + align_of::<T>() as i32 - 1) & -(align_of::<T>() as i32);
+            self.next = offset + size_of::<T>() as i32;
+            assert!(self.next <= SideArea::END, "more live methods than the side area can hold");
+            offset
+        })
+    }
+
+    pub fn free<T: SideRecord + 'static>(&mut self, offset: i32) {
+        self.free.entry(TypeId::of::<T>()).or_default().push(offset);
+    }
+}

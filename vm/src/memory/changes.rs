@@ -1,0 +1,137 @@
+//! Changes that the VM has to hear of: stores into watched objects, edits of methods, changes of class,
+//! and `become:`.
+
+use std::rc::Rc;
+
+use rustc_hash::FxHashSet;
+use simoun_compiler::maps::{ActivationMap, Location};
+use simoun_image::{Become, Header, Heap, Oop};
+
+use super::Memory;
+use crate::code::Code;
+use crate::common::{Answer, Failure, Transfer};
+use crate::stack::{Frame, Onward, Top};
+
+impl Memory<'_> {
+    /// The image is about to change an object that code has built in.
+    #[cold]
+    pub fn stop_watching(&mut self, object: Oop) {
+        if self.heap.method(object).is_some() {
+            self.jit().retire_method(object);
+        } else {
+            self.jit().binding_changes(object);
+        }
+    }
+
+    /// Whether `oop` is a method that frames may be running.
+    fn has_run(&self, oop: Oop) -> bool {
+        self.heap.has_flag(oop, Header::KNOWN) && self.heap.method(oop).is_some()
+    }
+
+    /// Changes a method's header, literals or bytecodes, and hands `answer` to the top frame. Frames trust what
+    /// was verified, so they become contexts, which are checked again when they are resumed.
+    pub fn edit_method(&mut self, method: Oop, answer: Oop, edit: impl FnOnce(&mut Heap)) -> Answer<Onward> {
+        if self.heap.is_read_only(method) {
+            return Err(Failure::NoModification);
+        }
+        let spilled = self.has_run(method).then(|| self.stack().spill_everything(Top::Holding(answer)));
+        if self.heap.has_flag(method, Header::WATCHED) {
+            self.stop_watching(method);
+        }
+        edit(self.heap);
+        Ok(spilled
+            .map_or(Ok(Transfer::returning(answer)), |context| self.stack().resume_changed(context, None)))
+    }
+
+    /// Something about these objects has changed other than their slots. Frames get what they have
+    /// become, and optimised code that may know facts about them is invalidated.
+    pub fn refresh_frames(&mut self, changed: &[Oop], why: &'static str) {
+        let many: FxHashSet<Oop> =
+            if changed.len() > 8 { changed.iter().copied().collect() } else { FxHashSet::default() };
+        let is_changed =
+            |oop: Oop| if many.is_empty() { changed.contains(&oop) } else { many.contains(&oop) };
+        let mut stale = Vec::new();
+        self.segments.record_top();
+        for id in self.segments.in_use().collect::<Vec<_>>() {
+            let mut segment_holds = false;
+            for frame in self.segments[id].frames() {
+                let mut holds = false;
+                frame.visit(&self.code.zone, self.code.shared(), &mut |oop| {
+                    holds |= is_changed(oop);
+                    if holds { self.heap.follow(oop) } else { oop }
+                });
+                segment_holds |= holds;
+                stale.extend(holds.then(|| self.code_with_facts(frame)).flatten());
+            }
+            if segment_holds || matches!(self.segments[id].state, Top::Holding(_)) {
+                self.segments[id].visit_links(&mut |oop| self.heap.follow(oop));
+            }
+        }
+        stale.into_iter().for_each(|code| self.jit().invalidate(&code, why));
+    }
+
+    /// The object has changed class.
+    pub fn forget_facts_about(&mut self, object: Oop, why: &'static str) {
+        if self.heap.has_flag(object, Header::KNOWN) {
+            self.jit().invalidate_code_that_holds(object, why, Code::is_optimised);
+        }
+        self.refresh_frames(&[object], why);
+    }
+
+    /// The frame's code, unless that can go on whatever has happened to the objects in the frame.
+    /// Quick code assumes only that its receiver has the variables that it uses.
+    fn code_with_facts(&self, frame: Frame) -> Option<Rc<Code>> {
+        let (code, safepoint) = frame.safepoint(self.code)?;
+        let root = code.maps.activations(safepoint)[0];
+        let fits = match code.maps.locations(root.values).get(ActivationMap::RECEIVER) {
+            Some(&Location::Oop(place)) => {
+                let receiver = Oop::from_bits(frame.read(place, self.code.shared()));
+                self.heap.has_fields(receiver, self.code.routine(code.routine).body.field_count)
+            }
+            _ => true,
+        };
+        (code.is_optimised() || !fits).then(|| code.clone())
+    }
+
+    /// The pairs have passed `Heap::check_become`. The top frame gets `answer`, or what that becomes.
+    pub fn exchange_identities(&mut self, pairs: &[(Oop, Oop)], how: Become, answer: Oop) -> Onward {
+        let sides = if how == Become::TwoWay { 2 } else { 1 };
+        let changed: Vec<Oop> =
+            pairs.iter().flat_map(|&(from, to)| [from, to].into_iter().take(sides)).collect();
+        // A frame cannot follow its method or its context into another identity, but a context can.
+        let is_running = |&oop: &Oop| self.heap.is_context(oop) || self.has_run(oop);
+        let spilled =
+            (changed.iter().any(is_running)).then(|| self.stack().spill_everything(Top::Holding(answer)));
+
+        let known: Vec<Oop> =
+            changed.iter().copied().filter(|&oop| self.heap.has_flag(oop, Header::KNOWN)).collect();
+        for &object in &known {
+            self.stop_watching(object);
+            self.jit().invalidate_code_that_holds(object, "become: changed one of its literals", |_| true);
+        }
+        let specials = self.heap.special_objects();
+        self.heap.exchange_identities(pairs, how);
+        if changed.contains(&specials) {
+            self.held.reload_special_selectors(self.heap);
+        }
+        self.refresh_frames(&changed, "become: changed an object in its frame");
+        if known.iter().any(|&object| self.heap.method(self.heap.follow(object)).is_none()) {
+            self.sends().follow_site_selectors();
+            self.jit().flush_all();
+        }
+        // Comparisons with these skip the check for a forwarder, so none may be left.
+        let is_constant =
+            |oop: Oop| oop.is_immediate() || (self.heap.nil()..=self.heap.boolean(true)).contains(&oop);
+        let mut next = self.heap.follow(spilled.unwrap_or(answer));
+        if pairs.iter().any(|&(_, to)| is_constant(to)) {
+            let kept = self.held.keep([next]);
+            self.collect_fully();
+            next = self.held.take_back(kept)[0];
+        }
+        if spilled.is_some() {
+            self.stack().resume_changed(next, None)
+        } else {
+            Ok(Transfer::returning(next))
+        }
+    }
+}

@@ -1,0 +1,108 @@
+//! When to collect, and what follows a collection.
+//!
+//! The top frame must be parked, and what it has pushed for a send is not kept.
+
+use simoun_image::shared::RoutineId;
+use simoun_image::{Heap, Oop, Roots};
+
+use super::Memory;
+use super::roots::AllRoots;
+
+/// The warning that an image asks for.
+#[derive(Default)]
+pub struct LowSpace {
+    /// Free bytes below which the low-space semaphore is signalled; zero once it has been.
+    pub threshold: usize,
+    /// The next chance to switch process signals it.
+    pub is_due: bool,
+}
+
+impl Memory<'_> {
+    fn with_roots<R>(
+        &mut self,
+        is_scavenge: bool,
+        collect: impl FnOnce(&mut Heap, &mut dyn Roots) -> R,
+    ) -> (R, Vec<RoutineId>) {
+        self.segments.record_top();
+        self.statistics.note_stack_scan(self.segments.count());
+        let mut roots = AllRoots {
+            held: self.held,
+            segments: self.segments,
+            code: self.code,
+            compilations: self.compilations,
+            nil: self.heap.nil(),
+            is_scavenge,
+            dead: Vec::new(),
+        };
+        (collect(self.heap, &mut roots), roots.dead)
+    }
+
+    pub fn scavenge(&mut self) {
+        self.scavenge_tenuring(false);
+    }
+
+    pub fn scavenge_tenuring(&mut self, tenure_all: bool) {
+        self.caches.evict_young_keys(self.heap.nil());
+        let interrupted = self.profiling().begin_collection(true);
+        self.with_roots(true, |heap, roots| heap.scavenge(roots, tenure_all));
+        self.profiling().end_collection(interrupted);
+        if self.heap.wants_finalization || self.heap.wants_full_collection() {
+            self.heap.trip();
+        }
+    }
+
+    /// Only the running process keeps its frames, so that one which nothing refers to can die.
+    pub fn collect_fully(&mut self) {
+        let interrupted = self.profiling().begin_collection(false);
+        self.stack().spill_idle_segments();
+        self.scavenge_tenuring(true);
+        let (freed_classes, dead) = self.with_roots(false, |heap, roots| heap.collect_old_space(roots));
+        self.jit().sweep_code();
+        self.sends().sweep_caches(&freed_classes, &dead);
+        dead.into_iter().for_each(|id| self.code.free_routine(id));
+        let reserve = self.low_space.threshold.max(self.heap.limit() / 16);
+        if self.low_space.threshold > 0 && self.heap.old_bytes() + reserve > self.heap.limit() {
+            *self.low_space = LowSpace { threshold: 0, is_due: true };
+        }
+        self.heap.trip();
+        self.profiling().end_collection(interrupted);
+    }
+
+    /// Spills and collects as far as that is due, or under `stress` scavenges anyway. The error says
+    /// why the image cannot go on.
+    pub fn make_room(&mut self, stress: bool) -> Result<(), String> {
+        for id in self.segments.surplus() {
+            self.stack().spill_segment(id);
+        }
+        if self.heap.wants_scavenge() || stress {
+            self.scavenge();
+        }
+        if self.heap.wants_full_collection() || self.code.zone.wants_sweep() {
+            self.collect_fully();
+            if self.heap.is_exhausted() {
+                let megabytes = self.heap.limit() >> 20;
+                return Err(format!(
+                    "out of memory: the heap is limited to {megabytes} MB (see --max-heap and ulimit -v)"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves an object to old space, and answers where it is there.
+    pub fn tenure(&mut self, object: Oop) -> Oop {
+        let kept = self.held.keep([object]);
+        self.scavenge_tenuring(true);
+        self.held.take_back(kept)[0]
+    }
+
+    /// Whether any frame stands for an instance of `class`, or any object, that was never made.
+    pub fn has_virtual_objects(&mut self, class: Option<Oop>) -> bool {
+        self.segments.record_top();
+        let frames = self.segments.in_use().flat_map(|id| self.segments[id].frames());
+        let mut virtuals = frames
+            .filter_map(|frame| frame.safepoint(self.code))
+            .flat_map(|(code, safepoint)| code.maps.virtuals(safepoint));
+        virtuals.any(|object| class.is_none_or(|class| self.heap.class_at(object.class) == class))
+    }
+}

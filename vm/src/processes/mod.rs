@@ -1,0 +1,23 @@
+//! Processes: their lists, the scheduler, switching stacks, clocks, and events from other threads.
+
+pub mod clock;
+mod events;
+mod lists;
+mod processor;
+mod scheduler;
+mod switching;
+
+use crate::stack::Stack;
+
+pub(crate) use clock::Clock;
+pub use events::{EventSource, Events, Request};
+pub use lists::{Process, ProcessList};
+pub use processor::{Processor, active_process, is_any_process_ready, ready_lists};
+pub use scheduler::Scheduler;
+pub use switching::ALL_WAITING;
+
+/// The scheduler, with the stacks that it switches between.
+pub struct Processes<'vm> {
+    pub scheduler: &'vm mut Scheduler,
+    pub stack: Stack<'vm>,
+}
