@@ -12,6 +12,11 @@ use crate::{ClassIndex, Format, Header, MethodHeader, Oop};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub(crate) struct Address(pub usize);
 
+/// What heap words can be seen as. An oop is no `Pod`, or any bits could be cast to one.
+pub(crate) trait Plain: Copy {}
+impl<T: bytemuck::Pod> Plain for T {}
+impl Plain for Oop {}
+
 impl std::ops::Add<usize> for Address {
     type Output = Address;
     #[inline]
@@ -43,7 +48,7 @@ impl Address {
 
     #[inline(always)]
     pub fn oop(self) -> Oop {
-        Oop::from_bits(self.read())
+        Oop::from_word(self.read())
     }
 
     #[inline(always)]
@@ -53,15 +58,29 @@ impl Address {
 
     /// The callers bound the lifetime by a borrow of the heap.
     #[inline(always)]
-    pub fn slice<'heap, T: bytemuck::Pod>(self, length: usize) -> &'heap [T] {
+    pub fn slice<'heap, T: Plain>(self, length: usize) -> &'heap [T] {
         // SAFETY: the module's invariant; addresses are word-aligned and any bits are a `T`.
         unsafe { std::slice::from_raw_parts(self.0 as *const T, length) }
     }
 
-    /// The callers bound the lifetime by an exclusive borrow of the heap.
     #[inline(always)]
-    pub fn slice_mut<'heap, T: bytemuck::Pod>(self, length: usize) -> &'heap mut [T] {
-        // SAFETY: as for `slice`.
+    pub fn fill<T: Plain>(self, length: usize, value: T) {
+        // SAFETY: the slice does not outlive this line.
+        unsafe { self.slice_mut(length) }.fill(value);
+    }
+
+    /// `values` do not overlap their new place.
+    #[inline(always)]
+    pub fn copy_from<T: Plain>(self, values: &[T]) {
+        // SAFETY: the slice does not outlive this line.
+        unsafe { self.slice_mut(values.len()) }.copy_from_slice(values);
+    }
+
+    /// # Safety
+    /// The elements are in the heap, and nothing else refers to them while the slice lives.
+    #[inline(always)]
+    pub unsafe fn slice_mut<'heap, T: Plain>(self, length: usize) -> &'heap mut [T] {
+        // SAFETY: as for `slice`, and the caller's promise.
         unsafe { std::slice::from_raw_parts_mut(self.0 as *mut T, length) }
     }
 
@@ -96,7 +115,7 @@ impl Address {
     /// The object whose storage starts here, after its overflow word if it has one.
     #[inline(always)]
     pub fn object(self) -> Oop {
-        Oop::from_bits(if overflows(self) { self.0 + 8 } else { self.0 } as u64)
+        Oop::from_word(if overflows(self) { self.0 + 8 } else { self.0 } as u64)
     }
 
     /// Starts an object here, leaving its body as it is.
@@ -108,14 +127,14 @@ impl Address {
             header = self + 8;
         }
         header.write(Header::new(class, format, slots).0);
-        Oop::from_bits(header.0 as u64)
+        Oop::from_word(header.0 as u64)
     }
 
     /// Makes `bytes` of dead space walkable. One word is too small for an object, so it is zero.
     pub fn fill_gap(self, bytes: usize) {
         match bytes / 8 {
             0 => {}
-            words @ ..=256 => self.slice_mut::<u64>(words).fill(0),
+            words @ ..=256 => self.fill(words, 0_u64),
             words => _ = self.start_object(ClassIndex::FILLER, Format::DOUBLE_WORDS, words - 2),
         }
     }

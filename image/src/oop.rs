@@ -5,7 +5,7 @@ use crate::ClassIndex;
 /// An immediate value, or the address of an object's header.
 ///
 /// Objects move only in a collection, so an `Oop` is good until the next one.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[repr(transparent)]
 pub struct Oop(u64);
 
@@ -19,6 +19,29 @@ impl Oop {
     /// to the low end first.
     pub const FLOAT_EXPONENT_OFFSET: u64 = 896 << 53;
     pub const MAX_CHARACTER: u32 = (1 << 30) - 1;
+
+    /// `None` unless the bits have the tag of a SmallInteger, a Character or a float.
+    #[inline]
+    pub const fn immediate(bits: u64) -> Option<Oop> {
+        match bits & Self::TAG_MASK {
+            Self::INTEGER_TAG | Self::CHARACTER_TAG | Self::FLOAT_TAG => Some(Oop(bits)),
+            _ => None,
+        }
+    }
+
+    /// # Safety
+    /// The bits are those of an oop that is still good, or no heap is ever given the answer.
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    pub const unsafe fn from_raw(bits: u64) -> Oop {
+        Oop(bits)
+    }
+
+    /// For a word of the heap, or the address of a header.
+    #[inline(always)]
+    pub(crate) const fn from_word(bits: u64) -> Oop {
+        Oop(bits)
+    }
 
     #[inline]
     pub const fn from_bits(bits: u64) -> Oop {

@@ -54,6 +54,7 @@ impl Service {
 
 /// Ends at `nil`. The busiest fields come last, where a one-byte displacement reaches them.
 #[repr(C)]
+#[non_exhaustive]
 pub struct Shared {
     /// The general and then the floating-point registers, while the top frame polls or exits.
     pub registers: [Cell<u64>; 32],
@@ -110,7 +111,7 @@ impl Shared {
 
     #[inline(always)]
     pub fn nil(&self) -> Oop {
-        Oop::from_bits(self.false_object.get().bits() - FALSE_OFFSET as u64)
+        Oop::from_word(self.false_object.get().bits() - FALSE_OFFSET as u64)
     }
 }
 
@@ -124,12 +125,17 @@ macro_rules! shared_offset {
 }
 
 /// A record of the side area: nothing but cells of plain numbers.
-pub trait SideRecord {}
-impl SideRecord for Link {}
-impl SideRecord for Site {}
-impl SideRecord for Entry {}
-impl SideRecord for BranchCounts {}
-impl<T: SideRecord, const N: usize> SideRecord for [T; N] {}
+pub trait SideRecord: sealed::Sealed {}
+impl<T: sealed::Sealed> SideRecord for T {}
+
+mod sealed {
+    pub trait Sealed {}
+    impl Sealed for super::Link {}
+    impl Sealed for super::Site {}
+    impl Sealed for super::Entry {}
+    impl Sealed for super::BranchCounts {}
+    impl<T: Sealed, const N: usize> Sealed for [T; N] {}
+}
 
 /// A method or a block that has run, named by the offset of its `Entry`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Default)]

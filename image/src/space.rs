@@ -124,7 +124,8 @@ impl Space {
     /// The card that covers `slot`, and the `count - 1` after it.
     #[inline]
     pub fn cards(&mut self, slot: Address, count: usize) -> &mut [u8] {
-        (self.cards + ((slot - self.old.start) >> CARD_SHIFT)).slice_mut(count)
+        // SAFETY: the cards are mapped, and the slice borrows the space exclusively.
+        unsafe { (self.cards + ((slot - self.old.start) >> CARD_SHIFT)).slice_mut(count) }
     }
 
     /// Gives the whole pages of dead memory back to the system.

@@ -24,7 +24,10 @@ impl Vm {
         if options.stress_gc {
             heap.stress();
         }
-        let (mut records, primitives) = (Records::new(heap.side_area()), PrimitiveTable::new(plugins));
+        #[allow(unsafe_code)]
+        // SAFETY: this is the heap's one VM, and the side area never leaves this crate but for the compiler.
+        let mut records = Records::new(unsafe { heap.side_area() });
+        let primitives = PrimitiveTable::new(plugins);
         let (caches, runtime) =
             (Caches::new(&mut records), (options.jit != JitMode::Off).then(runtime_calls));
         let code = CodeSpace::new(records, primitives.directory(), caches.offsets(), runtime)?;

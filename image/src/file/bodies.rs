@@ -1,4 +1,5 @@
 //! The bodies of saved objects, whichever headers go before them and however wide their slots are.
+#![allow(unsafe_code)]
 
 use std::io::{self, Write};
 
@@ -44,7 +45,7 @@ impl Words {
     fn oop(&self, slot: u64, object: impl Fn(u64) -> Option<Oop>) -> Option<Oop> {
         match slot & (self.dialect.word_size as u64 - 1) {
             0 => object(slot),
-            tag if self.dialect.word_size == 8 => tag.is_power_of_two().then(|| Oop::from_bits(slot)),
+            tag if self.dialect.word_size == 8 => tag.is_power_of_two().then(|| Oop::from_word(slot)),
             Oop::CHARACTER_TAG => self.dialect.immediate_characters.then(|| Oop::character(slot as u32 >> 2)),
             _ => Some(Oop::small((slot as i32 >> 1).into())),
         }
@@ -101,7 +102,7 @@ impl Words {
             object.slot(index).set_oop(self.oop(self.slot(saved, index), &find).ok_or(index)?);
         }
         if saved.kind.is_pointers() {
-            object.slot(pointers).slice_mut(slots.max(1) - pointers).fill(heap.nil());
+            object.slot(pointers).fill(slots.max(1) - pointers, heap.nil());
             return Ok(());
         }
         header.into_iter().for_each(|header| object.slot(0).set_oop(header.0));
@@ -110,7 +111,8 @@ impl Words {
         if !rest.len().is_multiple_of(2) {
             object.slot(pointers + rest.len() / 2).write(0);
         }
-        let body = object.slot(pointers).slice_mut::<u32>(rest.len());
+        // SAFETY: the object has just been made, with room for the rest.
+        let body = unsafe { object.slot(pointers).slice_mut::<u32>(rest.len()) };
         body.copy_from_slice(rest);
         if self.is_big_endian && saved.kind.element_shift() == 0 {
             body.iter_mut().for_each(|word| *word = word.swap_bytes());

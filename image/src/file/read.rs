@@ -1,5 +1,6 @@
 //! Loading a 64-bit Spur image. Its segments are read straight into old space, and every size,
 //! class index and pointer is checked before anything runs.
+#![allow(unsafe_code)]
 
 use std::io::Read;
 
@@ -50,7 +51,8 @@ impl Loader {
         while bytes != 0 {
             spur::check_segment(self.segments.len(), saved_at, bytes, left)?;
             let start = self.heap.old_top;
-            file.read_exact(start.slice_mut(bytes as usize))?;
+            // SAFETY: the heap has room for these bytes, and nothing refers to them yet.
+            file.read_exact(unsafe { start.slice_mut(bytes as usize) })?;
             let bridge = start + (bytes as usize - BRIDGE_BYTES);
             self.segments.push(Segment { saved_at, start, bytes: bridge - start });
             self.heap.old_top = bridge;
@@ -136,8 +138,9 @@ impl Loader {
             } else {
                 spur::check_class(&self.heap, object, offset)?;
             }
+            // SAFETY: these are the slots of one object, and the loop reads no slot otherwise.
             for (index, slot) in
-                object.slot(0).slice_mut::<Oop>(object.pointer_count()).iter_mut().enumerate()
+                unsafe { object.slot(0).slice_mut::<Oop>(object.pointer_count()) }.iter_mut().enumerate()
             {
                 let tag = slot.tag().0;
                 let checked =
@@ -170,11 +173,11 @@ impl Loader {
 impl Source for Loader {
     #[inline(always)]
     fn object(&self, saved: u64) -> Option<Oop> {
-        self.relocated(saved).filter(|&address| self.is_object(address)).map(|at| Oop::from_bits(at.0 as u64))
+        self.relocated(saved).filter(|&address| self.is_object(address)).map(|at| Oop::from_word(at.0 as u64))
     }
 
     fn hidden_words(&self, saved: u64, slots: usize) -> Option<Vec<u64>> {
-        let object = Oop::from_bits(self.relocated(saved)?.0 as u64);
+        let object = Oop::from_word(self.relocated(saved)?.0 as u64);
         (self.hidden.binary_search(&object).is_ok() && object.slot_count() == slots)
             .then(|| object.slot(0).slice(slots).to_vec())
     }

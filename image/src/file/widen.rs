@@ -52,7 +52,7 @@ impl Widener {
     #[inline]
     pub fn object_at(&self, word: usize) -> Option<Oop> {
         let slots = self.places[word].checked_sub(1)?;
-        Some(Oop::from_bits(self.heap.nil().bits() + 8 * u64::from(slots)))
+        Some(Oop::from_word(self.heap.nil().bits() + 8 * u64::from(slots)))
     }
 
     pub fn slots(&self, saved: &Saved) -> &[u32] {

@@ -2,6 +2,7 @@
 //!
 //! The oldest objects seldom die, and closing one small hole among them would move the whole heap.
 //! So the bottom of the heap is *settled*, holes and all, as far up as it is nearly all live.
+#![allow(unsafe_code)]
 
 use super::POISON;
 use super::live_words::LiveWords;
@@ -69,12 +70,13 @@ impl Plan {
         if oop.is_immediate() || oop.address() < self.settled {
             return oop;
         }
-        Oop::from_bits(self.destination(oop.address()).0 as u64)
+        Oop::from_word(self.destination(oop.address()).0 as u64)
     }
 
     #[inline(always)]
     fn update_slots(&self, object: Oop) {
-        for slot in object.slot(0).slice_mut::<Oop>(object.pointer_count()) {
+        // SAFETY: these are the slots of one object, and the loop reads no slot otherwise.
+        for slot in unsafe { object.slot(0).slice_mut::<Oop>(object.pointer_count()) } {
             let moved = self.moved(*slot);
             if moved != *slot {
                 *slot = moved;
@@ -117,7 +119,7 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, marking: Marking) -> Vec<Clas
     heap.old_top = top;
 
     if heap.is_stressed {
-        top.slice_mut((old_top - top) / 8).fill(POISON);
+        top.fill((old_top - top) / 8, POISON);
     }
     // What will be filled again before the next collection is worth keeping.
     let kept = base + heap.gap_bytes + heap.grown_by(Heap::GROWTH);

@@ -1,4 +1,5 @@
 //! The collector: a copying nursery, and an old space that is marked and compacted.
+#![allow(unsafe_code)]
 
 mod compact;
 mod live_words;
@@ -93,7 +94,10 @@ const POISON: u64 = 0xDEAD_0000_DEAD_0000;
 
 impl Heap {
     /// Collects the nursery. With `tenure_all`, it is empty afterwards.
-    pub fn scavenge(&mut self, roots: &mut dyn Roots, tenure_all: bool) {
+    ///
+    /// # Safety
+    /// Objects move. No oop that `roots` does not show may be used afterwards.
+    pub unsafe fn scavenge(&mut self, roots: &mut dyn Roots, tenure_all: bool) {
         let start = Instant::now();
         scavenge::run(self, roots, tenure_all || self.tenure_early);
         let pause = start.elapsed();
@@ -114,7 +118,10 @@ impl Heap {
 
     /// Collects old space, which leaves no forwarders; the nursery must be empty. Answers the
     /// class indices that were freed.
-    pub fn collect_old_space(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
+    ///
+    /// # Safety
+    /// Objects move. No oop that `roots` does not show may be used afterwards.
+    pub unsafe fn collect_old_space(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
         assert_eq!(self.young_bytes(), 0, "the nursery is tenured first");
         let start = Instant::now();
         let (before, capacity) = (self.old_bytes(), self.full_collection_at);
@@ -136,9 +143,14 @@ impl Heap {
         freed
     }
 
-    pub fn collect_everything(&mut self, roots: &mut dyn Roots) {
-        self.scavenge(roots, true);
-        self.collect_old_space(roots);
+    /// # Safety
+    /// Objects move. No oop that `roots` does not show may be used afterwards.
+    pub unsafe fn collect_everything(&mut self, roots: &mut dyn Roots) {
+        // SAFETY: the caller's promise.
+        unsafe {
+            self.scavenge(roots, true);
+            self.collect_old_space(roots);
+        }
     }
 
     /// A weak object has lost a referent.

@@ -56,7 +56,7 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
     heap_after(scavenger.to_top, future, old_top, eden.end - eden.start, heap);
     if heap.is_stressed {
         for region in [past, eden] {
-            region.start.slice_mut((region.end - region.start) / 8).fill(POISON);
+            region.start.fill((region.end - region.start) / 8, POISON);
         }
     }
 }
@@ -108,7 +108,7 @@ impl Scavenger<'_> {
             let top = if stays_young { &mut self.to_top } else { &mut self.heap.old_top };
             let destination = std::mem::replace(top, *top + bytes);
             start.move_down(destination, bytes);
-            let copy = Oop::from_bits((destination.0 + (object.address() - start)) as u64);
+            let copy = Oop::from_word((destination.0 + (object.address() - start)) as u64);
             object.forward_to(copy);
             copy
         })

@@ -2,6 +2,7 @@
 //!
 //! These accessors are total, because an image can put any object anywhere: asked for what is not
 //! there, they answer nil or `None`, or do nothing. They see through forwarders.
+#![allow(unsafe_code)]
 
 use std::marker::PhantomData;
 
@@ -53,6 +54,10 @@ impl Heap {
     /// Sets or clears `Header::READ_ONLY`, `WATCHED` or `KNOWN`.
     #[inline]
     pub fn set_flag(&mut self, oop: Oop, flag: u64, on: bool) {
+        assert!(
+            flag & !(Header::GUARDED | Header::KNOWN | Header::PINNED) == 0,
+            "the other bits are the heap's own"
+        );
         if !oop.is_immediate() {
             oop.set_header(oop.header().with(flag, on));
         }
@@ -67,7 +72,6 @@ impl Heap {
     /// # Safety
     /// `object` is no immediate and has that slot.
     #[inline(always)]
-    #[allow(unsafe_code)]
     pub unsafe fn slot_unchecked(&self, object: Oop, index: usize) -> Oop {
         object.slot(index).oop()
     }
@@ -147,7 +151,7 @@ impl Heap {
         if start.saturating_add(values.len()) > self.references(object).len() || object.is_immediate() {
             return false;
         }
-        object.slot(start).slice_mut(values.len()).copy_from_slice(values);
+        object.slot(start).copy_from(values);
         self.note_stores(object, start, values.len());
         true
     }
@@ -166,7 +170,7 @@ impl Heap {
         if from == to {
             (0..count).for_each(|index| to.slot(at + index).write(from.slot(start + index).read()));
         } else {
-            to.slot(at).slice_mut::<Oop>(count).copy_from_slice(from.slot(start).slice(count));
+            to.slot(at).copy_from(from.slot(start).slice::<Oop>(count));
         }
         self.note_stores(to, at, count);
         true
@@ -174,7 +178,7 @@ impl Heap {
 
     /// The write barrier: an old object that refers to a young one is remembered.
     #[inline(always)]
-    pub fn note_store(&mut self, object: Oop, index: usize, value: Oop) {
+    pub(crate) fn note_store(&mut self, object: Oop, index: usize, value: Oop) {
         if self.is_young(value) && !self.is_young(object) {
             self.remember(object, index);
         }
@@ -236,7 +240,8 @@ impl Heap {
     #[inline]
     pub fn elements_mut<T: Pod>(&mut self, object: Oop) -> Option<&mut [T]> {
         let (object, length) = bits_of::<T>(object, true)?;
-        (!object.header().has(Header::READ_ONLY)).then(|| object.slot(0).slice_mut(length))
+        // SAFETY: the slice is within the object, and borrows the heap exclusively.
+        (!object.header().has(Header::READ_ONLY)).then(|| unsafe { object.slot(0).slice_mut::<T>(length) })
     }
 
     #[inline]
@@ -262,7 +267,9 @@ impl Heap {
     pub fn bits_mut_and_others<T: Pod>(&mut self, object: Oop) -> Option<(&mut [T], Others<'_>)> {
         let (object, length) = bits_of::<T>(object, false)?;
         let others = Others { except: object, heap: PhantomData };
-        (!object.header().has(Header::READ_ONLY)).then(|| (object.slot(0).slice_mut(length), others))
+        // SAFETY: as for `elements_mut`; `others` refuses this object.
+        (!object.header().has(Header::READ_ONLY))
+            .then(|| unsafe { (object.slot(0).slice_mut(length), others) })
     }
 
     /// Two different bits objects, both to be written.
@@ -271,13 +278,16 @@ impl Heap {
             bits_of::<T>(object, false).filter(|(object, _)| !object.header().has(Header::READ_ONLY))
         });
         let both = [first?, second?];
-        (both[0].0 != both[1].0).then(|| both.map(|(object, length)| object.slot(0).slice_mut(length)))
+        // SAFETY: as for `elements_mut`; they are two objects.
+        (both[0].0 != both[1].0)
+            .then(|| unsafe { both.map(|(object, length)| object.slot(0).slice_mut(length)) })
     }
 
     /// The bytecodes and trailer of a method.
     pub fn bytecodes_mut(&mut self, method: Oop) -> Option<&mut [u8]> {
         let parts = self.method(method)?;
-        Some(method.slot(1 + parts.literals.len()).slice_mut(parts.bytecodes.len()))
+        // SAFETY: as for `elements_mut`.
+        Some(unsafe { method.slot(1 + parts.literals.len()).slice_mut(parts.bytecodes.len()) })
     }
 
     /// Moves a context's stack pointer, filling what it uncovers with nil. Answers false if the

@@ -49,7 +49,7 @@ impl Heap {
     #[inline(always)]
     fn clear(&self, object: Oop, format: Format, slots: usize) {
         let filler = if format.is_pointers() { self.nil().bits() } else { 0 };
-        object.slot(0).slice_mut(slots.max(1)).fill(filler);
+        object.slot(0).fill(slots.max(1), filler);
     }
 
     /// An object of `elements` nils or zeroes, named variables included. `kind` is a format as a
@@ -101,7 +101,7 @@ impl Heap {
     #[inline(always)]
     pub fn allocate_with(&mut self, class: ClassIndex, format: Format, values: &[Oop]) -> Oop {
         let object = self.allocate_raw(class, format, values.len());
-        object.slot(0).slice_mut(values.len()).copy_from_slice(values);
+        object.slot(0).copy_from(values);
         self.note_stores(object, 0, values.len());
         object
     }
@@ -157,7 +157,7 @@ impl Heap {
     ) {
         let depth = stack.len().min(capacity);
         fields[context::STACK_POINTER] = Oop::small(depth as i64);
-        object.slot(0).slice_mut(fields.len()).copy_from_slice(&fields);
+        object.slot(0).copy_from(&fields);
         for index in fields.len()..fields.len() + depth {
             object.slot(index).set_oop(stack.next().unwrap_or(self.nil()));
         }
@@ -174,7 +174,7 @@ impl Heap {
         let bytes = bytecode_count.checked_add(header.bytecodes_offset() - 8)?;
         let method = self.try_allocate(class, Format::METHOD, bytes)?;
         method.slot(0).set_oop(header.0);
-        method.slot(1).slice_mut(header.literal_count()).fill(self.nil());
+        method.slot(1).fill(header.literal_count(), self.nil());
         Some(method)
     }
 
@@ -192,7 +192,7 @@ impl Heap {
     #[inline]
     pub fn new_bytes(&mut self, class: ClassIndex, bytes: &[u8]) -> Oop {
         let object = self.allocate(class, Format::BYTES, bytes.len());
-        object.slot(0).slice_mut(bytes.len()).copy_from_slice(bytes);
+        object.slot(0).copy_from(bytes);
         object
     }
 
@@ -217,6 +217,7 @@ impl Heap {
 
     /// As `shallow_copy`, but after every other object in old space. `object` is no immediate.
     pub fn old_copy(&mut self, object: Oop) -> Oop {
+        assert!(!object.is_immediate());
         let copy = self.allocate_old(object.header().class(), object.header().format(), object.slot_count());
         self.copy_body(object, copy);
         copy
@@ -226,7 +227,7 @@ impl Heap {
     #[inline]
     pub(crate) fn copy_body(&mut self, from: Oop, to: Oop) {
         let slots = from.slot_count();
-        to.slot(0).slice_mut::<u64>(slots).copy_from_slice(from.slot(0).slice(slots));
+        to.slot(0).copy_from(from.slot(0).slice::<u64>(slots));
         if !self.is_young(to) {
             self.note_stores(to, 0, to.pointer_count());
         }

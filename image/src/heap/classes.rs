@@ -84,6 +84,7 @@ impl Heap {
 
     /// Enters `class` at a chosen index, which becomes its identity hash if it has none.
     pub fn set_class_at(&mut self, index: ClassIndex, class: Oop) {
+        assert!(!class.is_immediate());
         let (position, nil) = (index.0 as usize, self.nil());
         if position >= self.classes.entries.len() {
             self.classes.entries.resize(position + 1, nil);

@@ -42,7 +42,11 @@ impl Heap {
 
     /// The class and the addresses of each object made between two tops of one space, with no
     /// collection in between.
-    pub fn extents_between(
+    ///
+    /// # Safety
+    /// `start` and `end` are such tops.
+    #[allow(unsafe_code)]
+    pub unsafe fn extents_between(
         &self,
         start: usize,
         end: usize,

@@ -1,4 +1,5 @@
 //! Identity hashes and `become:`, which leaves forwarders rather than scan the heap.
+#![allow(unsafe_code)]
 
 use crate::{Format, Header, Heap, Oop};
 
@@ -111,7 +112,8 @@ impl Heap {
         let (of_a, of_b, slots) = (a.header(), b.header(), a.slot_count());
         a.set_header(of_a.with_class(of_b.class()).with_format(of_b.format()));
         b.set_header(of_b.with_class(of_a.class()).with_format(of_a.format()));
-        a.slot(0).slice_mut::<u64>(slots).swap_with_slice(b.slot(0).slice_mut(slots));
+        // SAFETY: they are two objects of this many slots.
+        unsafe { a.slot(0).slice_mut::<u64>(slots).swap_with_slice(b.slot(0).slice_mut(slots)) };
         for object in [a, b] {
             self.note_stores(object, 0, object.pointer_count());
         }

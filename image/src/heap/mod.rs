@@ -66,9 +66,9 @@ impl Heap {
     pub(crate) fn reserve(dialect: Dialect, limit: usize) -> std::io::Result<Heap> {
         let limit = limit.min(Heap::largest_limit());
         let space = Space::reserve(Limits::room_wanted(limit))?;
-        let nil = Oop::from_bits(space.old.start.0 as u64);
-        space.shared().false_object.set(Oop::from_bits(nil.bits() + FALSE_OFFSET as u64));
-        space.shared().true_object.set(Oop::from_bits(nil.bits() + TRUE_OFFSET as u64));
+        let nil = Oop::from_word(space.old.start.0 as u64);
+        space.shared().false_object.set(Oop::from_word(nil.bits() + FALSE_OFFSET as u64));
+        space.shared().true_object.set(Oop::from_word(nil.bits() + TRUE_OFFSET as u64));
         let mut heap = Heap {
             dialect,
             settings: Settings::default(),
@@ -104,12 +104,12 @@ impl Heap {
 
     #[inline(always)]
     pub fn nil(&self) -> Oop {
-        Oop::from_bits(self.space.old.start.0 as u64)
+        Oop::from_word(self.space.old.start.0 as u64)
     }
 
     #[inline(always)]
     pub fn boolean(&self, value: bool) -> Oop {
-        Oop::from_bits(self.nil().bits() + if value { TRUE_OFFSET } else { FALSE_OFFSET } as u64)
+        Oop::from_word(self.nil().bits() + if value { TRUE_OFFSET } else { FALSE_OFFSET } as u64)
     }
 
     #[inline]
@@ -141,11 +141,14 @@ impl Heap {
     }
 
     #[inline(always)]
-    pub fn shared(&self) -> &Shared {
+    pub(crate) fn shared(&self) -> &Shared {
         self.space.shared()
     }
 
-    pub fn side_area(&self) -> SideArea {
+    /// # Safety
+    /// Whoever gets it keeps `Shared` true, and takes no oop from a record that it has not put one in.
+    #[allow(unsafe_code)]
+    pub unsafe fn side_area(&self) -> SideArea {
         self.space.side_area()
     }
 

@@ -92,7 +92,11 @@ pub fn bootstrap_in(format: ImageFormat, extra_sources: &[&str]) -> Result<Vec<u
     install_do_its(&mut linker, &program)?;
     specials::make_first_process(&mut linker, &classes);
 
-    heap.collect_everything(&mut NoRoots);
+    #[allow(unsafe_code)]
+    // SAFETY: no oop is used from here on.
+    unsafe {
+        heap.collect_everything(&mut NoRoots)
+    };
     let mut bytes = Vec::new();
     simoun_image::file::write(&heap, &mut bytes)?;
     Ok(bytes)

@@ -195,14 +195,17 @@ impl Zone {
         self.codes.iter().flatten()
     }
 
-    pub fn literals(&self, code: &Code) -> &[Oop] {
-        bytemuck::cast_slice(
-            &self.bytes()[code.start - self.base() + code.instruction_bytes..][..8 * code.literal_count],
-        )
+    pub fn literals(&self, code: &Code) -> impl Iterator<Item = Oop> {
+        (0..code.literal_count).map(|index| self.literal(code, index))
     }
 
+    #[inline]
+    #[allow(unsafe_code)]
     pub fn literal(&self, code: &Code, index: usize) -> Oop {
-        self.literals(code)[index]
+        let words =
+            &self.bytes()[code.start - self.base + code.instruction_bytes..][..8 * code.literal_count];
+        // SAFETY: installing the code wrote oops there, and collections keep them up to date.
+        unsafe { Oop::from_raw(u64::from_ne_bytes(words.as_chunks().0[index])) }
     }
 
     /// Writes only what changes, because a store near running instructions stalls the processor.

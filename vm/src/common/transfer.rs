@@ -48,8 +48,11 @@ impl Transfer {
     }
 
     #[inline(always)]
+    #[allow(unsafe_code)]
     pub(crate) fn value(self) -> Oop {
-        Oop::from_bits(self.value)
+        debug_assert_eq!(self.target, Self::RETURN);
+        // SAFETY: `returning` was given an oop, or generated code has returned one.
+        unsafe { Oop::from_raw(self.value) }
     }
 }
 

@@ -96,7 +96,7 @@ impl Jit<'_> {
         is_affected: impl Fn(&Code) -> bool,
     ) {
         self.invalidate_where(why, |jit, code| {
-            is_affected(code) && jit.code.zone.literals(code).contains(&object)
+            is_affected(code) && jit.code.zone.literals(code).any(|literal| literal == object)
         });
         let cancelled: Vec<_> =
             self.compilations.jobs.pending.extract_if(|_, job| job.literals.contains(&object)).collect();

@@ -217,7 +217,8 @@ impl Jit<'_> {
             .flatten();
         let Some(start) = room else { return self.vacate(request) };
         self.code.zone.write(start, &compiled.bytes);
-        self.code.zone.write(start + compiled.bytes.len(), bytemuck::cast_slice(&job.literals));
+        let literals: Vec<u64> = job.literals.iter().map(|literal| literal.bits()).collect();
+        self.code.zone.write(start + compiled.bytes.len(), bytemuck::cast_slice(&literals));
         let code = Rc::new(Code {
             routine: request.routine,
             tier: request.tier,

@@ -14,7 +14,7 @@ impl Compilations {
         self.visit_jobs(visit);
         for code in std::mem::take(&mut zone.young) {
             zone.visit_literals(&code, visit);
-            if zone.literals(&code).iter().any(|&literal| !literal.is_immediate() && literal < nil) {
+            if zone.literals(&code).any(|literal| !literal.is_immediate() && literal < nil) {
                 zone.young.push(code);
             }
         }

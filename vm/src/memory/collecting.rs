@@ -1,6 +1,7 @@
 //! When to collect, and what follows a collection.
 //!
 //! The top frame must be parked, and what it has pushed for a send is not kept.
+#![allow(unsafe_code)]
 
 use simoun_image::shared::RoutineId;
 use simoun_image::{Heap, Oop, Roots};
@@ -44,7 +45,8 @@ impl Memory<'_> {
     pub fn scavenge_tenuring(&mut self, tenure_all: bool) {
         self.caches.evict_young_keys(self.heap.nil());
         let interrupted = self.profiling().begin_collection(true);
-        self.with_roots(true, |heap, roots| heap.scavenge(roots, tenure_all));
+        // SAFETY: whoever asks for a collection has put what it needs among the held objects.
+        self.with_roots(true, |heap, roots| unsafe { heap.scavenge(roots, tenure_all) });
         self.profiling().end_collection(interrupted);
         if self.heap.wants_finalization || self.heap.wants_full_collection() {
             self.heap.trip();
@@ -56,7 +58,9 @@ impl Memory<'_> {
         let interrupted = self.profiling().begin_collection(false);
         self.stack().spill_idle_segments();
         self.scavenge_tenuring(true);
-        let (freed_classes, dead) = self.with_roots(false, |heap, roots| heap.collect_old_space(roots));
+        // SAFETY: as for a scavenge.
+        let (freed_classes, dead) =
+            self.with_roots(false, |heap, roots| unsafe { heap.collect_old_space(roots) });
         self.jit().sweep_code();
         self.sends().sweep_caches(&freed_classes, &dead);
         dead.into_iter().for_each(|id| self.code.free_routine(id));

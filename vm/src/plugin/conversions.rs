@@ -114,8 +114,8 @@ impl<T: IntoAnswer> IntoAnswer for Option<T> {
 
 /// For the VM's own primitives that activate something or switch process.
 impl IntoAnswer for Transfer {
-    fn into_oop(self, _: &mut Heap, _: Oop) -> Oop {
-        self.value()
+    fn into_oop(self, _: &mut Heap, receiver: Oop) -> Oop {
+        if self.target == Transfer::RETURN { self.value() } else { receiver }
     }
 
     #[inline(always)]

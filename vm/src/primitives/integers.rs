@@ -88,7 +88,7 @@ fn small(vm: &Vm, result: Option<i64>) -> Answer {
 #[inline(always)]
 fn bitwise(vm: &mut Vm, left: Oop, right: Oop, operation: fn(u64, u64) -> u64) -> Answer {
     if left.is_small() && right.is_small() {
-        return Ok(Oop::from_bits(operation(left.bits(), right.bits()) | Oop::INTEGER_TAG));
+        return Ok(Oop::small(operation(left.untagged() as u64, right.untagged() as u64) as i64));
     }
     let (left, right) =
         vm.heap.integer_value(left).zip(vm.heap.integer_value(right)).ok_or(Failure::Generic)?;

@@ -5,8 +5,8 @@ use simoun_image::Oop;
 use simoun_image::file::Settings;
 use simoun_image::primitive as number;
 
-use crate::clock::MILLISECOND_MASK;
 use crate::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Vm, primitive};
+use crate::processes::clock::MILLISECOND_MASK;
 use crate::stack::SEGMENT_BYTES;
 
 pub const PLUGIN: Plugin =

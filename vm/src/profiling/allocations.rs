@@ -1,5 +1,6 @@
 //! Allocated bytes by stack and class. Points are picked at random ahead of the allocation pointer,
 //! a guard page at the next one captures the stack, and each stands for the mean distance between two.
+#![allow(unsafe_code)]
 
 use std::io;
 use std::rc::Rc;
@@ -97,7 +98,8 @@ impl Allocations {
         if progress.next_point >= top {
             return classes;
         }
-        let mut objects = view.heap.extents_between(progress.seen, top).peekable();
+        // SAFETY: both are tops of this space, and `resume` starts afresh after a collection.
+        let mut objects = unsafe { view.heap.extents_between(progress.seen, top) }.peekable();
         while progress.next_point < top {
             while objects.next_if(|(_, extent)| extent.end <= progress.next_point).is_some() {}
             let covering = objects.peek().filter(|(_, extent)| extent.contains(&progress.next_point));

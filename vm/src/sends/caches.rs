@@ -198,5 +198,6 @@ fn block_position(key: BlockKey) -> usize {
 }
 
 fn evict(link: &Link) {
-    link.selector.set(Oop::from_bits(0));
+    // SAFETY: a key is only compared.
+    link.selector.set(unsafe { Oop::from_raw(0) });
 }

@@ -7,7 +7,7 @@ use simoun_image::layout::{closure, context};
 use simoun_image::shared::{Entry, RoutineId, Shared};
 use simoun_image::{Heap, Oop, frame};
 
-use super::words::Word;
+use super::words::{Word, oop_in_frame};
 use crate::code::{Code, CodeSpace, Zone};
 
 /// A frame that is not running.
@@ -87,7 +87,7 @@ impl Frame {
             None => (&[][..], &[][..]),
         };
         inlined.iter().map(move |each| match locations[each.values.start as usize + ActivationMap::CONTEXT] {
-            Location::Oop(place) => Some(Oop::from_bits(self.read(place, shared))),
+            Location::Oop(place) => Some(oop_in_frame(self.read(place, shared))),
             _ => None,
         })
     }
@@ -108,15 +108,15 @@ impl Frame {
     /// `None` for a value that has no object yet.
     #[inline(always)]
     pub fn oop_at(self, location: Location, code: &Code, zone: &Zone, shared: &Shared) -> Option<Oop> {
-        let oop = |place| Oop::from_bits(self.read(place, shared));
+        let oop = |place| oop_in_frame(self.read(place, shared));
         Some(match location {
             Location::Oop(place) => oop(place),
             Location::OopOrFloat(place, _) if oop(place).bits() != Oop::FLOAT_TAG => oop(place),
             Location::Nil => shared.nil(),
             Location::Boolean(true) => shared.true_object.get(),
             Location::Boolean(false) => shared.false_object.get(),
-            Location::Immediate(bits) => Oop::from_bits(i64::from(bits) as u64),
-            Location::WideImmediate(index) => Oop::from_bits(code.maps.wide_immediates[index as usize]),
+            Location::Immediate(bits) => oop_in_frame(i64::from(bits) as u64),
+            Location::WideImmediate(index) => oop_in_frame(code.maps.wide_immediates[index as usize]),
             Location::Literal(index) => zone.literal(code, index as usize),
             Location::FrameContext => self.context()?,
             _ => return None,
@@ -146,7 +146,7 @@ impl Frame {
         }
         if let Some((code, safepoint)) = zone.safepoint_at(self.resume.get()) {
             for &place in code.maps.oops(safepoint) {
-                self.write(place, shared, visit(Oop::from_bits(self.read(place, shared))));
+                self.write(place, shared, visit(oop_in_frame(self.read(place, shared))));
             }
         } else {
             for word in (Position::of(self.fp).sp.0..=self.fp.at(frame::METHOD).0).step_by(8).map(Word) {

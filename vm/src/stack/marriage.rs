@@ -16,7 +16,7 @@ impl Frame {
     /// What a married context has for a sender.
     #[inline]
     pub fn as_sender(self) -> Oop {
-        Oop::from_bits(self.fp.0 as u64 | Oop::INTEGER_TAG)
+        Oop::small(self.fp.0 as i64 >> Oop::TAG_BITS)
     }
 
     /// A married context keeps the arguments, because that is all it will have once it is widowed.

@@ -31,7 +31,7 @@ impl Word {
 
     #[inline(always)]
     pub fn oop(self) -> Oop {
-        Oop::from_bits(self.get() as u64)
+        oop_in_frame(self.get() as u64)
     }
 
     #[inline(always)]
@@ -55,6 +55,13 @@ impl Word {
         (0..bytes as isize / 8)
             .for_each(|index| destination.at(index).set(std::hint::black_box(self.at(index).get())));
     }
+}
+
+/// For what a frame's layout or its map says is an oop.
+#[inline(always)]
+pub(super) fn oop_in_frame(bits: u64) -> Oop {
+    // SAFETY: collections bring all of those up to date.
+    unsafe { Oop::from_raw(bits) }
 }
 
 /// The receiver and the arguments of a send, where the sender pushed them.
