@@ -20,6 +20,6 @@ pub fn report(vm: &'static mut Vm, reports: Reports) -> Result<&'static mut Vm> 
 fn write_files(vm: &mut Vm, interrupted: &Interrupted) {
     if !matches!(&interrupted.primitive, Some(PrimitiveName::Named { module, .. }) if module == "FilePlugin")
     {
-        simoun_plugins::close_files(vm);
+        simoun_plugins::close_files(vm.proxy());
     }
 }

@@ -6,7 +6,7 @@ use std::thread;
 
 use anyhow::{Context, Result};
 use simoun_host::budget::Part;
-use simoun_vm::plugin::Plugin;
+use simoun_vm::plugin::{Plugin, Proxy};
 use simoun_vm::{Ending, Vm};
 
 use crate::args::{Reports, VmArgs};
@@ -28,25 +28,25 @@ impl Launch {
     /// before the image does.
     pub fn run(
         self,
-        prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()> + Send + 'static,
+        prepare: impl FnOnce(&mut Proxy, &Signals) -> Result<()> + Send + 'static,
     ) -> Result<ExitCode> {
         let thread = thread::Builder::new().name("vm".into()).stack_size(Part::DeepStack.bytes());
         let vm = thread.spawn(move || self.run_here(prepare))?;
         vm.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
     }
 
-    fn run_here(self, prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()>) -> Result<ExitCode> {
+    fn run_here(self, prepare: impl FnOnce(&mut Proxy, &Signals) -> Result<()>) -> Result<ExitCode> {
         let Image { heap, path } = self.image;
         let options = self.vm.options(path, self.image_arguments);
         let plugins = [simoun_plugins::all(), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
         let vm = if self.vm.no_handlers { vm } else { crashes::report(vm, self.reports.clone())? };
-        let signals = Signals::forward_to(vm.signaller.clone(), !self.vm.no_handlers)?;
+        let signals = Signals::forward_to(vm.proxy().signaller().clone(), !self.vm.no_handlers)?;
         if self.vm.no_sound {
-            simoun_plugins::sound::mute(vm);
+            simoun_plugins::sound::mute(vm.proxy());
         }
-        prepare(vm, &signals)?;
+        prepare(vm.proxy(), &signals)?;
         self.reports.profile.start(vm, self.reports.stats.is_some())?;
 
         let mut status = match vm.run() {
@@ -57,7 +57,7 @@ impl Launch {
                 ExitCode::FAILURE
             }
         };
-        if !simoun_plugins::close_files(vm) {
+        if !simoun_plugins::close_files(vm.proxy()) {
             status = ExitCode::FAILURE;
         }
         self.reports.write(vm).map(|()| status)

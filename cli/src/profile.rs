@@ -6,8 +6,8 @@ use anyhow::{Context, Result};
 use clap::Args;
 use clap::builder::{PathBufValueParser, TypedValueParser};
 use simoun_profiler::export::{Destination, Format};
-use simoun_vm::Vm;
-use simoun_vm::{ProfilerSettings, Recording};
+use simoun_vm::plugin::Proxy;
+use simoun_vm::{ProfilerSettings, Recording, Vm};
 
 #[derive(Args, Clone, Debug, Default, PartialEq)]
 #[command(next_help_heading = "Profiler options")]
@@ -92,11 +92,11 @@ struct Switch {
 }
 
 /// Starts a profile, or stops the one that the last call started and writes it.
-pub fn toggle(vm: &mut Vm) {
+pub fn toggle(vm: &mut Proxy) {
     crate::complain(try_toggle(vm).unwrap_or_else(|error| format!("{error:#}")));
 }
 
-fn try_toggle(vm: &mut Vm) -> Result<String> {
+fn try_toggle(vm: &mut Proxy) -> Result<String> {
     let switch = vm.state::<Switch>();
     if let Some((number, file)) = switch.open.take() {
         vm.close_excerpt(number).with_context(|| cannot_write(&file))?;

@@ -18,7 +18,7 @@ pub fn run(session: SessionArgs, vm: VmArgs) -> Result<ExitCode> {
     let (says_ready, ready) = mpsc::channel();
     evaluator::run(session, vm, Some(says_ready), |vm, signals| {
         signals.on_interrupt(evaluator::interrupt);
-        let vm = vm.signaller.clone();
+        let vm = vm.signaller().clone();
         thread::Builder::new().name("console".into()).spawn(move || {
             let failure = converse(&vm, &ready).inspect_err(|error| crate::complain(error)).err();
             let status = failure.map_or(0, |_| crate::UNUSABLE.into());

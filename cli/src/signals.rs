@@ -6,7 +6,7 @@ use std::{io, thread};
 
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::low_level::emulate_default_handler;
-use simoun_vm::{Request, Signaller, Vm};
+use simoun_vm::plugin::{Proxy, Request, Signaller};
 
 use simoun_host::is_ignored;
 
@@ -16,7 +16,7 @@ const SIGNALLED: u8 = 128;
 #[derive(Clone, Default)]
 pub struct Signals {
     fatal: Arc<OnceLock<i32>>,
-    interrupt: Arc<OnceLock<fn(&mut Vm)>>,
+    interrupt: Arc<OnceLock<fn(&mut Proxy)>>,
 }
 
 impl Signals {
@@ -45,7 +45,7 @@ impl Signals {
     }
 
     /// Makes SIGINT run `handler` on the VM's thread, instead of ending the run.
-    pub fn on_interrupt(&self, handler: fn(&mut Vm)) {
+    pub fn on_interrupt(&self, handler: fn(&mut Proxy)) {
         _ = self.interrupt.set(handler);
     }
 

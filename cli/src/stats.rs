@@ -6,8 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
 use simoun_profiler::export::Destination;
-use simoun_vm::Vm;
-use simoun_vm::{Recording, Share};
+use simoun_vm::{Recording, Share, Vm};
 
 use crate::profile::cannot_write;
 
@@ -28,7 +27,7 @@ fn report(vm: &Vm, recording: &Recording) -> Value {
     };
     let shares: Map<_, _> =
         busy.map(|&(share, time)| (format!("{share:?}").to_lowercase(), fraction(time).into())).collect();
-    let (counts, gc) = (&vm.statistics, &vm.heap.statistics);
+    let (counts, gc) = (vm.statistics(), &vm.heap().statistics);
     let exits: Map<_, _> =
         counts.exits.iter().map(|(reason, &count)| (format!("{reason:?}"), count.into())).collect();
     json!({

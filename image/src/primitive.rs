@@ -251,7 +251,11 @@ pub const KEYBOARD_PEEK: u16 = 109;
 pub const DEFER_UPDATES: u16 = 126;
 pub const SHOW_RECTANGLE: u16 = 127;
 pub const INTERRUPT_KEY: u16 = 133;
+pub const BEEP: u16 = 140;
+pub const CLIPBOARD: u16 = 141;
 pub const WARP_BITS: u16 = 147;
+pub const FORCE_DISPLAY_UPDATE: u16 = 231;
+pub const SET_FULL_SCREEN: u16 = 233;
 
 // Pharo's loads of C values from bits objects. `STORE_OFFSET` gives the store of each.
 pub const LOAD_BOOLEAN: u16 = 600;

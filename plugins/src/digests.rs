@@ -1,7 +1,7 @@
 //! The block functions of SHA-1 and MD5. The image does the padding and keeps the state.
 
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Plugin, Proxy, primitive};
 
 use crate::objects::{exactly, overwrite};
 
@@ -10,7 +10,7 @@ pub const SHA1: Plugin = Plugin {
     named: &[
         ("primitiveExpandBlock", primitive!(expand_sha1_block)),
         ("primitiveHashBlock", primitive!(hash_sha1_block)),
-        ("primitiveHasSecureHashPrimitive", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitiveHasSecureHashPrimitive", primitive!(|_: &mut Proxy, _: Oop| Ok(true))),
     ],
     numbered: &[],
 };
@@ -18,7 +18,7 @@ pub const SHA1: Plugin = Plugin {
 pub const MD5: Plugin = Plugin {
     name: "MD5Plugin",
     named: &[
-        ("primitivePluginAvailable", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primitivePluginAvailable", primitive!(|_: &mut Proxy, _: Oop| Ok(true))),
         ("primitiveProcessBufferWithState", primitive!(hash_md5_block)),
     ],
     numbered: &[],
@@ -27,20 +27,20 @@ pub const MD5: Plugin = Plugin {
 const SHA1_ROUNDS: usize = 80;
 
 /// The image holds the message schedule between the two steps, so no library's function fits.
-fn expand_sha1_block(vm: &mut Vm, _: Oop, block: Oop, schedule: Oop) -> Answer<()> {
-    let block: [u8; 64] = exactly(&vm.heap, block)?;
+fn expand_sha1_block(vm: &mut Proxy, _: Oop, block: Oop, schedule: Oop) -> Answer<()> {
+    let block: [u8; 64] = exactly(vm.heap(), block)?;
     let mut words: Vec<u32> = block.as_chunks().0.iter().map(|&word| u32::from_be_bytes(word)).collect();
     for round in words.len()..SHA1_ROUNDS {
         words.push(
             (words[round - 3] ^ words[round - 8] ^ words[round - 14] ^ words[round - 16]).rotate_left(1),
         );
     }
-    overwrite(&mut vm.heap, schedule, &words)
+    overwrite(vm.heap_mut(), schedule, &words)
 }
 
-fn hash_sha1_block(vm: &mut Vm, _: Oop, schedule: Oop, state: Oop) -> Answer<()> {
+fn hash_sha1_block(vm: &mut Proxy, _: Oop, schedule: Oop, state: Oop) -> Answer<()> {
     let (words, before): ([u32; SHA1_ROUNDS], [u32; 5]) =
-        (exactly(&vm.heap, schedule)?, exactly(&vm.heap, state)?);
+        (exactly(vm.heap(), schedule)?, exactly(vm.heap(), state)?);
     let after = words.into_iter().enumerate().fold(before, |[a, b, c, d, e], (round, word)| {
         let (mixed, constant) = match round / 20 {
             0 => (b & c | !b & d, 0x5A82_7999),
@@ -56,11 +56,11 @@ fn hash_sha1_block(vm: &mut Vm, _: Oop, schedule: Oop, state: Oop) -> Answer<()>
             d,
         ]
     });
-    overwrite(&mut vm.heap, state, &[0, 1, 2, 3, 4].map(|index| before[index].wrapping_add(after[index])))
+    overwrite(vm.heap_mut(), state, &[0, 1, 2, 3, 4].map(|index| before[index].wrapping_add(after[index])))
 }
 
-fn hash_md5_block(vm: &mut Vm, _: Oop, block: Oop, state: Oop) -> Answer<()> {
-    let mut words: [u32; 4] = bytemuck::cast(exactly::<u8, 16>(&vm.heap, state)?);
-    md5::block_api::compress(&mut words, &[exactly(&vm.heap, block)?]);
-    overwrite(&mut vm.heap, state, bytemuck::bytes_of(&words))
+fn hash_md5_block(vm: &mut Proxy, _: Oop, block: Oop, state: Oop) -> Answer<()> {
+    let mut words: [u32; 4] = bytemuck::cast(exactly::<u8, 16>(vm.heap(), state)?);
+    md5::block_api::compress(&mut words, &[exactly(vm.heap(), block)?]);
+    overwrite(vm.heap_mut(), state, bytemuck::bytes_of(&words))
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Once;
 
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use crate::files::working_directory;
 use crate::objects::{HostName, elements_mut, host_string, overwrite};
@@ -24,7 +24,7 @@ pub const OS_PROCESS: Plugin = Plugin {
     named: &[
         ("primitiveEnvironmentAtSymbol", primitive!(variable)),
         ("primitiveGetCurrentWorkingDirectory", primitive!(working_directory)),
-        ("primitiveGetPid", primitive!(|_: &mut Vm, _: Oop| Ok(std::process::id()))),
+        ("primitiveGetPid", primitive!(|_: &mut Proxy, _: Oop| Ok(std::process::id()))),
     ],
     numbered: &[],
 };
@@ -32,15 +32,18 @@ pub const OS_PROCESS: Plugin = Plugin {
 pub const SECURITY: Plugin = Plugin {
     name: "SecurityPlugin",
     named: &[
-        ("primitiveCanWriteImage", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.sandbox.check_saving().is_ok()))),
+        (
+            "primitiveCanWriteImage",
+            primitive!(|vm: &mut Proxy, _: Oop| Ok(vm.sandbox().check_saving().is_ok())),
+        ),
         ("primitiveDisableImageWrite", primitive!(disable_image_write)),
         (
             "primitiveGetSecureUserDirectory",
-            primitive!(|vm: &mut Vm, _: Oop| Ok(HostName(folder(vm, "SQUEAK_SECUREDIR", "secure")))),
+            primitive!(|vm: &mut Proxy, _: Oop| Ok(HostName(folder(vm, "SQUEAK_SECUREDIR", "secure")))),
         ),
         (
             "primitiveGetUntrustedUserDirectory",
-            primitive!(|vm: &mut Vm, _: Oop| Ok(HostName(untrusted_folder(vm)))),
+            primitive!(|vm: &mut Proxy, _: Oop| Ok(HostName(untrusted_folder(vm)))),
         ),
     ],
     numbered: &[],
@@ -62,34 +65,34 @@ pub fn allow_many_descriptors() {
     ONCE.call_once(|| _ = rlimit::increase_nofile_limit(u64::MAX));
 }
 
-fn variable(vm: &mut Vm, _: Oop, HostName(name): HostName) -> Answer<Option<Oop>> {
-    Ok(env::var_os(name).map(|value| host_string(&mut vm.heap, value)))
+fn variable(vm: &mut Proxy, _: Oop, HostName(name): HostName) -> Answer<Option<Oop>> {
+    Ok(env::var_os(name).map(|value| host_string(vm.heap_mut(), value)))
 }
 
 /// The folder that an environment variable names, or else one beside the image.
-fn folder(vm: &Vm, variable: &str, default: &str) -> PathBuf {
-    env::var_os(variable).map_or_else(|| vm.image_path.with_file_name(default), PathBuf::from)
+fn folder(vm: &Proxy, variable: &str, default: &str) -> PathBuf {
+    env::var_os(variable).map_or_else(|| vm.image_path().with_file_name(default), PathBuf::from)
 }
 
 /// Where an image that has given up file access may still keep files.
-pub fn untrusted_folder(vm: &Vm) -> PathBuf {
-    vm.sandbox.folder().map_or_else(|| folder(vm, "SQUEAK_USERDIR", "My Squeak"), PathBuf::from)
+pub fn untrusted_folder(vm: &Proxy) -> PathBuf {
+    vm.sandbox().folder().map_or_else(|| folder(vm, "SQUEAK_USERDIR", "My Squeak"), PathBuf::from)
 }
 
-fn disable_image_write(vm: &mut Vm, _: Oop) -> Answer<()> {
-    vm.sandbox.deny_saving();
+fn disable_image_write(vm: &mut Proxy, _: Oop) -> Answer<()> {
+    vm.sandbox_mut().deny_saving();
     Ok(())
 }
 
-fn gather_entropy(vm: &mut Vm, _: Oop, buffer: Oop) -> Answer<bool> {
-    getrandom::fill(elements_mut(&mut vm.heap, buffer)?).or(Err(Failure::OperationFailed))?;
+fn gather_entropy(vm: &mut Proxy, _: Oop, buffer: Oop) -> Answer<bool> {
+    getrandom::fill(elements_mut(vm.heap_mut(), buffer)?).or(Err(Failure::OperationFailed))?;
     Ok(true)
 }
 
 /// A random UUID: version 4, of the standard variant.
-fn make_uuid(vm: &mut Vm, uuid: Oop) -> Answer<()> {
+fn make_uuid(vm: &mut Proxy, uuid: Oop) -> Answer<()> {
     let mut bytes = [0u8; 16];
     getrandom::fill(&mut bytes).or(Err(Failure::OperationFailed))?;
     (bytes[6], bytes[8]) = (bytes[6] & 0x0F | 0x40, bytes[8] & 0x3F | 0x80);
-    overwrite(&mut vm.heap, uuid, &bytes)
+    overwrite(vm.heap_mut(), uuid, &bytes)
 }

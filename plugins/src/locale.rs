@@ -5,30 +5,33 @@ use std::env;
 use std::ffi::CStr;
 
 use simoun_image::Oop;
-use simoun_vm::clock::time_zone_now;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::clock::time_zone_now;
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 /// A primitive that answers one of the C library's conventions.
 macro_rules! convention {
     ($item:ident) => {
-        primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.new_string(&convention(libc::$item)?)))
+        primitive!(|vm: &mut Proxy, _: Oop| Ok(vm.heap_mut().new_string(&convention(libc::$item)?)))
     };
 }
 
 pub const PLUGIN: Plugin = Plugin {
     name: "LocalePlugin",
     named: &[
-        ("primitiveCountry", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().1))),
-        ("primitiveCurrencyNotation", primitive!(|_: &mut Vm, _: Oop| Ok(currency()?.0))),
-        ("primitiveCurrencySymbol", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.new_string(&currency()?.1)))),
-        ("primitiveDaylightSavings", primitive!(|_: &mut Vm, _: Oop| Ok(time_zone_now().1))),
+        ("primitiveCountry", primitive!(|_: &mut Proxy, _: Oop| Ok(language_and_country().1))),
+        ("primitiveCurrencyNotation", primitive!(|_: &mut Proxy, _: Oop| Ok(currency()?.0))),
+        (
+            "primitiveCurrencySymbol",
+            primitive!(|vm: &mut Proxy, _: Oop| Ok(vm.heap_mut().new_string(&currency()?.1))),
+        ),
+        ("primitiveDaylightSavings", primitive!(|_: &mut Proxy, _: Oop| Ok(time_zone_now().1))),
         ("primitiveDecimalSymbol", convention!(RADIXCHAR)),
         ("primitiveDigitGroupingSymbol", convention!(THOUSEP)),
-        ("primitiveLanguage", primitive!(|_: &mut Vm, _: Oop| Ok(language_and_country().0))),
+        ("primitiveLanguage", primitive!(|_: &mut Proxy, _: Oop| Ok(language_and_country().0))),
         ("primitiveLongDateFormat", convention!(D_FMT)),
         ("primitiveShortDateFormat", convention!(D_FMT)),
         ("primitiveTimeFormat", convention!(T_FMT)),
-        ("primitiveTimezoneOffset", primitive!(|_: &mut Vm, _: Oop| Ok(time_zone_now().0 / 60))),
+        ("primitiveTimezoneOffset", primitive!(|_: &mut Proxy, _: Oop| Ok(time_zone_now().0 / 60))),
     ],
     numbered: &[],
 };

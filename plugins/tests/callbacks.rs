@@ -4,8 +4,8 @@
 use std::fs;
 
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Arguments, Plugin, Root, Transfer, Vm, primitive};
-use simoun_vm::{Ending, JitMode, Options};
+use simoun_vm::plugin::{Answer, Arguments, Plugin, Proxy, Root, Transfer, primitive};
+use simoun_vm::{Ending, JitMode, Options, Vm};
 
 const PLUGIN: Plugin = Plugin {
     name: "CallingPlugin",
@@ -19,10 +19,10 @@ struct Answered(Option<Root>);
 
 /// Sends its first argument, a selector, to the receiver with each number up to its second. Answers
 /// an Array of what the callbacks were left with.
-fn collect(vm: &mut Vm, mut arguments: Arguments) -> Answer<Transfer> {
+fn collect(vm: &mut Proxy, mut arguments: Arguments) -> Answer<Transfer> {
     let mut roots = Vec::new();
-    for number in 1..=arguments.get(&vm.heap, 1)? {
-        let (selector, send) = (arguments.get(&vm.heap, 0)?, [arguments.receiver(), Oop::small(number)]);
+    for number in 1..=arguments.get(vm.heap(), 1)? {
+        let (selector, send) = (arguments.get(vm.heap(), 0)?, [arguments.receiver(), Oop::small(number)]);
         // SAFETY: only roots are kept across it.
         if let Err(transfer) = unsafe { vm.call_back(&mut arguments, selector, &send) } {
             return Ok(transfer);
@@ -30,10 +30,10 @@ fn collect(vm: &mut Vm, mut arguments: Arguments) -> Answer<Transfer> {
         roots.extend(vm.state::<Answered>().0.take());
     }
     let answers: Vec<Oop> = roots.into_iter().map(|root| vm.release(root)).collect();
-    Ok(Transfer::returning(vm.heap.new_array(&answers)))
+    Ok(Transfer::returning(vm.heap_mut().new_array(&answers)))
 }
 
-fn leave(vm: &mut Vm, answer: Oop) -> Answer<Transfer> {
+fn leave(vm: &mut Proxy, answer: Oop) -> Answer<Transfer> {
     let transfer = vm.leave_callback()?;
     vm.state::<Answered>().0 = Some(vm.hold(answer));
     Ok(transfer)

@@ -39,9 +39,8 @@ mod stack;
 mod vm;
 
 pub use code::PrimitiveName;
-pub use common::{Ending, JitMode, Options, Sandbox, Share, Statistics};
-pub use plugin::{Rescue, report_crashes};
-pub use processes::{EventSource, Request, clock};
+pub use common::{Ending, JitMode, Options, Share, Statistics};
+pub use processes::Request;
 pub use profiling::{Interrupted, Recording, Settings as ProfilerSettings};
-pub use runtime::{PrimitiveTable, Signaller, Vm};
+pub use runtime::{PrimitiveTable, Rescue, Signaller, Vm, report_crashes};
 pub use simoun_host::report;

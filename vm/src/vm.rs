@@ -83,6 +83,14 @@ impl Vm {
         self.profiling().stop()
     }
 
+    pub fn heap(&self) -> &Heap {
+        &self.heap
+    }
+
+    pub fn statistics(&self) -> &Statistics {
+        &self.statistics
+    }
+
     /// Primitives that methods which ran have asked for, and that Simoun lacks.
     pub fn missing_primitives(&self) -> &BTreeSet<String> {
         &self.code.primitives.missing

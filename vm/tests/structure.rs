@@ -118,3 +118,14 @@ fn the_vm_has_few_methods_of_its_own() {
     let count: usize = blocks.map(|block| block.split("\n}").next().unwrap().matches(" fn ").count()).sum();
     assert!((1..80).contains(&count), "Vm has {count} methods");
 }
+
+#[test]
+fn plugins_name_no_frame_cache_or_compiled_code() {
+    for (path, text) in sources(&source_folder("plugins")) {
+        let named_in = |krate| text.split(krate).skip(1).flat_map(first_names);
+        let of_vm = named_in("simoun_vm::").filter(|name| !["plugin", "report"].contains(name));
+        let of_image =
+            named_in("simoun_image::").filter(|name| ["frame", "shared", "SideArea"].contains(name));
+        assert_eq!(of_vm.chain(of_image).next(), None, "{}", path.display());
+    }
+}

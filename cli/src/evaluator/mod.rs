@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use std::sync::mpsc::Sender;
 
 use anyhow::{Context, Result};
-use simoun_vm::{Ending, Vm};
+use simoun_vm::plugin::{Ending, Proxy, Root};
 
 use crate::args::{SessionArgs, VmArgs};
 use crate::launch::Launch;
@@ -28,7 +28,7 @@ use script::Step;
 struct Session {
     dialect: Option<&'static Dialect>,
     /// The semaphore that the driver waits on, once it is running.
-    wake: Option<simoun_vm::plugin::Root>,
+    wake: Option<Root>,
     /// A script that the driver has not begun.
     submitted: Option<String>,
     steps: VecDeque<Step>,
@@ -44,25 +44,25 @@ pub fn run(
     SessionArgs { image, reports }: SessionArgs,
     mut vm: VmArgs,
     console: Option<Sender<()>>,
-    prepare: impl FnOnce(&mut Vm, &Signals) -> Result<()> + Send + 'static,
+    prepare: impl FnOnce(&mut Proxy, &Signals) -> Result<()> + Send + 'static,
 ) -> Result<ExitCode> {
     let is_file = image.is_some();
     let image = crate::images::load(image.as_deref(), vm.max_heap)?;
     let image_arguments = crate::pharo::keep_running(&image.heap, &mut vm);
     let plugins = [requests::PLUGIN].into_iter().chain(is_file.then_some(requests::NO_SAVING)).collect();
     Launch { image, image_arguments, plugins, vm, reports }.run(move |vm, signals| {
-        let dialect = Dialect::of(&vm.heap).filter(|dialect| vm.global_class(dialect.classes[0]).is_some());
+        let dialect = Dialect::of(vm.heap()).filter(|dialect| vm.global_class(dialect.classes[0]).is_some());
         let dialect = dialect.with_context(|| {
-            format!("{}: this image has no compiler that eval and repl can drive", vm.image_path.display())
+            format!("{}: this image has no compiler that eval and repl can drive", vm.image_path().display())
         })?;
         if is_file {
-            let changes = vm.image_path.with_extension("changes");
+            let changes = vm.image_path().with_extension("changes");
             let copy =
                 scratch_copy(&changes).with_context(|| format!("cannot copy {}", changes.display()))?;
             simoun_plugins::stand_in_for(vm, &changes, copy);
         }
         *vm.state() = Session { dialect: Some(dialect), console, ..Session::default() };
-        vm.when_idle = Some(Box::new(|vm| start_driver(vm, dialect)));
+        vm.when_idle(|vm| start_driver(vm, dialect));
         prepare(vm, signals)
     })
 }
@@ -77,37 +77,37 @@ fn scratch_copy(path: &Path) -> io::Result<File> {
     Ok(copy)
 }
 
-fn start_driver(vm: &mut Vm, dialect: &Dialect) {
-    let source = vm.heap.new_string(dialect.do_it().as_bytes());
+fn start_driver(vm: &mut Proxy, dialect: &Dialect) {
+    let source = vm.heap_mut().new_string(dialect.do_it().as_bytes());
     if let Some(compiler) = vm.global_class(dialect.classes[0]) {
         // Pharo has deprecated this message on the class side, where the others have it.
-        let instance = vm.heap.instantiate(compiler, 0);
+        let instance = vm.heap_mut().instantiate(compiler, 0);
         instance
             .into_iter()
             .chain([compiler])
             .find_map(|receiver| vm.fork_send(receiver, "evaluate:", &[source]));
     }
     // The driver does not wait until it is running, so by the next pause it has started or failed.
-    vm.when_idle = Some(Box::new(|vm| {
+    vm.when_idle(|vm| {
         if vm.state::<Session>().wake.is_none() {
             let stacks = vm.all_backtraces();
             _ = vm.stop(Ending::Fault(format!("the image could not start the evaluator\n{stacks}")));
         }
-    }));
+    });
 }
 
-pub fn submit(vm: &mut Vm, script: String) {
+pub fn submit(vm: &mut Proxy, script: String) {
     vm.state::<Session>().submitted = Some(script);
     wake_driver(vm);
 }
 
 /// Ends the evaluation that is under way, if one is.
-pub fn interrupt(vm: &mut Vm) {
+pub fn interrupt(vm: &mut Proxy) {
     vm.state::<Session>().is_interrupted = true;
     wake_driver(vm);
 }
 
-fn wake_driver(vm: &mut Vm) {
+fn wake_driver(vm: &mut Proxy) {
     if let Some(semaphore) = vm.held_by(|session: &Session| session.wake.as_ref()) {
         vm.signal(semaphore);
     }

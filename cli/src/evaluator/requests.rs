@@ -4,8 +4,8 @@
 use std::io::{self, Write};
 
 use simoun_image::Oop;
-use simoun_vm::Ending;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Transfer, Vm, primitive};
+use simoun_image::primitive as number;
+use simoun_vm::plugin::{Answer, Ending, Failure, Plugin, Proxy, Transfer, primitive};
 
 use super::{Session, script};
 use crate::output::Stdout;
@@ -14,26 +14,27 @@ pub const PLUGIN: Plugin =
     Plugin { name: "EvaluatorPlugin", named: &[("primitiveRequest", primitive!(request))], numbered: &[] };
 
 /// The saved image would hold the driver, and point into a changes file that is thrown away.
-pub const NO_SAVING: Plugin = Plugin { name: "", named: &[], numbered: &[(97, primitive!(refuse_to_save))] };
+pub const NO_SAVING: Plugin =
+    Plugin { name: "", named: &[], numbered: &[(number::SNAPSHOT, primitive!(refuse_to_save))] };
 
-fn refuse_to_save(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
+fn refuse_to_save(vm: &mut Proxy, _: Oop) -> Answer<Transfer> {
     let advice = "eval and repl leave an image unchanged; to save it, run it as `simoun IMAGE`";
     Ok(vm.stop(Ending::Fault(advice.into())))
 }
 
-fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
-    vm.heap.array(request).ok_or(Failure::BadReceiver)?;
+fn request(vm: &mut Proxy, request: Oop) -> Answer<Transfer> {
+    vm.heap().array(request).ok_or(Failure::BadReceiver)?;
     let is_interactive = vm.state::<Session>().console.is_some();
-    let part = |index| vm.heap.fetch(request, index);
-    let text = |index| vm.heap.bytes(part(index)).map(<[u8]>::to_vec).ok_or(Failure::BadArgument);
-    let mut answer = vm.heap.nil();
+    let part = |index| vm.heap().fetch(request, index);
+    let text = |index| vm.heap().bytes(part(index)).map(<[u8]>::to_vec).ok_or(Failure::BadArgument);
+    let mut answer = vm.heap().nil();
     match text(0)?.as_slice() {
-        b"listen" if vm.heap.pointers(part(1)).is_some() => {
+        b"listen" if vm.heap().pointers(part(1)).is_some() => {
             let semaphore = vm.hold(part(1));
             vm.state::<Session>().wake = Some(semaphore);
             vm.state::<Session>().tell_console();
         }
-        b"isInteractive" => answer = vm.heap.boolean(is_interactive),
+        b"isInteractive" => answer = vm.heap().boolean(is_interactive),
         b"takeInterrupt" => answer = truth(vm, |session| std::mem::take(&mut session.is_interrupted)),
         b"takeScript" => answer = truth(vm, Session::take_script),
         b"nextStep" => answer = next_step(vm),
@@ -60,13 +61,13 @@ fn request(vm: &mut Vm, request: Oop) -> Answer<Transfer> {
     Ok(Transfer::returning(answer))
 }
 
-fn truth(vm: &mut Vm, question: impl FnOnce(&mut Session) -> bool) -> Oop {
+fn truth(vm: &mut Proxy, question: impl FnOnce(&mut Session) -> bool) -> Oop {
     let answer = question(vm.state());
-    vm.heap.boolean(answer)
+    vm.heap().boolean(answer)
 }
 
 /// Whether it is for a reader, and its text; or nil after the last.
-fn next_step(vm: &mut Vm) -> Oop {
+fn next_step(vm: &mut Proxy) -> Oop {
     let (session, heap) = vm.state_and_heap::<Session>();
     session.current = session.steps.pop_front();
     let Some(step) = &session.current else { return heap.nil() };
@@ -74,10 +75,10 @@ fn next_step(vm: &mut Vm) -> Oop {
     heap.new_array(&[heap.boolean(step.is_read), text])
 }
 
-fn show(text: &[u8], vm: &mut Vm) -> Transfer {
+fn show(text: &[u8], vm: &mut Proxy) -> Transfer {
     match Stdout.write_all(text) {
         Err(error) => vm.stop(Ending::Fault(format!("cannot write to stdout: {error}"))),
-        Ok(()) => Transfer::returning(vm.heap.nil()),
+        Ok(()) => Transfer::returning(vm.heap().nil()),
     }
 }
 

@@ -130,10 +130,10 @@ fn take_turns((scratch, image): (Scratch, PathBuf), peer: &[String], script: &st
     let heap = file::read(fs::File::open(&image).unwrap(), HEAP_LIMIT).unwrap();
     let options = Options { image_path: image.clone(), ..Options::default() };
     let mut vm = Vm::new(heap, simoun_plugins::all(), options).unwrap();
-    vm.when_idle = Some(Box::new(move |vm| {
-        let source = vm.heap.new_string(script.replace('\n', "\r").as_bytes());
+    vm.proxy().when_idle(move |vm| {
+        let source = vm.heap_mut().new_string(script.replace('\n', "\r").as_bytes());
         vm.fork_send(vm.global_class("Compiler").unwrap(), "evaluate:", &[source]).unwrap();
-    }));
+    });
     assert_eq!(vm.run(), Ending::Quit(0));
 
     [1, 2, 3, 4].map(|visit| {

@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use self::fills::ColorTransform;
 use self::rows::Rows;
@@ -26,14 +26,14 @@ use crate::objects::{elements, elements_mut, exactly, field, require};
 /// A primitive that has one argument and nothing to do.
 macro_rules! ignored {
     () => {
-        primitive!(|_: &mut Vm, _: Oop, _: Oop| Ok(()))
+        primitive!(|_: &mut Proxy, _: Oop, _: Oop| Ok(()))
     };
 }
 
 /// A primitive that has no arguments.
 macro_rules! asking {
     ($question:expr) => {
-        primitive!(|vm: &mut Vm, receiver: Oop| engine(vm, receiver).map($question))
+        primitive!(|vm: &mut Proxy, receiver: Oop| engine(vm, receiver).map($question))
     };
 }
 
@@ -101,7 +101,7 @@ struct Engines {
     last_key: u32,
 }
 
-fn engine_and_heap(vm: &mut Vm, receiver: Oop) -> Answer<(&mut Engine, &Heap)> {
+fn engine_and_heap(vm: &mut Proxy, receiver: Oop) -> Answer<(&mut Engine, &Heap)> {
     let (engines, heap) = vm.state_and_heap::<Engines>();
     let key = elements(heap, heap.fetch(receiver, slot::WORK_BUFFER))?.first().ok_or(Failure::BadReceiver)?;
     // A buffer from before the image was saved names an engine with nothing in it.
@@ -111,11 +111,11 @@ fn engine_and_heap(vm: &mut Vm, receiver: Oop) -> Answer<(&mut Engine, &Heap)> {
     Ok((engines.by_key.entry(*key).or_insert_with(|| Engine { samples: 1, ..Engine::default() }), heap))
 }
 
-fn engine(vm: &mut Vm, receiver: Oop) -> Answer<&mut Engine> {
+fn engine(vm: &mut Proxy, receiver: Oop) -> Answer<&mut Engine> {
     Ok(engine_and_heap(vm, receiver)?.0)
 }
 
-fn initialize(vm: &mut Vm, _: Oop, buffer: Oop) -> Answer<()> {
+fn initialize(vm: &mut Proxy, _: Oop, buffer: Oop) -> Answer<()> {
     let (engines, heap) = vm.state_and_heap::<Engines>();
     let key = elements_mut(heap, buffer)?.first_mut().ok_or(Failure::BadArgument)?;
     engines.last_key = engines.last_key.wrapping_add(1);
@@ -124,37 +124,37 @@ fn initialize(vm: &mut Vm, _: Oop, buffer: Oop) -> Answer<()> {
     Ok(())
 }
 
-fn set_smoothing(vm: &mut Vm, receiver: Oop, level: i64) -> Answer<()> {
+fn set_smoothing(vm: &mut Proxy, receiver: Oop, level: i64) -> Answer<()> {
     engine(vm, receiver).map(|engine| engine.samples = 1 << level.clamp(1, 4).ilog2())
 }
 
-fn set_offset(vm: &mut Vm, receiver: Oop, Whole(offset): Whole) -> Answer<()> {
+fn set_offset(vm: &mut Proxy, receiver: Oop, Whole(offset): Whole) -> Answer<()> {
     engine(vm, receiver).map(|engine| engine.offset = offset)
 }
 
-fn set_depth(vm: &mut Vm, receiver: Oop, depth: i32) -> Answer<()> {
+fn set_depth(vm: &mut Proxy, receiver: Oop, depth: i32) -> Answer<()> {
     engine(vm, receiver).map(|engine| engine.depth = depth)
 }
 
-fn set_clip(vm: &mut Vm, receiver: Oop, rectangle: Oop) -> Answer<()> {
-    let (Whole(from), Whole(to)) = (field(&vm.heap, rectangle, 0)?, field(&vm.heap, rectangle, 1)?);
+fn set_clip(vm: &mut Proxy, receiver: Oop, rectangle: Oop) -> Answer<()> {
+    let (Whole(from), Whole(to)) = (field(vm.heap(), rectangle, 0)?, field(vm.heap(), rectangle, 1)?);
     let clip = [from.x as usize..to.x as usize, from.y as usize..to.y as usize];
     engine(vm, receiver).map(|engine| engine.clip = clip)
 }
 
-fn set_transform(vm: &mut Vm, receiver: Oop, matrix: Option<Oop>) -> Answer<()> {
-    let matrix = matrix.map(|matrix| exactly::<f32, 6>(&vm.heap, matrix)).transpose()?;
+fn set_transform(vm: &mut Proxy, receiver: Oop, matrix: Option<Oop>) -> Answer<()> {
+    let matrix = matrix.map(|matrix| exactly::<f32, 6>(vm.heap(), matrix)).transpose()?;
     let transform = matrix.map_or_else(Transform::default, |terms| Transform(terms.map(f64::from)));
     engine(vm, receiver).map(|engine| engine.transform = transform)
 }
 
-fn set_tint(vm: &mut Vm, receiver: Oop, terms: Option<Oop>) -> Answer<()> {
-    let tint = terms.map(|terms| exactly(&vm.heap, terms).map(ColorTransform)).transpose()?;
+fn set_tint(vm: &mut Proxy, receiver: Oop, terms: Option<Oop>) -> Answer<()> {
+    let tint = terms.map(|terms| exactly(vm.heap(), terms).map(ColorTransform)).transpose()?;
     engine(vm, receiver).map(|engine| engine.tint = tint)
 }
 
 /// Draws the whole scene through the engine's BitBlt. Zero says that the image need not help.
-fn render(vm: &mut Vm, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
+fn render(vm: &mut Proxy, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
     let (engine, heap) = engine_and_heap(vm, receiver)?;
     let span = heap.fetch(receiver, slot::SPAN);
     let copier = RowCopier::of(heap, heap.fetch(receiver, slot::BIT_BLT))?;
@@ -173,12 +173,12 @@ fn render(vm: &mut Vm, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
     let mut rows = Rows::new(&mut scene, engine.samples, columns);
     for y in lines {
         let picture = |index: usize| {
-            let form = Form::of(&vm.heap, vm.heap.fetch(forms, index)).ok()?;
-            (form.layout.width * form.layout.height > 0).then(|| (form.layout, form.words(&vm.heap)))
+            let form = Form::of(vm.heap(), vm.heap().fetch(forms, index)).ok()?;
+            (form.layout.width * form.layout.height > 0).then(|| (form.layout, form.words(vm.heap())))
         };
         let (left, row) = rows.draw(y, &picture);
         for (part, x) in row.chunks(span_length).zip((left..).step_by(span_length)) {
-            elements_mut(&mut vm.heap, span)?[..part.len()].copy_from_slice(part);
+            elements_mut(vm.heap_mut(), span)?[..part.len()].copy_from_slice(part);
             copier.copy(vm, x, y, part.len())?;
         }
     }

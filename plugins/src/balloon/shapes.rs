@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 use std::iter::repeat_n;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, FromOop, Vm};
+use simoun_vm::plugin::{Answer, Failure, FromOop, Proxy};
 
 use super::fills::{Axes, Pattern, tinted};
 use super::scene::{Fill, Region, is_color};
@@ -97,7 +97,7 @@ fn curves(heap: &Heap, object: Oop, count: u32) -> Answer<Vec<[Point; 3]>> {
 }
 
 pub fn line(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     Whole(from): Whole,
     Whole(to): Whole,
@@ -108,7 +108,7 @@ pub fn line(
 }
 
 pub fn bezier(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     from: Whole,
     to: Whole,
@@ -121,7 +121,7 @@ pub fn bezier(
 }
 
 pub fn rectangle(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     Whole(from): Whole,
     Whole(to): Whole,
@@ -135,7 +135,7 @@ pub fn rectangle(
 }
 
 pub fn oval(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     Whole(from): Whole,
     Whole(to): Whole,
@@ -158,7 +158,7 @@ pub fn oval(
 }
 
 pub fn polygon(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     corners: Oop,
     count: usize,
@@ -176,7 +176,7 @@ pub fn polygon(
 }
 
 pub fn bezier_shape(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     controls: Oop,
     count: u32,
@@ -193,7 +193,7 @@ pub fn bezier_shape(
 /// Each curve has its own fills and line, given in runs. A fill there counts from one in `fills`.
 #[allow(clippy::too_many_arguments)]
 pub fn compressed_shape(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     controls: Oop,
     count: u32,
@@ -221,7 +221,7 @@ pub fn compressed_shape(
 }
 
 pub fn gradient(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     ramp: Oop,
     origin: Whole,
@@ -238,7 +238,7 @@ pub fn gradient(
 /// The form is read when the scene is drawn, from `position` in the engine's `forms`.
 #[allow(clippy::too_many_arguments)]
 pub fn picture(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     _form: Oop,
     colors: Option<Oop>,

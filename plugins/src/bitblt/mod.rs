@@ -14,8 +14,9 @@ mod strokes;
 mod tests;
 mod warp;
 
+use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, primitive};
 
 use self::blend::ComponentAlpha;
 use self::copy::{Blit, Buffers};
@@ -37,10 +38,10 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveWarpBits", primitive!(warp_bits)),
     ],
     numbered: &[
-        (96, primitive!(copy_bits)),
-        (103, primitive!(scan_characters)),
-        (104, primitive!(draw_loop)),
-        (147, primitive!(warp_bits)),
+        (number::COPY_BITS, primitive!(copy_bits)),
+        (number::SCAN_CHARACTERS, primitive!(scan_characters)),
+        (number::DRAW_LOOP, primitive!(draw_loop)),
+        (number::WARP_BITS, primitive!(warp_bits)),
     ],
 };
 
@@ -50,7 +51,7 @@ const MOST_SMOOTHING: i64 = 64;
 
 /// Borrows the forms, runs `operation`, and shows what it drew if that was on the Display.
 fn draw<R>(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     fields: &Fields,
     arguments: RuleArguments,
     operation: impl FnOnce(&mut Blit, &mut Buffers) -> R,
@@ -67,8 +68,8 @@ fn draw<R>(
     Ok(answer)
 }
 
-fn copy_bits(vm: &mut Vm, arguments: Arguments) -> Answer {
-    let heap = &vm.heap;
+fn copy_bits(vm: &mut Proxy, arguments: Arguments) -> Answer {
+    let heap = vm.heap();
     let receiver = heap.follow(arguments.receiver());
     let fields = Fields::of(heap, receiver)?;
     let mut rule_arguments = RuleArguments::default();
@@ -94,7 +95,11 @@ fn copy_bits(vm: &mut Vm, arguments: Arguments) -> Answer {
         blit.copy_bits(buffers);
         blit.measurements.difference
     })?;
-    Ok(if let Rule::SumDifferences { .. } = fields.rule { vm.heap.integer(difference) } else { receiver })
+    Ok(if let Rule::SumDifferences { .. } = fields.rule {
+        vm.heap_mut().integer(difference)
+    } else {
+        receiver
+    })
 }
 
 /// The fields of a BitBlt that is to be used without arguments for its rule.
@@ -116,7 +121,7 @@ impl RowCopier {
         self.0.dest
     }
 
-    pub fn copy(&self, vm: &mut Vm, x: usize, y: usize, width: usize) -> Answer<()> {
+    pub fn copy(&self, vm: &mut Proxy, x: usize, y: usize, width: usize) -> Answer<()> {
         draw(vm, &self.0, RuleArguments::default(), |blit, buffers| {
             blit.target = copy::Rectangle { x: x as i64, y: y as i64, width: width as i64, height: 1 };
             (blit.source_x, blit.source_y) = (0, 0);
@@ -125,16 +130,16 @@ impl RowCopier {
     }
 }
 
-fn draw_loop(vm: &mut Vm, receiver: Oop, delta_x: i32, delta_y: i32) -> Answer<()> {
-    let fields = plain_fields(&vm.heap, receiver)?;
-    require_writable(&vm.heap, receiver, slot::COUNT)?;
+fn draw_loop(vm: &mut Proxy, receiver: Oop, delta_x: i32, delta_y: i32) -> Answer<()> {
+    let fields = plain_fields(vm.heap(), receiver)?;
+    require_writable(vm.heap(), receiver, slot::COUNT)?;
     require(delta_x.unsigned_abs().max(delta_y.unsigned_abs()) <= LONGEST_LINE, Failure::LimitExceeded)?;
     let end = draw(vm, &fields, RuleArguments::default(), |blit, buffers| {
         blit.draw_line(delta_x.into(), delta_y.into(), buffers);
         blit.target
     })?;
-    store_integer(&mut vm.heap, receiver, slot::DEST_X, end.x);
-    store_integer(&mut vm.heap, receiver, slot::DEST_Y, end.y);
+    store_integer(vm.heap_mut(), receiver, slot::DEST_X, end.x);
+    store_integer(vm.heap_mut(), receiver, slot::DEST_Y, end.y);
     Ok(())
 }
 
@@ -163,7 +168,7 @@ impl Font<'_> {
 
 #[allow(clippy::too_many_arguments)]
 fn display_string(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     string: Oop,
     start: usize,
@@ -172,9 +177,9 @@ fn display_string(
     x_table: Oop,
     kern: i16,
 ) -> Answer<()> {
-    let fields = plain_fields(&vm.heap, receiver)?;
-    require_writable(&vm.heap, receiver, slot::COUNT)?;
-    let (font, string) = (Font::new(&vm.heap, glyph_map, x_table)?, bytes(&vm.heap, string)?);
+    let fields = plain_fields(vm.heap(), receiver)?;
+    require_writable(vm.heap(), receiver, slot::COUNT)?;
+    let (font, string) = (Font::new(vm.heap(), glyph_map, x_table)?, bytes(vm.heap(), string)?);
     require(start > 0 && stop <= string.len(), Failure::BadArgument)?;
     let characters = string.get(start - 1..stop).unwrap_or_default();
     let mut glyphs = Vec::with_capacity(characters.len());
@@ -185,14 +190,14 @@ fn display_string(
         blit.draw_glyphs(&glyphs, kern.into(), buffers);
         blit.target.x
     })?;
-    store_integer(&mut vm.heap, receiver, slot::DEST_X, end);
+    store_integer(vm.heap_mut(), receiver, slot::DEST_X, end);
     Ok(())
 }
 
 /// Measures characters until one has a stop condition, or would cross `right_x`.
 #[allow(clippy::too_many_arguments)]
 fn scan_characters(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     scanner: Oop,
     start: usize,
     stop: usize,
@@ -208,7 +213,7 @@ fn scan_characters(
     const END_OF_RUN: usize = 256;
     const CROSSED_X: usize = 257;
 
-    let heap = &mut vm.heap;
+    let heap = vm.heap_mut();
     require_writable(heap, scanner, GLYPH_MAP + 1)?;
     let font = Font::new(heap, heap.fetch(scanner, GLYPH_MAP), heap.fetch(scanner, X_TABLE))?;
     let stops = heap.array(stops).filter(|stops| stops.len() > CROSSED_X).ok_or(Failure::BadArgument)?;
@@ -232,8 +237,8 @@ fn scan_characters(
     Ok(heap.follow(reason))
 }
 
-fn warp_bits(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
-    let heap = &vm.heap;
+fn warp_bits(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
+    let heap = vm.heap();
     let receiver = heap.follow(arguments.receiver());
     let fields = plain_fields(heap, receiver)?;
     let mut corners = [Point::default(); 4];
@@ -256,17 +261,17 @@ fn warp_bits(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
 }
 
 /// Outside the form, pixels are transparent.
-fn pixel_value_at(vm: &mut Vm, form: Oop, x: i64, y: i64) -> Answer<u32> {
-    let form = Form::of(&vm.heap, form)?;
+fn pixel_value_at(vm: &mut Proxy, form: Oop, x: i64, y: i64) -> Answer<u32> {
+    let form = Form::of(vm.heap(), form)?;
     let (x, y, layout) = (x as usize, y as usize, form.layout);
-    Ok(if x < layout.width && y < layout.height { layout.pixel(form.words(&vm.heap), x, y) } else { 0 })
+    Ok(if x < layout.width && y < layout.height { layout.pixel(form.words(vm.heap()), x, y) } else { 0 })
 }
 
 /// Answers the pixel that was there.
-fn pixel_value_at_put(vm: &mut Vm, form: Oop, x: usize, y: usize, pixel: u32) -> Answer<u32> {
-    let Form { layout, bits, .. } = Form::of(&vm.heap, form)?;
+fn pixel_value_at_put(vm: &mut Proxy, form: Oop, x: usize, y: usize, pixel: u32) -> Answer<u32> {
+    let Form { layout, bits, .. } = Form::of(vm.heap(), form)?;
     require(x < layout.width && y < layout.height, Failure::BadArgument)?;
-    let bits = vm.heap.bits_mut(bits).ok_or(Failure::NoModification)?;
+    let bits = vm.heap_mut().bits_mut(bits).ok_or(Failure::NoModification)?;
     let previous = layout.pixel(bits, x, y);
     layout.set_pixel(bits, x, y, pixel);
     Ok(previous)

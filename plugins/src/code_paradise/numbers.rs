@@ -1,7 +1,7 @@
 //! Numbers as JavaScript reads and prints them, where a whole Float is an Integer.
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Vm};
+use simoun_vm::plugin::{Answer, Failure, Proxy};
 
 use super::strings::Text;
 
@@ -19,17 +19,17 @@ fn value_of(heap: &Heap, number: Oop) -> Answer<f64> {
     number.as_small().map(|it| it as f64).or(heap.float_value(number)).ok_or(Failure::BadArgument)
 }
 
-pub fn raised_to(vm: &mut Vm, base: Oop, exponent: Oop) -> Answer {
-    let power = libm::pow(value_of(&vm.heap, base)?, value_of(&vm.heap, exponent)?);
-    Ok(number(&mut vm.heap, power))
+pub fn raised_to(vm: &mut Proxy, base: Oop, exponent: Oop) -> Answer {
+    let power = libm::pow(value_of(vm.heap(), base)?, value_of(vm.heap(), exponent)?);
+    Ok(number(vm.heap_mut(), power))
 }
 
-pub fn at_random(_: &mut Vm, limit: u32) -> Answer<u64> {
+pub fn at_random(_: &mut Proxy, limit: u32) -> Answer<u64> {
     let random = getrandom::u64().or(Err(Failure::OperationFailed))?;
     Ok(random.checked_rem(limit.into()).ok_or(Failure::BadReceiver)? + 1)
 }
 
-pub fn parse(vm: &mut Vm, text: Text) -> Answer {
+pub fn parse(vm: &mut Proxy, text: Text) -> Answer {
     let text = text.to_string();
     let is_decimal = text.trim_start_matches('-').starts_with(|it: char| it.is_ascii_digit())
         && text.ends_with(|it: char| it.is_ascii_digit());
@@ -40,11 +40,11 @@ pub fn parse(vm: &mut Vm, text: Text) -> Answer {
         None if is_decimal || ["NaN", "Infinity", "-Infinity"].contains(&&*text) => text.parse().ok(),
         None => None,
     };
-    Ok(number(&mut vm.heap, value.ok_or(Failure::BadReceiver)?))
+    Ok(number(vm.heap_mut(), value.ok_or(Failure::BadReceiver)?))
 }
 
-pub fn print(vm: &mut Vm, number: Oop, base: u32) -> Answer<String> {
-    match (number.as_small(), vm.heap.float_value(number)) {
+pub fn print(vm: &mut Proxy, number: Oop, base: u32) -> Answer<String> {
+    match (number.as_small(), vm.heap().float_value(number)) {
         (Some(integer), _) if base == 10 => Ok(integer.to_string()),
         (Some(integer), _) if BASES.contains(&base) => {
             let digits = dashu_int::IBig::from(integer).in_radix(base as u8).to_string();

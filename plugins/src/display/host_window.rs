@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use super::{screen, screen_size};
 use crate::files;
@@ -35,55 +35,55 @@ fn require_main(window: u32) -> Answer<()> {
     require(window <= 1, Failure::BadArgument)
 }
 
-fn point(vm: &mut Vm, x: i32, y: i32) -> Oop {
-    let (x, y) = (vm.heap.integer(x), vm.heap.integer(y));
-    vm.heap.new_point(x, y)
+fn point(vm: &mut Proxy, x: i32, y: i32) -> Oop {
+    let (x, y) = (vm.heap_mut().integer(x), vm.heap_mut().integer(y));
+    vm.heap_mut().new_point(x, y)
 }
 
-fn position(vm: &mut Vm, _: Oop, window: u32) -> Answer {
+fn position(vm: &mut Proxy, _: Oop, window: u32) -> Answer {
     require_main(window)?;
     let (x, y) = screen(vm).position().ok_or(Failure::Unsupported)?;
     Ok(point(vm, x, y))
 }
 
-fn move_to(vm: &mut Vm, _: Oop, window: u32, x: i16, y: i16) -> Answer {
+fn move_to(vm: &mut Proxy, _: Oop, window: u32, x: i16, y: i16) -> Answer {
     require_main(window)?;
     screen(vm).move_to(x.into(), y.into());
     Ok(point(vm, x.into(), y.into()))
 }
 
-fn size(vm: &mut Vm, receiver: Oop, window: u32) -> Answer {
+fn size(vm: &mut Proxy, receiver: Oop, window: u32) -> Answer {
     require_main(window)?;
     screen_size(vm, receiver)
 }
 
-fn resize(vm: &mut Vm, receiver: Oop, window: u32, width: u16, height: u16) -> Answer {
+fn resize(vm: &mut Proxy, receiver: Oop, window: u32, width: u16, height: u16) -> Answer {
     require_main(window)?;
     require(width > 0 && height > 0, Failure::BadArgument)?;
     screen(vm).resize(width, height);
     screen_size(vm, receiver)
 }
 
-pub fn set_title(vm: &mut Vm, _: Oop, window: u32, title: Oop) -> Answer<()> {
+pub fn set_title(vm: &mut Proxy, _: Oop, window: u32, title: Oop) -> Answer<()> {
     const LONGEST_TITLE: usize = 512;
     require_main(window)?;
-    let title = String::from_utf8_lossy(bytes(&vm.heap, title)?);
+    let title = String::from_utf8_lossy(bytes(vm.heap(), title)?);
     let title = title.chars().filter(|character| !character.is_control()).take(LONGEST_TITLE).collect();
     screen(vm).set_title(title);
     Ok(())
 }
 
-fn dropped_file(vm: &mut Vm, number: usize) -> Answer<PathBuf> {
+fn dropped_file(vm: &mut Proxy, number: usize) -> Answer<PathBuf> {
     screen(vm).dropped_file(number.wrapping_sub(1)).ok_or(Failure::BadIndex)
 }
 
-fn dropped_file_name(vm: &mut Vm, _: Oop, number: usize) -> Answer {
+fn dropped_file_name(vm: &mut Proxy, _: Oop, number: usize) -> Answer {
     let path = dropped_file(vm, number)?;
-    Ok(host_string(&mut vm.heap, path))
+    Ok(host_string(vm.heap_mut(), path))
 }
 
 /// The user has handed it over, so even an image in its sandbox may read it.
-fn open_dropped_file(vm: &mut Vm, _: Oop, number: usize) -> Answer {
+fn open_dropped_file(vm: &mut Proxy, _: Oop, number: usize) -> Answer {
     let path = dropped_file(vm, number)?;
     files::open_anywhere(vm, &path, false)
 }

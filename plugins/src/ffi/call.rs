@@ -4,7 +4,7 @@
 use libffi::middle::{Arg, CodePtr, Ret};
 use simoun_image::Oop;
 use simoun_image::layout::Special;
-use simoun_vm::plugin::Vm;
+use simoun_vm::plugin::Proxy;
 use smallvec::{SmallVec, smallvec};
 
 use super::signatures::Signatures;
@@ -24,11 +24,11 @@ mod slot {
 const CONVENTIONS: [i64; 2] = [0, 1];
 
 /// A function that names no module is looked for in the receiver, which is then an ExternalLibrary.
-pub fn call(vm: &mut Vm, function: Oop, receiver: Oop, arguments: &[Oop]) -> Outcome<Oop> {
-    if !is_kind_of(&vm.heap, function, Special::ClassExternalFunction) {
+pub fn call(vm: &mut Proxy, function: Oop, receiver: Oop, arguments: &[Oop]) -> Outcome<Oop> {
+    if !is_kind_of(vm.heap(), function, Special::ClassExternalFunction) {
         return Err(Problem::NotAFunction);
     }
-    if !vm.heap.fetch(function, slot::FLAGS).as_small().is_some_and(|flags| CONVENTIONS.contains(&flags)) {
+    if !vm.heap().fetch(function, slot::FLAGS).as_small().is_some_and(|flags| CONVENTIONS.contains(&flags)) {
         return Err(Problem::CallType);
     }
     let address = address_of(vm, function, receiver)?;
@@ -56,8 +56,8 @@ pub fn call(vm: &mut Vm, function: Oop, receiver: Oop, arguments: &[Oop]) -> Out
 }
 
 /// Kept in the function's handle, which the image clears when it starts.
-fn address_of(vm: &mut Vm, function: Oop, receiver: Oop) -> Outcome<usize> {
-    let heap = &vm.heap;
+fn address_of(vm: &mut Proxy, function: Oop, receiver: Oop) -> Outcome<usize> {
+    let heap = vm.heap();
     let handle = heap.fetch(function, HANDLE_SLOT);
     match address_in(heap, handle).ok_or(Problem::BadAddress)? {
         0 => {}
@@ -69,6 +69,6 @@ fn address_of(vm: &mut Vm, function: Oop, receiver: Oop) -> Outcome<usize> {
     let library = library_name(heap, library.ok_or(Problem::NoModule)?)?;
     let address = libraries::symbol(vm, &library, &name)?;
     // A read-only handle only means looking again next time.
-    _ = overwrite(&mut vm.heap, handle, &address.to_ne_bytes());
+    _ = overwrite(vm.heap_mut(), handle, &address.to_ne_bytes());
     Ok(address)
 }

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use libloading::os::unix::{Library, RTLD_GLOBAL, RTLD_NOW};
 use log::Level;
 use rustc_hash::FxHashMap;
-use simoun_vm::plugin::Vm;
+use simoun_vm::plugin::Proxy;
 
 use super::{Outcome, Problem};
 
@@ -17,9 +17,10 @@ use super::{Outcome, Problem};
 struct Libraries(FxHashMap<PathBuf, Library>);
 
 /// The empty name stands for everything that the VM itself is linked with.
-pub fn load<'vm>(vm: &'vm mut Vm, name: &Path) -> Outcome<&'vm Library> {
+pub fn load<'vm>(vm: &'vm mut Proxy, name: &Path) -> Outcome<&'vm Library> {
     if !vm.state::<Libraries>().0.contains_key(name) {
-        let library = if name.as_os_str().is_empty() { Library::this() } else { open(name, &vm.image_path)? };
+        let library =
+            if name.as_os_str().is_empty() { Library::this() } else { open(name, vm.image_path())? };
         vm.state::<Libraries>().0.insert(name.into(), library);
     }
     Ok(&vm.state::<Libraries>().0[name])
@@ -52,7 +53,7 @@ fn open(name: &Path, image: &Path) -> Outcome<Library> {
     Err(Problem::ModuleNotFound)
 }
 
-pub fn symbol(vm: &mut Vm, library: &Path, name: &[u8]) -> Outcome<usize> {
+pub fn symbol(vm: &mut Proxy, library: &Path, name: &[u8]) -> Outcome<usize> {
     // SAFETY: the symbol is only read as an address.
     let symbol = unsafe { load(vm, library)?.get::<*mut c_void>(name) }.or(Err(Problem::AddressNotFound))?;
     Ok(symbol.into_raw().expose_provenance())

@@ -8,7 +8,7 @@ use std::ffi::CStr;
 use std::ptr::{self, with_exposed_provenance, with_exposed_provenance_mut};
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Vm};
+use simoun_vm::plugin::{Answer, Failure, Proxy};
 
 use super::types::Atom;
 use super::values::atom_object;
@@ -36,15 +36,15 @@ pub fn read(heap: &Heap, holder: Oop, start: usize, into: &mut [u8]) -> Answer<(
     Ok(())
 }
 
-fn require_reachable(vm: &Vm, holder: Oop) -> Answer<()> {
-    vm.sandbox
+fn require_reachable(vm: &Proxy, holder: Oop) -> Answer<()> {
+    vm.sandbox()
         .check_foreign_code()
-        .or_else(|refusal| require(address_in(&vm.heap, holder).is_none(), refusal))
+        .or_else(|refusal| require(address_in(vm.heap(), holder).is_none(), refusal))
 }
 
-fn write(vm: &mut Vm, holder: Oop, start: usize, from: &[u8]) -> Answer<()> {
+fn write(vm: &mut Proxy, holder: Oop, start: usize, from: &[u8]) -> Answer<()> {
     require_reachable(vm, holder)?;
-    let heap = &mut vm.heap;
+    let heap = vm.heap_mut();
     if let Some(address) = address_in(heap, holder) {
         // SAFETY: the image promises that the address is of this many writable bytes.
         unsafe { ptr::copy(from.as_ptr(), with_exposed_provenance_mut(offset(address, start)?), from.len()) };
@@ -61,42 +61,42 @@ pub fn c_string(address: usize) -> Option<Vec<u8>> {
     Some(unsafe { CStr::from_ptr(start) }.to_bytes().to_vec())
 }
 
-pub fn allocate(vm: &mut Vm, _: Oop, size: usize) -> Answer {
-    vm.sandbox.check_foreign_code()?;
+pub fn allocate(vm: &mut Proxy, _: Oop, size: usize) -> Answer {
+    vm.sandbox().check_foreign_code()?;
     // SAFETY: any size may be asked for.
     let address = unsafe { libc::calloc(size.max(1), 1) }.expose_provenance();
     require(address != 0, Failure::NoCMemory)?;
-    new_address(&mut vm.heap, address)
+    new_address(vm.heap_mut(), address)
 }
 
 /// Leaves the address null, so that it cannot be freed twice.
-pub fn free(vm: &mut Vm, object: Oop) -> Answer<()> {
-    vm.sandbox.check_foreign_code()?;
-    let address = offset(address_in(&vm.heap, object).ok_or(Failure::BadReceiver)?, 1)?;
-    overwrite(&mut vm.heap, object, &0usize.to_ne_bytes())?;
+pub fn free(vm: &mut Proxy, object: Oop) -> Answer<()> {
+    vm.sandbox().check_foreign_code()?;
+    let address = offset(address_in(vm.heap(), object).ok_or(Failure::BadReceiver)?, 1)?;
+    overwrite(vm.heap_mut(), object, &0usize.to_ne_bytes())?;
     // SAFETY: the image promises that the address came from C's allocator.
     unsafe { libc::free(with_exposed_provenance_mut(address)) };
     Ok(())
 }
 
-pub fn atom_at(vm: &mut Vm, holder: Oop, start: usize, atom: Atom) -> Answer {
+pub fn atom_at(vm: &mut Proxy, holder: Oop, start: usize, atom: Atom) -> Answer {
     require_reachable(vm, holder)?;
     let mut bytes = [0; size_of::<u64>()];
-    read(&vm.heap, holder, start, &mut bytes[..atom.size()])?;
-    Ok(atom_object(&mut vm.heap, atom, u64::from_le_bytes(bytes)))
+    read(vm.heap(), holder, start, &mut bytes[..atom.size()])?;
+    Ok(atom_object(vm.heap_mut(), atom, u64::from_le_bytes(bytes)))
 }
 
 fn require_integer_size(size: usize) -> Answer<()> {
     require(matches!(size, 1 | 2 | 4 | 8), Failure::BadArgument)
 }
 
-pub fn integer_at(vm: &mut Vm, holder: Oop, start: usize, size: usize, is_signed: bool) -> Answer {
+pub fn integer_at(vm: &mut Proxy, holder: Oop, start: usize, size: usize, is_signed: bool) -> Answer {
     require_integer_size(size)?;
     atom_at(vm, holder, start, Atom::Integer { size, is_signed })
 }
 
 pub fn integer_at_put(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     holder: Oop,
     start: usize,
     value: i128,
@@ -110,10 +110,10 @@ pub fn integer_at_put(
     write(vm, holder, start, &value.to_le_bytes()[..size]).map(|()| value)
 }
 
-pub fn float_at_put(vm: &mut Vm, holder: Oop, start: usize, Real(value): Real) -> Answer<f64> {
+pub fn float_at_put(vm: &mut Proxy, holder: Oop, start: usize, Real(value): Real) -> Answer<f64> {
     write(vm, holder, start, &(value as f32).to_le_bytes()).map(|()| value)
 }
 
-pub fn double_at_put(vm: &mut Vm, holder: Oop, start: usize, Real(value): Real) -> Answer<f64> {
+pub fn double_at_put(vm: &mut Proxy, holder: Oop, start: usize, Real(value): Real) -> Answer<f64> {
     write(vm, holder, start, &value.to_le_bytes()).map(|()| value)
 }

@@ -11,8 +11,9 @@ use std::ffi::{c_int, c_long, c_longlong, c_short};
 use std::path::PathBuf;
 
 use simoun_image::layout::Special;
+use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Proxy, primitive};
 use smallvec::SmallVec;
 
 use self::memory::{atom_at, integer_at, integer_at_put};
@@ -21,7 +22,7 @@ use crate::objects::{HostName, bytes, overwrite};
 
 macro_rules! getter {
     ($type:ty) => {
-        primitive!(|vm: &mut Vm, holder: Oop, start: usize| {
+        primitive!(|vm: &mut Proxy, holder: Oop, start: usize| {
             integer_at(vm, holder, start, size_of::<$type>(), <$type>::MIN != 0)
         })
     };
@@ -29,7 +30,7 @@ macro_rules! getter {
 
 macro_rules! setter {
     ($type:ty) => {
-        primitive!(|vm: &mut Vm, holder: Oop, start: usize, value: i128| {
+        primitive!(|vm: &mut Proxy, holder: Oop, start: usize, value: i128| {
             integer_at_put(vm, holder, start, value, size_of::<$type>(), <$type>::MIN != 0)
         })
     };
@@ -46,16 +47,16 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveFFIAllocate", primitive!(memory::allocate)),
         (
             "primitiveFFIDoubleAt",
-            primitive!(|vm: &mut Vm, it: Oop, at: usize| atom_at(vm, it, at, Atom::Double)),
+            primitive!(|vm: &mut Proxy, it: Oop, at: usize| atom_at(vm, it, at, Atom::Double)),
         ),
         ("primitiveFFIDoubleAtPut", primitive!(memory::double_at_put)),
         (
             "primitiveFFIFloatAt",
-            primitive!(|vm: &mut Vm, it: Oop, at: usize| atom_at(vm, it, at, Atom::Float)),
+            primitive!(|vm: &mut Proxy, it: Oop, at: usize| atom_at(vm, it, at, Atom::Float)),
         ),
         ("primitiveFFIFloatAtPut", primitive!(memory::float_at_put)),
         ("primitiveFFIFree", primitive!(memory::free)),
-        ("primitiveFFIGetLastError", primitive!(|vm: &mut Vm, _: Oop| Ok(*vm.state::<Problem>() as u8))),
+        ("primitiveFFIGetLastError", primitive!(|vm: &mut Proxy, _: Oop| Ok(*vm.state::<Problem>() as u8))),
         ("primitiveFFIIntegerAt", primitive!(integer_at)),
         ("primitiveFFIIntegerAtPut", primitive!(integer_at_put)),
         ("primitiveForceLoad", primitive!(force_load)),
@@ -78,7 +79,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveUnsignedInt64At", getter!(u64)),
         ("primitiveUnsignedInt64AtPut", setter!(u64)),
     ],
-    numbered: &[(120, primitive!(call_out))],
+    numbered: &[(number::CALL_OUT, primitive!(call_out))],
 };
 
 /// Of every ExternalObject.
@@ -109,8 +110,8 @@ enum Problem {
 
 type Outcome<T> = Result<T, Problem>;
 
-fn reporting<T>(vm: &mut Vm, work: impl FnOnce(&mut Vm) -> Outcome<T>) -> Answer<T> {
-    vm.sandbox.check_foreign_code()?;
+fn reporting<T>(vm: &mut Proxy, work: impl FnOnce(&mut Proxy) -> Outcome<T>) -> Answer<T> {
+    vm.sandbox().check_foreign_code()?;
     work(vm).map_err(|problem| {
         *vm.state() = problem;
         Failure::Generic
@@ -150,52 +151,52 @@ fn library_name(heap: &Heap, library: Oop) -> Outcome<PathBuf> {
 }
 
 /// The function is the method's first literal.
-fn call_out(vm: &mut Vm, arguments: Arguments) -> Answer {
-    let function = vm.heap.fetch(vm.primitive_method(arguments), 1);
+fn call_out(vm: &mut Proxy, arguments: Arguments) -> Answer {
+    let function = vm.heap().fetch(vm.primitive_method(arguments), 1);
     let mut objects = SmallVec::<[Oop; 16]>::new();
     arguments.all().for_each(|object| objects.push(object));
-    reporting(vm, |vm| call::call(vm, function, vm.heap.follow(objects[0]), &objects[1..]))
+    reporting(vm, |vm| call::call(vm, function, vm.heap().follow(objects[0]), &objects[1..]))
 }
 
-fn call_out_with(vm: &mut Vm, function: Oop, arguments: Oop) -> Answer {
+fn call_out_with(vm: &mut Proxy, function: Oop, arguments: Oop) -> Answer {
     reporting(vm, |vm| {
-        let arguments = vm.heap.array(arguments).ok_or(Problem::BadArguments)?.to_vec();
+        let arguments = vm.heap().array(arguments).ok_or(Problem::BadArguments)?.to_vec();
         call::call(vm, function, function, &arguments)
     })
 }
 
-fn force_load(vm: &mut Vm, library: Oop) -> Answer<()> {
-    reporting(vm, |vm| libraries::load(vm, &library_name(&vm.heap, library)?).map(drop))
+fn force_load(vm: &mut Proxy, library: Oop) -> Answer<()> {
+    reporting(vm, |vm| libraries::load(vm, &library_name(vm.heap(), library)?).map(drop))
 }
 
-fn load_symbol(vm: &mut Vm, _: Oop, name: Oop, module: Option<HostName>) -> Answer {
-    vm.sandbox.check_foreign_code()?;
-    let (name, module) = (bytes(&vm.heap, name)?.to_vec(), module.map(|name| name.0).unwrap_or_default());
+fn load_symbol(vm: &mut Proxy, _: Oop, name: Oop, module: Option<HostName>) -> Answer {
+    vm.sandbox().check_foreign_code()?;
+    let (name, module) = (bytes(vm.heap(), name)?.to_vec(), module.map(|name| name.0).unwrap_or_default());
     let address = libraries::symbol(vm, &module, &name).or(Err(Failure::NotFound))?;
-    new_address(&mut vm.heap, address)
+    new_address(vm.heap_mut(), address)
 }
 
-fn address_as_integer(vm: &mut Vm, address: Oop) -> Answer<usize> {
-    address_in(&vm.heap, address).ok_or(Failure::BadReceiver)
+fn address_as_integer(vm: &mut Proxy, address: Oop) -> Answer<usize> {
+    address_in(vm.heap(), address).ok_or(Failure::BadReceiver)
 }
 
-fn address_from_integer(vm: &mut Vm, _: Oop, address: usize) -> Answer {
-    new_address(&mut vm.heap, address)
+fn address_from_integer(vm: &mut Proxy, _: Oop, address: usize) -> Answer {
+    new_address(vm.heap_mut(), address)
 }
 
-fn alignment(_: &mut Vm, _: Oop, atom: u32) -> Answer<usize> {
+fn alignment(_: &mut Proxy, _: Oop, atom: u32) -> Answer<usize> {
     Atom::numbered(atom).map(Atom::size).ok_or(Failure::BadArgument)
 }
 
 /// Answers the model's name. Given a ByteArray, it also fills that with the sizes of C's types.
-fn data_model(vm: &mut Vm, arguments: Arguments) -> Answer<String> {
+fn data_model(vm: &mut Proxy, arguments: Arguments) -> Answer<String> {
     macro_rules! sizes {
         ($($type:ty),*) => { [$(size_of::<$type>() as u8),*] };
     }
     if arguments.count() > 0 {
         let sizes = sizes![u8, c_short, c_int, c_long, c_longlong, libc::wchar_t, f32, f64, usize];
-        let array = arguments.get(&vm.heap, 0)?;
-        overwrite(&mut vm.heap, array, &sizes)?;
+        let array = arguments.get(vm.heap(), 0)?;
+        overwrite(vm.heap_mut(), array, &sizes)?;
     }
     Ok("LP64".into())
 }

@@ -8,7 +8,7 @@ use std::{fs, io};
 
 use rustix::fs::{Access, FileType};
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use super::LONGEST_PATH;
 use super::directories::{image_time, names_in};
@@ -26,13 +26,13 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveFileExists", primitive!(exists)),
         ("primitiveFileMasks", primitive!(type_masks)),
         ("primitiveOpendir", primitive!(open_directory)),
-        ("primitivePathMax", primitive!(|_: &mut Vm, _: Oop| Ok(LONGEST_PATH))),
+        ("primitivePathMax", primitive!(|_: &mut Proxy, _: Oop| Ok(LONGEST_PATH))),
         ("primitivePlatToStPath", primitive!(same_path)),
         ("primitiveReaddir", primitive!(read_directory)),
         ("primitiveRewinddir", primitive!(rewind_directory)),
         ("primitiveStToPlatPath", primitive!(same_path)),
         ("primitiveSymlinkChangeOwner", primitive!(change_owner::<false>)),
-        ("primitiveVersionString", primitive!(|_: &mut Vm, _: Oop| Ok(INTERFACE_VERSION.to_owned()))),
+        ("primitiveVersionString", primitive!(|_: &mut Proxy, _: Oop| Ok(INTERFACE_VERSION.to_owned()))),
     ],
     numbered: &[],
 };
@@ -47,11 +47,11 @@ mod error {
     pub const CANNOT_OPEN_DIRECTORY: i64 = -9;
 }
 
-fn check_path(vm: &mut Vm, path: &Path) -> Answer<()> {
+fn check_path(vm: &mut Proxy, path: &Path) -> Answer<()> {
     if path.as_os_str().len() >= LONGEST_PATH {
         return Err(vm.os_error(error::PATH_TOO_LONG));
     }
-    vm.sandbox.check_path(path)
+    vm.sandbox().check_path(path)
 }
 
 /// A link's target, mode, inode, device, links, owner, group, size, and the times of access,
@@ -85,68 +85,68 @@ fn access(heap: &Heap, path: &Path) -> [Oop; 3] {
         .map(|mode| heap.boolean(rustix::fs::access(path, mode).is_ok()))
 }
 
-fn exists(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<bool> {
+fn exists(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer<bool> {
     check_path(vm, &path).map(|()| path.exists())
 }
 
-fn attribute(vm: &mut Vm, _: Oop, HostName(path): HostName, number: usize) -> Answer {
+fn attribute(vm: &mut Proxy, _: Oop, HostName(path): HostName, number: usize) -> Answer {
     check_path(vm, &path)?;
     let value = match number {
-        1..=12 => status(&mut vm.heap, &path, true).map(|fields| fields[number - 1]),
-        13..=15 => Some(access(&vm.heap, &path)[number - 13]),
-        16 => fs::symlink_metadata(path).ok().map(|file| vm.heap.boolean(file.is_symlink())),
+        1..=12 => status(vm.heap_mut(), &path, true).map(|fields| fields[number - 1]),
+        13..=15 => Some(access(vm.heap(), &path)[number - 13]),
+        16 => fs::symlink_metadata(path).ok().map(|file| vm.heap().boolean(file.is_symlink())),
         _ => return Err(Failure::BadArgument),
     };
     value.ok_or_else(|| vm.os_error(error::CANNOT_STAT))
 }
 
-fn attributes(vm: &mut Vm, _: Oop, HostName(path): HostName, wanted: u32) -> Answer {
+fn attributes(vm: &mut Proxy, _: Oop, HostName(path): HostName, wanted: u32) -> Answer {
     check_path(vm, &path)?;
     const STATUS: u32 = 1;
     const ACCESS: u32 = 2;
     const OF_LINK: u32 = 4;
     let mut parts = Vec::new();
     if wanted & STATUS != 0 {
-        let fields = status(&mut vm.heap, &path, wanted & OF_LINK == 0)
+        let fields = status(vm.heap_mut(), &path, wanted & OF_LINK == 0)
             .ok_or_else(|| vm.os_error(error::CANNOT_STAT))?;
-        parts.push(vm.heap.new_array(&fields));
+        parts.push(vm.heap_mut().new_array(&fields));
     }
     if wanted & ACCESS != 0 {
-        let fields = access(&vm.heap, &path);
-        parts.push(vm.heap.new_array(&fields));
+        let fields = access(vm.heap(), &path);
+        parts.push(vm.heap_mut().new_array(&fields));
     }
     match parts[..] {
         [] => Err(vm.os_error(error::INVALID_ARGUMENTS)),
         [only] => Ok(only),
-        _ => Ok(vm.heap.new_array(&parts)),
+        _ => Ok(vm.heap_mut().new_array(&parts)),
     }
 }
 
 /// The bits of a mode that hold a file's type, then each type.
-fn type_masks(vm: &mut Vm, _: Oop) -> Answer {
+fn type_masks(vm: &mut Proxy, _: Oop) -> Answer {
     use FileType::{BlockDevice, CharacterDevice, Directory, Fifo, RegularFile, Socket, Symlink};
     let types = [Socket, Symlink, RegularFile, BlockDevice, Directory, CharacterDevice, Fifo]
         .map(FileType::as_raw_mode);
     let all = types.iter().fold(0, |all, bits| all | bits);
     let masks: Vec<Oop> = [all].into_iter().chain(types).map(|mask| Oop::small(mask.into())).collect();
-    Ok(vm.heap.new_array(&masks))
+    Ok(vm.heap_mut().new_array(&masks))
 }
 
-fn changed(vm: &mut Vm, outcome: io::Result<()>) -> Answer {
+fn changed(vm: &mut Proxy, outcome: io::Result<()>) -> Answer {
     outcome.map_err(|error| {
         error.raw_os_error().map_or(Failure::BadArgument, |code| vm.os_error(code.into()))
     })?;
-    Ok(vm.heap.nil())
+    Ok(vm.heap().nil())
 }
 
-fn change_mode(vm: &mut Vm, _: Oop, HostName(path): HostName, mode: u32) -> Answer {
+fn change_mode(vm: &mut Proxy, _: Oop, HostName(path): HostName, mode: u32) -> Answer {
     check_path(vm, &path)?;
     changed(vm, fs::set_permissions(path, fs::Permissions::from_mode(mode)))
 }
 
 /// A negative owner or group stays as it is.
 fn change_owner<const FOLLOW_LINKS: bool>(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     HostName(path): HostName,
     owner: i64,
@@ -158,8 +158,8 @@ fn change_owner<const FOLLOW_LINKS: bool>(
 }
 
 /// The image and the host both spell paths in UTF-8.
-fn same_path(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer {
-    Ok(vm.heap.new_byte_array(path.as_os_str().as_bytes()))
+fn same_path(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer {
+    Ok(vm.heap_mut().new_byte_array(path.as_os_str().as_bytes()))
 }
 
 struct OpenDirectory {
@@ -168,7 +168,7 @@ struct OpenDirectory {
 }
 
 impl OpenDirectory {
-    fn new(vm: &mut Vm, path: PathBuf) -> Answer<OpenDirectory> {
+    fn new(vm: &mut Proxy, path: PathBuf) -> Answer<OpenDirectory> {
         check_path(vm, &path)?;
         let names = names_in(&path).map_err(|_| vm.os_error(error::CANNOT_OPEN_DIRECTORY))?;
         Ok(OpenDirectory { path, unread: names.into_iter() })
@@ -184,7 +184,7 @@ impl OpenDirectory {
 }
 
 /// Answers the first entry with a handle for the rest, or nil if there is none.
-fn open_directory(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<Option<Oop>> {
+fn open_directory(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer<Option<Oop>> {
     let mut directory = OpenDirectory::new(vm, path)?;
     let (directories, heap) = vm.state_and_heap::<Handles<OpenDirectory>>();
     Ok(directory.next(heap).map(|[name, status, _]| {
@@ -193,12 +193,12 @@ fn open_directory(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<Optio
     }))
 }
 
-fn read_directory(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<Option<Oop>> {
+fn read_directory(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<Option<Oop>> {
     let (directories, heap) = vm.state_and_heap::<Handles<OpenDirectory>>();
     Ok(directories.get(heap, handle)?.next(heap).map(|entry| heap.new_array(&entry)))
 }
 
-fn rewind_directory(vm: &mut Vm, receiver: Oop, handle: Oop) -> Answer<Option<Oop>> {
+fn rewind_directory(vm: &mut Proxy, receiver: Oop, handle: Oop) -> Answer<Option<Oop>> {
     let (directories, heap) = vm.state_and_heap::<Handles<OpenDirectory>>();
     let path = directories.get(heap, handle)?.path.clone();
     let reopened = OpenDirectory::new(vm, path)?;
@@ -207,7 +207,7 @@ fn rewind_directory(vm: &mut Vm, receiver: Oop, handle: Oop) -> Answer<Option<Oo
     read_directory(vm, receiver, handle)
 }
 
-fn close_directory(vm: &mut Vm, _: Oop, handle: Oop) -> Answer {
+fn close_directory(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer {
     let (directories, heap) = vm.state_and_heap::<Handles<OpenDirectory>>();
     directories.remove(heap, handle).and(Ok(handle))
 }

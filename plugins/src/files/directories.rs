@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::clock::{SECONDS_FROM_1901_TO_1970, time_zone_at};
-use simoun_vm::plugin::{Answer, Failure, Vm};
+use simoun_vm::plugin::clock::{SECONDS_FROM_1901_TO_1970, time_zone_at};
+use simoun_vm::plugin::{Answer, Failure, Proxy};
 
 use super::{LONGEST_PATH, checked};
 use crate::objects::{HostName, host_string, require};
@@ -62,9 +62,9 @@ struct Listing {
     last_index: usize,
 }
 
-pub fn entry_at(vm: &mut Vm, _: Oop, directory: HostName, index: usize) -> Answer<Option<Oop>> {
+pub fn entry_at(vm: &mut Proxy, _: Oop, directory: HostName, index: usize) -> Answer<Option<Oop>> {
     let directory = directory_path(directory);
-    vm.sandbox.check_path(&directory)?;
+    vm.sandbox().check_path(&directory)?;
     let (listing, heap) = vm.state_and_heap::<Listing>();
     if index <= 1 || index - 1 != listing.last_index || directory != listing.directory {
         listing.names = checked(names_in(&directory))?;
@@ -78,41 +78,41 @@ pub fn entry_at(vm: &mut Vm, _: Oop, directory: HostName, index: usize) -> Answe
 }
 
 pub fn entry_named(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     directory: HostName,
     HostName(name): HostName,
 ) -> Answer<Option<Oop>> {
     let path = path_in(&directory_path(directory), name.as_os_str());
-    vm.sandbox.check_path(&path)?;
+    vm.sandbox().check_path(&path)?;
     require(path.as_os_str().len() < LONGEST_PATH, Failure::Generic)?;
-    Ok(metadata(&path).map(|metadata| entry(&mut vm.heap, name.as_os_str(), Some(metadata))))
+    Ok(metadata(&path).map(|metadata| entry(vm.heap_mut(), name.as_os_str(), Some(metadata))))
 }
 
-pub fn create(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
-    vm.sandbox.check_path(&path)?;
+pub fn create(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox().check_path(&path)?;
     checked(fs::create_dir(path))
 }
 
-pub fn delete(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
-    vm.sandbox.check_path(&path)?;
+pub fn delete(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox().check_path(&path)?;
     checked(fs::remove_dir(path))
 }
 
-pub fn delimiter(vm: &mut Vm, _: Oop) -> Answer {
-    vm.heap.character(std::path::MAIN_SEPARATOR.into()).ok_or(Failure::Generic)
+pub fn delimiter(vm: &mut Proxy, _: Oop) -> Answer {
+    vm.heap().character(std::path::MAIN_SEPARATOR.into()).ok_or(Failure::Generic)
 }
 
 /// Files here have neither, so there is nothing to get or to set.
-pub fn mac_type_and_creator(_: &mut Vm, _: Oop, _path: HostName, _type: Oop, _creator: Oop) -> Answer<()> {
+pub fn mac_type_and_creator(_: &mut Proxy, _: Oop, _path: HostName, _type: Oop, _creator: Oop) -> Answer<()> {
     Ok(())
 }
 
-pub fn working_directory(vm: &mut Vm, _: Oop) -> Answer {
-    Ok(host_string(&mut vm.heap, checked(env::current_dir())?))
+pub fn working_directory(vm: &mut Proxy, _: Oop) -> Answer {
+    Ok(host_string(vm.heap_mut(), checked(env::current_dir())?))
 }
 
-pub fn set_working_directory(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
-    vm.sandbox.check_path(&path)?;
+pub fn set_working_directory(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox().check_path(&path)?;
     checked(env::set_current_dir(path))
 }

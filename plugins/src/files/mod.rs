@@ -14,7 +14,7 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, Transfer, primitive};
 
 pub use self::directories::working_directory;
 use self::handles::Handles;
@@ -51,7 +51,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveFileTruncate", primitive!(truncate)),
         ("primitiveFileWrite", primitive!(write)),
         ("primitiveGetWorkingDirectory", primitive!(working_directory)),
-        ("primitiveHasFileAccess", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.sandbox.folder().is_none()))),
+        ("primitiveHasFileAccess", primitive!(|vm: &mut Proxy, _: Oop| Ok(vm.sandbox().folder().is_none()))),
         ("primitiveSetWorkingDirectory", primitive!(directories::set_working_directory)),
     ],
     numbered: &[],
@@ -104,34 +104,34 @@ fn even_if_unread(outcome: io::Result<()>) -> io::Result<()> {
     outcome.or_else(|error| if error.kind() == ErrorKind::BrokenPipe { Ok(()) } else { Err(error) })
 }
 
-fn stream(vm: &mut Vm, handle: Oop) -> Answer<(&mut Stream, &mut Heap)> {
+fn stream(vm: &mut Proxy, handle: Oop) -> Answer<(&mut Stream, &mut Heap)> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     Ok((streams.get(heap, handle)?, heap))
 }
 
-fn file(vm: &mut Vm, handle: Oop) -> Answer<&mut OpenFile> {
+fn file(vm: &mut Proxy, handle: Oop) -> Answer<&mut OpenFile> {
     stream(vm, handle)?.0.file()
 }
 
-fn new_handle(vm: &mut Vm, file: File, writable: bool) -> Oop {
+fn new_handle(vm: &mut Proxy, file: File, writable: bool) -> Oop {
     allow_many_descriptors();
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     streams.insert(heap, Stream::File(OpenFile::new(file, writable)))
 }
 
-fn disable_access(vm: &mut Vm, _: Oop) -> Answer<()> {
+fn disable_access(vm: &mut Proxy, _: Oop) -> Answer<()> {
     let folder = untrusted_folder(vm);
-    vm.sandbox.confine_files_to(&folder);
+    vm.sandbox_mut().confine_files_to(&folder);
     Ok(())
 }
 
-fn open(vm: &mut Vm, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
-    vm.sandbox.check_path(&path)?;
+fn open(vm: &mut Proxy, _: Oop, HostName(path): HostName, writable: bool) -> Answer {
+    vm.sandbox().check_path(&path)?;
     open_anywhere(vm, &path, writable)
 }
 
 /// A file opened for writing is created if need be, and never truncated.
-pub fn open_anywhere(vm: &mut Vm, path: &Path, writable: bool) -> Answer {
+pub fn open_anywhere(vm: &mut Proxy, path: &Path, writable: bool) -> Answer {
     if let Some(file) = stand_ins::open(vm, path) {
         return Ok(new_handle(vm, checked(file)?, writable));
     }
@@ -143,26 +143,26 @@ pub fn open_anywhere(vm: &mut Vm, path: &Path, writable: bool) -> Answer {
     Ok(new_handle(vm, checked(file)?, writable))
 }
 
-fn open_new(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer {
-    vm.sandbox.check_path(&path)?;
+fn open_new(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer {
+    vm.sandbox().check_path(&path)?;
     match File::create_new(path) {
         Err(error) if error.kind() == ErrorKind::AlreadyExists => Err(Failure::Inappropriate),
         file => Ok(new_handle(vm, checked(file)?, true)),
     }
 }
 
-fn close(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+fn close(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<()> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     let mut stream = streams.remove(heap, handle)?;
     if stream.file().is_ok_and(|file| file.is_watched()) {
-        vm.signaller.run_on_vm(Vm::retry);
+        vm.signaller().run_on_vm(Proxy::retry);
     }
     checked(stream.finish())
 }
 
 /// Writes out the files that the image left open, and answers whether nothing was lost. It frees no
 /// memory, because after a crash the allocator may be locked.
-pub fn close_files(vm: &mut Vm) -> bool {
+pub fn close_files(vm: &mut Proxy) -> bool {
     vm.state::<Handles<Stream>>().values_mut().filter_map(|stream| stream.finish().err()).count() == 0
 }
 
@@ -177,7 +177,7 @@ fn standard_file(descriptor: u64) -> Option<File> {
 }
 
 /// Only the three standard descriptors are the image's to use.
-fn standard_handle(vm: &mut Vm, descriptor: u64) -> Option<Oop> {
+fn standard_handle(vm: &mut Proxy, descriptor: u64) -> Option<Oop> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     let open = || match descriptor {
         0 => Some(Stream::Input(OpenFile::new(standard_file(descriptor)?, false))),
@@ -187,16 +187,16 @@ fn standard_handle(vm: &mut Vm, descriptor: u64) -> Option<Oop> {
     (descriptor <= 2).then(|| streams.standard(heap, descriptor, open))?
 }
 
-fn stdio_handles(vm: &mut Vm, _: Oop) -> Answer {
-    let handles = [0, 1, 2].map(|descriptor| standard_handle(vm, descriptor).unwrap_or(vm.heap.nil()));
-    Ok(vm.heap.new_array(&handles))
+fn stdio_handles(vm: &mut Proxy, _: Oop) -> Answer {
+    let handles = [0, 1, 2].map(|descriptor| standard_handle(vm, descriptor).unwrap_or(vm.heap().nil()));
+    Ok(vm.heap_mut().new_array(&handles))
 }
 
-fn connect_to_descriptor(vm: &mut Vm, _: Oop, descriptor: u64, _writable: bool) -> Answer {
+fn connect_to_descriptor(vm: &mut Proxy, _: Oop, descriptor: u64, _writable: bool) -> Answer {
     standard_handle(vm, descriptor).ok_or(Failure::BadArgument)
 }
 
-fn descriptor_type(_: &mut Vm, _: Oop, descriptor: u64) -> Answer<i8> {
+fn descriptor_type(_: &mut Proxy, _: Oop, descriptor: u64) -> Answer<i8> {
     const UNKNOWN: i8 = -1;
     const TERMINAL: i8 = 1;
     const PIPE: i8 = 2;
@@ -210,20 +210,20 @@ fn descriptor_type(_: &mut Vm, _: Oop, descriptor: u64) -> Answer<i8> {
 }
 
 /// Only the process that asked waits for input, unless the VM has nothing else to run.
-fn await_input(vm: &mut Vm, handle: Oop, arguments: Arguments) -> Answer<Option<Transfer>> {
+fn await_input(vm: &mut Proxy, handle: Oop, arguments: Arguments) -> Answer<Option<Transfer>> {
     let Ok(source) = stream(vm, handle)?.0.file() else { return Ok(None) };
     if !source.would_wait() {
         return Ok(None);
     }
     // A prompt should be seen before its answer is awaited. Any error is the next write's to report.
     _ = io::stdout().flush();
-    let signaller = vm.signaller.clone();
+    let signaller = vm.signaller().clone();
     Ok(file(vm, handle)?.watch(signaller).ok().and_then(|()| vm.retry_later(arguments)))
 }
 
 /// Takes the file, a buffer, where in that to start, and how many elements to read.
-fn read(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
-    let heap = &vm.heap;
+fn read(vm: &mut Proxy, arguments: Arguments) -> Answer<Transfer> {
+    let heap = vm.heap();
     let (handle, buffer): (Oop, Oop) = (arguments.get(heap, 0)?, arguments.get(heap, 1)?);
     let (bytes, shift) = byte_range(heap, buffer, arguments.get(heap, 2)?, arguments.get(heap, 3)?)?;
     if !bytes.is_empty()
@@ -237,7 +237,7 @@ fn read(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     Ok(Transfer::returning(heap.integer(count as u64)))
 }
 
-fn write(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+fn write(vm: &mut Proxy, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
     let (stream, heap) = stream(vm, handle)?;
     let (bytes, _) = byte_range(heap, buffer, start, count)?;
     let bytes = &heap.bits(buffer).ok_or(Failure::BadArgument)?[bytes];
@@ -250,52 +250,52 @@ fn write(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usi
     Ok(count)
 }
 
-fn at_end(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
-    let handle = arguments.get(&vm.heap, 0)?;
+fn at_end(vm: &mut Proxy, arguments: Arguments) -> Answer<Transfer> {
+    let handle = arguments.get(vm.heap(), 0)?;
     if file(vm, handle).is_ok_and(|file| !file.is_terminal())
         && let Some(switch) = await_input(vm, handle, arguments)?
     {
         return Ok(switch);
     }
     let is_at_end = stream(vm, handle)?.0.file().map_or(Ok(false), |file| checked(file.at_end()))?;
-    Ok(Transfer::returning(vm.heap.boolean(is_at_end)))
+    Ok(Transfer::returning(vm.heap().boolean(is_at_end)))
 }
 
-fn size(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<u64> {
+fn size(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<u64> {
     stream(vm, handle)?.0.file().map_or(Ok(0), |file| checked(file.size()))
 }
 
-fn position(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<u64> {
+fn position(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<u64> {
     Ok(match stream(vm, handle)?.0 {
         Stream::File(file) | Stream::Input(file) => file.position(),
         Stream::Output { written, .. } => *written,
     })
 }
 
-fn set_position(vm: &mut Vm, _: Oop, handle: Oop, position: u64) -> Answer<()> {
+fn set_position(vm: &mut Proxy, _: Oop, handle: Oop, position: u64) -> Answer<()> {
     checked(file(vm, handle)?.set_position(position))
 }
 
-fn flush(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+fn flush(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<()> {
     checked(stream(vm, handle)?.0.flush())
 }
 
-fn sync(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+fn sync(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<()> {
     checked(file(vm, handle)?.sync())
 }
 
-fn truncate(vm: &mut Vm, _: Oop, handle: Oop, size: u64) -> Answer<()> {
+fn truncate(vm: &mut Proxy, _: Oop, handle: Oop, size: u64) -> Answer<()> {
     checked(file(vm, handle)?.truncate(size))
 }
 
 /// An empty directory can be deleted too.
-fn delete(vm: &mut Vm, _: Oop, HostName(path): HostName) -> Answer<()> {
-    vm.sandbox.check_path(&path)?;
+fn delete(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer<()> {
+    vm.sandbox().check_path(&path)?;
     let is_directory = checked(fs::symlink_metadata(&path))?.is_dir();
     checked(if is_directory { fs::remove_dir(path) } else { fs::remove_file(path) })
 }
 
-fn rename(vm: &mut Vm, _: Oop, HostName(from): HostName, HostName(to): HostName) -> Answer<()> {
-    vm.sandbox.check_path(&from).and(vm.sandbox.check_path(&to))?;
+fn rename(vm: &mut Proxy, _: Oop, HostName(from): HostName, HostName(to): HostName) -> Answer<()> {
+    vm.sandbox().check_path(&from).and(vm.sandbox().check_path(&to))?;
     checked(fs::rename(from, to))
 }

@@ -4,17 +4,17 @@ use std::fs::File;
 use std::io::{self, Seek};
 use std::path::{Path, PathBuf};
 
-use simoun_vm::plugin::Vm;
+use simoun_vm::plugin::Proxy;
 
 #[derive(Default)]
 struct StandIns(Vec<(PathBuf, File)>);
 
 /// From now on, opening `path` opens `file`.
-pub fn stand_in_for(vm: &mut Vm, path: &Path, file: File) {
+pub fn stand_in_for(vm: &mut Proxy, path: &Path, file: File) {
     vm.state::<StandIns>().0.push((path.to_owned(), file));
 }
 
-pub(super) fn open(vm: &mut Vm, path: &Path) -> Option<io::Result<File>> {
+pub(super) fn open(vm: &mut Proxy, path: &Path) -> Option<io::Result<File>> {
     // The original need not exist, but its folder does.
     let folder = |path: &Path| std::path::absolute(path).ok()?.parent()?.canonicalize().ok();
     let is_same = |other: &Path| other.file_name() == path.file_name() && folder(other) == folder(path);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use simoun_vm::plugin::{Signaller, Vm};
+use simoun_vm::plugin::{Proxy, Signaller};
 
 /// Whether a read would answer at once, now or within `patience`. An end or an error is an answer.
 pub fn has_input(file: &File, patience: Option<Duration>) -> bool {
@@ -36,7 +36,7 @@ impl Watch {
         let thread = std::thread::Builder::new().name("input".into()).spawn(move || {
             while !has_input(&file, None) {}
             is_on.store(false, Ordering::SeqCst);
-            signaller.run_on_vm(Vm::retry);
+            signaller.run_on_vm(Proxy::retry);
         });
         thread.map(drop).inspect_err(|_| self.is_on.store(false, Ordering::SeqCst))
     }

@@ -1,16 +1,16 @@
 //! FloatMathPlugin: functions that give the same bits on every host, because they do not use its C library.
 
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 macro_rules! unary {
     ($function:expr) => {
-        primitive!(|_: &mut Vm, x: f64| unless_nan($function(x)))
+        primitive!(|_: &mut Proxy, x: f64| unless_nan($function(x)))
     };
 }
 
 macro_rules! binary {
     ($function:expr) => {
-        primitive!(|_: &mut Vm, x: f64, y: f64| unless_nan($function(x, y)))
+        primitive!(|_: &mut Proxy, x: f64, y: f64| unless_nan($function(x, y)))
     };
 }
 
@@ -52,6 +52,6 @@ fn fractional_part(x: f64) -> f64 {
     libm::modf(x).0
 }
 
-fn times_two_power(_: &mut Vm, x: f64, power: i64) -> Answer<f64> {
+fn times_two_power(_: &mut Proxy, x: f64, power: i64) -> Answer<f64> {
     unless_nan(libm::ldexp(x, power.clamp(i16::MIN.into(), i16::MAX.into()) as i32))
 }

@@ -2,7 +2,7 @@
 
 use simoun_image::layout::{Special, point};
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use crate::objects::{Real, exactly, field, overwrite, require, require_writable};
 
@@ -32,19 +32,19 @@ fn matrix(heap: &Heap, object: Oop) -> Answer<Matrix> {
     exactly(heap, object)
 }
 
-fn is_identity(vm: &mut Vm, receiver: Oop) -> Answer<bool> {
-    Ok(matrix(&vm.heap, receiver)? == [1.0, 0.0, 0.0, 0.0, 1.0, 0.0])
+fn is_identity(vm: &mut Proxy, receiver: Oop) -> Answer<bool> {
+    Ok(matrix(vm.heap(), receiver)? == [1.0, 0.0, 0.0, 0.0, 1.0, 0.0])
 }
 
-fn is_pure_translation(vm: &mut Vm, receiver: Oop) -> Answer<bool> {
-    Ok(matches!(matrix(&vm.heap, receiver)?, [1.0, 0.0, _, 0.0, 1.0, _]))
+fn is_pure_translation(vm: &mut Proxy, receiver: Oop) -> Answer<bool> {
+    Ok(matches!(matrix(vm.heap(), receiver)?, [1.0, 0.0, _, 0.0, 1.0, _]))
 }
 
-fn compose(vm: &mut Vm, outer: Oop, inner: Oop, result: Oop) -> Answer {
-    let ([a, b, c, d, e, f], [g, h, i, j, k, l]) = (matrix(&vm.heap, outer)?, matrix(&vm.heap, inner)?);
+fn compose(vm: &mut Proxy, outer: Oop, inner: Oop, result: Oop) -> Answer {
+    let ([a, b, c, d, e, f], [g, h, i, j, k, l]) = (matrix(vm.heap(), outer)?, matrix(vm.heap(), inner)?);
     let product =
         [a * g + b * j, a * h + b * k, a * i + b * l + c, d * g + e * j, d * h + e * k, d * i + e * l + f];
-    overwrite(&mut vm.heap, result, &product).and(Ok(result))
+    overwrite(vm.heap_mut(), result, &product).and(Ok(result))
 }
 
 fn apply(matrix: Matrix, [x, y]: Point, inverse: bool) -> Answer<Point> {
@@ -71,14 +71,19 @@ fn rounded_point(heap: &mut Heap, point: Point) -> Answer {
     Ok(heap.new_point(x.ok_or(Failure::Generic)?, y.ok_or(Failure::Generic)?))
 }
 
-fn map_point<const DIRECTION: bool>(vm: &mut Vm, receiver: Oop, point: Oop) -> Answer {
-    let mapped = apply(matrix(&vm.heap, receiver)?, read_point(&vm.heap, point)?, DIRECTION)?;
-    rounded_point(&mut vm.heap, mapped)
+fn map_point<const DIRECTION: bool>(vm: &mut Proxy, receiver: Oop, point: Oop) -> Answer {
+    let mapped = apply(matrix(vm.heap(), receiver)?, read_point(vm.heap(), point)?, DIRECTION)?;
+    rounded_point(vm.heap_mut(), mapped)
 }
 
 /// Stores the bounds of the mapped rectangle into `result`.
-fn map_rectangle<const DIRECTION: bool>(vm: &mut Vm, receiver: Oop, rectangle: Oop, result: Oop) -> Answer {
-    let heap = &mut vm.heap;
+fn map_rectangle<const DIRECTION: bool>(
+    vm: &mut Proxy,
+    receiver: Oop,
+    rectangle: Oop,
+    result: Oop,
+) -> Answer {
+    let heap = vm.heap_mut();
     require(heap.class_of(rectangle) == heap.class_of(result), Failure::BadArgument)?;
     require_writable(heap, result, CORNER + 1)?;
     let matrix = matrix(heap, receiver)?;

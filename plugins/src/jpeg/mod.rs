@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use jpeg_encoder::{ColorType, Encoder, SamplingFactor};
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use self::decoding::{Header, Picture};
 use crate::bitblt::Form;
@@ -23,11 +23,11 @@ pub const PLUGIN: Plugin = Plugin {
         ("primJPEGCompressStructSize", primitive!(structure_size)),
         ("primJPEGDecompressStructSize", primitive!(structure_size)),
         ("primJPEGErrorMgr2StructSize", primitive!(structure_size)),
-        ("primJPEGPluginIsPresent", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primJPEGPluginIsPresent", primitive!(|_: &mut Proxy, _: Oop| Ok(true))),
         ("primJPEGReadHeaderfromByteArrayerrorMgr", primitive!(read_header)),
         ("primJPEGReadImagefromByteArrayonFormdoDitheringerrorMgr", primitive!(read_image)),
         ("primJPEGWriteImageonByteArrayformqualityprogressiveJPEGerrorMgr", primitive!(write_image)),
-        ("primSupports8BitGrayscaleJPEGs", primitive!(|_: &mut Vm, _: Oop| Ok(true))),
+        ("primSupports8BitGrayscaleJPEGs", primitive!(|_: &mut Proxy, _: Oop| Ok(true))),
     ],
     numbered: &[],
 };
@@ -35,28 +35,28 @@ pub const PLUGIN: Plugin = Plugin {
 const DEFAULT_QUALITY: u8 = 75;
 const ORDERED_DITHER: [[u32; 4]; 4] = [[14, 6, 12, 4], [1, 9, 3, 11], [13, 5, 15, 7], [2, 10, 0, 8]];
 
-fn structure_size(_: &mut Vm, _: Oop) -> Answer<usize> {
+fn structure_size(_: &mut Proxy, _: Oop) -> Answer<usize> {
     Ok(size_of::<Header>())
 }
 
-fn header_field<const INDEX: usize>(vm: &mut Vm, _: Oop, structure: Oop) -> Answer<u16> {
-    let header: Header = bytemuck::cast(exactly::<u8, { size_of::<Header>() }>(&vm.heap, structure)?);
+fn header_field<const INDEX: usize>(vm: &mut Proxy, _: Oop, structure: Oop) -> Answer<u16> {
+    let header: Header = bytemuck::cast(exactly::<u8, { size_of::<Header>() }>(vm.heap(), structure)?);
     Ok(header[INDEX])
 }
 
 /// What is not a JPEG file has a width and a height of zero, which is how the image finds out.
-fn read_header(vm: &mut Vm, _: Oop, structure: Oop, file: Oop, _errors: Oop) -> Answer<()> {
-    let header = decoding::header(bytes(&vm.heap, file)?).unwrap_or_default();
-    overwrite(&mut vm.heap, structure, bytemuck::bytes_of(&header))
+fn read_header(vm: &mut Proxy, _: Oop, structure: Oop, file: Oop, _errors: Oop) -> Answer<()> {
+    let header = decoding::header(bytes(vm.heap(), file)?).unwrap_or_default();
+    overwrite(vm.heap_mut(), structure, bytemuck::bytes_of(&header))
 }
 
 /// A form of 16 or 32 bits, or of 8 bits of grey.
-fn picture(vm: &Vm, form: Oop) -> Answer<Form> {
-    Form::of(&vm.heap, form).ok().filter(|form| form.layout.depth >= 8).ok_or(Failure::BadArgument)
+fn picture(vm: &Proxy, form: Oop) -> Answer<Form> {
+    Form::of(vm.heap(), form).ok().filter(|form| form.layout.depth >= 8).ok_or(Failure::BadArgument)
 }
 
 fn read_image(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     _structure: Oop,
     file: Oop,
@@ -66,7 +66,7 @@ fn read_image(
 ) -> Answer<()> {
     let Form { layout, bits, .. } = picture(vm, form)?;
     let Picture { width, height, samples } =
-        decoding::decode(bytes(&vm.heap, file)?, layout.width, layout.height)
+        decoding::decode(bytes(vm.heap(), file)?, layout.width, layout.height)
             // Images take no notice when this primitive fails, and show a black picture.
             .inspect_err(|error| log::warn!("cannot decode a JPEG file: {error}"))
             .or(Err(Failure::BadArgument))?;
@@ -75,7 +75,7 @@ fn read_image(
         width > 0 && width <= layout.width && height <= layout.height && colors.len() == width * height,
         Failure::BadArgument,
     )?;
-    let bits = vm.heap.bits_mut(bits).ok_or(Failure::NoModification)?;
+    let bits = vm.heap_mut().bits_mut(bits).ok_or(Failure::NoModification)?;
     for (y, row) in colors.chunks_exact(width).enumerate() {
         if layout.depth == 32 {
             let opaque = |&[red, green, blue]: &[u8; 3]| u32::from_be_bytes([u8::MAX, red, green, blue]);
@@ -103,7 +103,7 @@ fn read_image(
 /// Answers the file's size, or zero if it does not fit in `destination`.
 #[allow(clippy::too_many_arguments)]
 fn write_image(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     _structure: Oop,
     destination: Oop,
@@ -113,7 +113,7 @@ fn write_image(
     _errors: Oop,
 ) -> Answer<usize> {
     let form = picture(vm, form)?;
-    let (layout, bits) = (form.layout, form.words(&vm.heap));
+    let (layout, bits) = (form.layout, form.words(vm.heap()));
     let (Ok(width), Ok(height)) = (layout.width.try_into(), layout.height.try_into()) else {
         return Err(Failure::LimitExceeded);
     };
@@ -129,7 +129,7 @@ fn write_image(
     encoder.set_sampling_factor(SamplingFactor::R_4_2_0);
     encoder.set_progressive(progressive);
     encoder.encode(&samples, width, height, kind).or(Err(Failure::BadArgument))?;
-    let Some(room) = elements_mut(&mut vm.heap, destination)?.get_mut(..file.len()) else { return Ok(0) };
+    let Some(room) = elements_mut(vm.heap_mut(), destination)?.get_mut(..file.len()) else { return Ok(0) };
     room.copy_from_slice(&file);
     Ok(file.len())
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use bytemuck::{Pod, Zeroable};
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, FromOop, IntoAnswer, Vm};
+use simoun_vm::plugin::{Answer, Failure, FromOop, IntoAnswer, Proxy};
 use socket2::SockAddr;
 
 use crate::objects::overwrite;
@@ -137,12 +137,12 @@ fn internet_address(heap: &Heap, object: Oop) -> Answer<SocketAddr> {
     Ok(address)
 }
 
-pub fn port(vm: &mut Vm, object: Oop) -> Answer<u16> {
-    Ok(internet_address(&vm.heap, object)?.port())
+pub fn port(vm: &mut Proxy, object: Oop) -> Answer<u16> {
+    Ok(internet_address(vm.heap(), object)?.port())
 }
 
-pub fn set_port(vm: &mut Vm, object: Oop, port: u16) -> Answer<()> {
-    let mut address = internet_address(&vm.heap, object)?;
+pub fn set_port(vm: &mut Proxy, object: Oop, port: u16) -> Answer<()> {
+    let mut address = internet_address(vm.heap(), object)?;
     address.set_port(port);
-    Address::Internet(address).store(&mut vm.heap, object)
+    Address::Internet(address).store(vm.heap_mut(), object)
 }

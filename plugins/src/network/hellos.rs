@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 use simoun_image::Oop;
-use simoun_vm::plugin::Vm;
+use simoun_vm::plugin::Proxy;
 
 use super::Network;
 
@@ -36,8 +36,8 @@ pub fn parse(record: &[u8]) -> Option<Hello> {
 
 /// The image has just sent `count` bytes of `buffer`. A proxy in the same image may pass a hello on, so
 /// only its first sender counts.
-pub(super) fn notice(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count: usize) {
-    let Some(hello) = vm.heap.bytes(buffer).and_then(|bytes| parse(&bytes[start - 1..][..count])) else {
+pub(super) fn notice(vm: &mut Proxy, handle: Oop, buffer: Oop, start: usize, count: usize) {
+    let Some(hello) = vm.heap().bytes(buffer).and_then(|bytes| parse(&bytes[start - 1..][..count])) else {
         return;
     };
     let (Network { sockets, hellos, .. }, heap) = vm.state_and_heap();
@@ -50,7 +50,7 @@ pub(super) fn notice(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count:
     }
 }
 
-pub(super) fn forget(vm: &mut Vm, handle: Oop) {
+pub(super) fn forget(vm: &mut Proxy, handle: Oop) {
     let (Network { sockets, hellos, .. }, heap) = vm.state_and_heap();
     if let Ok(socket) = sockets.key(heap, handle) {
         hellos.forget(socket);
@@ -58,7 +58,7 @@ pub(super) fn forget(vm: &mut Vm, handle: Oop) {
 }
 
 /// Sends `message` on the socket that sent `hello`, if one did. Answers how many bytes were taken.
-pub fn send_after(vm: &mut Vm, hello: &Hello, message: &[u8]) -> usize {
+pub fn send_after(vm: &mut Proxy, hello: &Hello, message: &[u8]) -> usize {
     let Network { sockets, hellos, .. } = vm.state();
     hellos.senders.get(hello).and_then(|&socket| sockets.at_key(socket)?.send(message, None)).unwrap_or(0)
 }

@@ -13,7 +13,7 @@ use std::net::Ipv4Addr;
 use std::rc::Rc;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, IntoAnswer, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, IntoAnswer, Plugin, Proxy, primitive};
 use socket2::{Domain, SockAddr, Type};
 
 use self::addresses::{Address, Host, family};
@@ -27,7 +27,9 @@ use crate::objects::{Text, byte_range, bytes, overwrite};
 /// A primitive whose only argument is a socket.
 macro_rules! asking {
     ($question:expr) => {
-        primitive!(|vm: &mut Vm, _: Oop, handle: Oop| using(vm, handle, |socket, _| Ok(socket).map($question)))
+        primitive!(
+            |vm: &mut Proxy, _: Oop, handle: Oop| using(vm, handle, |socket, _| Ok(socket).map($question))
+        )
     };
 }
 
@@ -37,7 +39,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveDisableSocketAccess", primitive!(disable_access)),
         (
             "primitiveHasSocketAccess",
-            primitive!(|vm: &mut Vm, _: Oop| Ok(vm.sandbox.check_sockets().is_ok())),
+            primitive!(|vm: &mut Proxy, _: Oop| Ok(vm.sandbox().check_sockets().is_ok())),
         ),
         ("primitiveInitializeNetwork", primitive!(resolver::initialize)),
         ("primitiveResolverAbortLookup", primitive!(resolver::abort)),
@@ -56,7 +58,10 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveResolverGetNameInfoServiceResult", primitive!(resolver::name_info_result::<SERVICE>)),
         ("primitiveResolverGetNameInfoServiceSize", primitive!(resolver::name_info_size::<SERVICE>)),
         ("primitiveResolverHostNameResult", primitive!(host_name_result)),
-        ("primitiveResolverHostNameSize", primitive!(|_: &mut Vm, _: Oop| Ok(resolver::host_name()?.len()))),
+        (
+            "primitiveResolverHostNameSize",
+            primitive!(|_: &mut Proxy, _: Oop| Ok(resolver::host_name()?.len())),
+        ),
         ("primitiveResolverLocalAddress", primitive!(resolver::local_address)),
         ("primitiveResolverNameLookupResult", primitive!(resolver::name_lookup_result)),
         ("primitiveResolverStartAddressLookup", primitive!(resolver::start_address_lookup)),
@@ -89,7 +94,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveSocketLocalPort", asking!(|socket| socket.local_address().internet().port())),
         (
             "primitiveSocketReceiveDataAvailable",
-            primitive!(|vm: &mut Vm, _: Oop, handle: Oop| is_ready(vm, handle, Socket::has_data)),
+            primitive!(|vm: &mut Proxy, _: Oop, handle: Oop| is_ready(vm, handle, Socket::has_data)),
         ),
         ("primitiveSocketReceiveDataBufCount", primitive!(receive)),
         ("primitiveSocketReceiveUDPDataBufCount", primitive!(receive_datagram)),
@@ -100,7 +105,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveSocketSendDataBufCount", primitive!(send)),
         (
             "primitiveSocketSendDone",
-            primitive!(|vm: &mut Vm, _: Oop, handle: Oop| is_ready(vm, handle, Socket::can_send)),
+            primitive!(|vm: &mut Proxy, _: Oop, handle: Oop| is_ready(vm, handle, Socket::can_send)),
         ),
         ("primitiveSocketSendUDPDataBufCount", primitive!(send_datagram)),
         ("primitiveSocketSetOptions", primitive!(set_option)),
@@ -117,28 +122,32 @@ struct Network {
     hellos: hellos::Hellos,
 }
 
-fn socket_and_heap(vm: &mut Vm, handle: Oop) -> Answer<(&mut Socket, &mut Heap)> {
+fn socket_and_heap(vm: &mut Proxy, handle: Oop) -> Answer<(&mut Socket, &mut Heap)> {
     let (network, heap) = vm.state_and_heap::<Network>();
     Ok((network.sockets.get(heap, handle)?, heap))
 }
 
-fn socket(vm: &mut Vm, handle: Oop) -> Answer<&mut Socket> {
+fn socket(vm: &mut Proxy, handle: Oop) -> Answer<&mut Socket> {
     Ok(socket_and_heap(vm, handle)?.0)
 }
 
 /// If `action` ends the socket, or finds that it has ended, everyone who waits on it is woken.
-fn using<T>(vm: &mut Vm, handle: Oop, action: impl FnOnce(&mut Socket, &mut Heap) -> Answer<T>) -> Answer<T> {
+fn using<T>(
+    vm: &mut Proxy,
+    handle: Oop,
+    action: impl FnOnce(&mut Socket, &mut Heap) -> Answer<T>,
+) -> Answer<T> {
     let (socket, heap) = socket_and_heap(vm, handle)?;
     let answer = action(socket, heap);
     if socket.take_has_just_ended() {
         let semaphores = waking::everyone(heap, &socket.wishes);
-        vm.signaller.signal_semaphores(semaphores);
+        vm.signaller().signal_semaphores(semaphores);
     }
     answer
 }
 
 /// A process that was woken by a socket's destruction may ask before the image has dropped the handle.
-fn is_ready(vm: &mut Vm, handle: Oop, question: fn(&mut Socket) -> bool) -> Answer<bool> {
+fn is_ready(vm: &mut Proxy, handle: Oop, question: fn(&mut Socket) -> bool) -> Answer<bool> {
     using(vm, handle, |socket, _| Ok(question(socket))).or_else(|failure| {
         let (network, heap) = vm.state_and_heap::<Network>();
         network.sockets.is_closed(heap, handle).then_some(false).ok_or(failure)
@@ -146,17 +155,17 @@ fn is_ready(vm: &mut Vm, handle: Oop, question: fn(&mut Socket) -> bool) -> Answ
 }
 
 /// Connections that are already open go on.
-fn disable_access(vm: &mut Vm, _: Oop) -> Answer<()> {
-    vm.sandbox.deny_sockets();
+fn disable_access(vm: &mut Proxy, _: Oop) -> Answer<()> {
+    vm.sandbox_mut().deny_sockets();
     Ok(())
 }
 
-fn watcher(vm: &mut Vm) -> Answer<Rc<Watcher>> {
+fn watcher(vm: &mut Proxy) -> Answer<Rc<Watcher>> {
     if let Some(watcher) = &vm.state::<Network>().watcher {
         return Ok(watcher.clone());
     }
     allow_many_descriptors();
-    let watcher = Watcher::start(vm.signaller.clone()).or(Err(Failure::OperationFailed))?;
+    let watcher = Watcher::start(vm.signaller().clone()).or(Err(Failure::OperationFailed))?;
     Ok(vm.state::<Network>().watcher.insert(Rc::new(watcher)).clone())
 }
 
@@ -167,72 +176,77 @@ fn wishes(heap: &Heap, arguments: Arguments, first: usize) -> Answer<Wishes> {
     Ok(Wishes::new(connection, other(1), other(2)))
 }
 
-fn new_handle(vm: &mut Vm, socket: std::io::Result<Socket>) -> Answer {
+fn new_handle(vm: &mut Proxy, socket: std::io::Result<Socket>) -> Answer {
     let (network, heap) = vm.state_and_heap::<Network>();
     Ok(network.sockets.insert(heap, socket.or(Err(Failure::OperationFailed))?))
 }
 
 /// Takes a family, a type, two buffer sizes and the semaphores. The system sizes buffers better.
-fn create(vm: &mut Vm, arguments: Arguments) -> Answer {
-    vm.sandbox.check_sockets()?;
-    let domain = match arguments.get(&vm.heap, 0)? {
+fn create(vm: &mut Proxy, arguments: Arguments) -> Answer {
+    vm.sandbox().check_sockets()?;
+    let domain = match arguments.get(vm.heap(), 0)? {
         family::UNSPECIFIED | family::IPV4 => Domain::IPV4,
         family::LOCAL => Domain::UNIX,
         family::IPV6 => Domain::IPV6,
         _ => return Err(Failure::Unsupported),
     };
-    let kind =
-        *[Type::STREAM, Type::DGRAM].get(arguments.get::<usize>(&vm.heap, 1)?).ok_or(Failure::Unsupported)?;
-    let socket = Socket::new(domain, kind, wishes(&vm.heap, arguments, 4)?, watcher(vm)?);
+    let kind = *[Type::STREAM, Type::DGRAM]
+        .get(arguments.get::<usize>(vm.heap(), 1)?)
+        .ok_or(Failure::Unsupported)?;
+    let socket = Socket::new(domain, kind, wishes(vm.heap(), arguments, 4)?, watcher(vm)?);
     new_handle(vm, socket)
 }
 
 /// Takes the listener, two buffer sizes and the semaphores.
-fn accept(vm: &mut Vm, arguments: Arguments) -> Answer {
-    vm.sandbox.check_sockets()?;
-    let (listener, wishes) = (arguments.get(&vm.heap, 0)?, wishes(&vm.heap, arguments, 3)?);
+fn accept(vm: &mut Proxy, arguments: Arguments) -> Answer {
+    vm.sandbox().check_sockets()?;
+    let (listener, wishes) = (arguments.get(vm.heap(), 0)?, wishes(vm.heap(), arguments, 3)?);
     let accepted = socket(vm, listener)?.accept(wishes);
     new_handle(vm, accepted)
 }
 
-fn destroy(vm: &mut Vm, _: Oop, handle: Oop) -> Answer<()> {
+fn destroy(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<()> {
     let (network, heap) = vm.state_and_heap::<Network>();
     let semaphores = waking::waiters(heap, &network.sockets.remove(heap, handle)?.wishes);
-    vm.signaller.signal_semaphores(semaphores);
+    vm.signaller().signal_semaphores(semaphores);
     #[cfg(feature = "tls")]
     hellos::forget(vm, handle);
     Ok(())
 }
 
 /// Does something to a socket. If that goes wrong, the primitive fails and the socket says why.
-fn attempt(vm: &mut Vm, handle: Oop, action: impl FnOnce(&mut Socket) -> std::io::Result<()>) -> Answer<()> {
-    vm.sandbox.check_sockets()?;
+fn attempt(
+    vm: &mut Proxy,
+    handle: Oop,
+    action: impl FnOnce(&mut Socket) -> std::io::Result<()>,
+) -> Answer<()> {
+    vm.sandbox().check_sockets()?;
     let socket = socket(vm, handle)?;
     let outcome = action(socket);
     socket.noting(outcome).ok_or(Failure::OperationFailed)
 }
 
 /// A local address is a file, which the sandbox has its say on.
-fn check_address(vm: &Vm, address: &Address) -> Answer<()> {
-    if let Address::Local(path) = address { vm.sandbox.check_path(path) } else { Ok(()) }
+fn check_address(vm: &Proxy, address: &Address) -> Answer<()> {
+    if let Address::Local(path) = address { vm.sandbox().check_path(path) } else { Ok(()) }
 }
 
-fn bind(vm: &mut Vm, _: Oop, handle: Oop, address: Address) -> Answer<()> {
+fn bind(vm: &mut Proxy, _: Oop, handle: Oop, address: Address) -> Answer<()> {
     check_address(vm, &address)?;
     attempt(vm, handle, |socket| socket.bind(&address))
 }
 
-fn bind_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, host: Host, port: u16) -> Answer<()> {
+fn bind_to_port(vm: &mut Proxy, receiver: Oop, handle: Oop, host: Host, port: u16) -> Answer<()> {
     bind(vm, receiver, handle, Address::new(host, port))
 }
 
-fn listen(vm: &mut Vm, _: Oop, handle: Oop, backlog: i32) -> Answer<()> {
+fn listen(vm: &mut Proxy, _: Oop, handle: Oop, backlog: i32) -> Answer<()> {
     attempt(vm, handle, |socket| socket.listen(backlog))
 }
 
 /// Takes the socket and a port, then perhaps a backlog, then perhaps an interface.
-fn listen_on_port(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
-    let heap = &vm.heap;
+fn listen_on_port(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
+    let heap = vm.heap();
     let (handle, port): (Oop, u16) = (arguments.get(heap, 0)?, arguments.get(heap, 1)?);
     let backlog = if arguments.count() > 2 { arguments.get(heap, 2)? } else { 1 };
     let host = if arguments.count() > 3 { arguments.get(heap, 3)? } else { Host(Ipv4Addr::UNSPECIFIED) };
@@ -240,32 +254,32 @@ fn listen_on_port(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
 }
 
 /// The image learns of a refusal from the socket's status, whether that comes at once or later.
-fn connect(vm: &mut Vm, _: Oop, handle: Oop, address: Address) -> Answer<()> {
-    vm.sandbox.check_sockets().and(check_address(vm, &address))?;
+fn connect(vm: &mut Proxy, _: Oop, handle: Oop, address: Address) -> Answer<()> {
+    vm.sandbox().check_sockets().and(check_address(vm, &address))?;
     let socket = socket(vm, handle)?;
     let outcome = socket.connect(&address);
     socket.noting(outcome);
     Ok(())
 }
 
-fn connect_to_port(vm: &mut Vm, receiver: Oop, handle: Oop, host: Host, port: u16) -> Answer<()> {
+fn connect_to_port(vm: &mut Proxy, receiver: Oop, handle: Oop, host: Host, port: u16) -> Answer<()> {
     connect(vm, receiver, handle, Address::new(host, port))
 }
 
-fn local_address_result(vm: &mut Vm, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
-    socket(vm, handle)?.local_address().store(&mut vm.heap, address)
+fn local_address_result(vm: &mut Proxy, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
+    socket(vm, handle)?.local_address().store(vm.heap_mut(), address)
 }
 
-fn remote_address_result(vm: &mut Vm, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
-    socket(vm, handle)?.remote_address().store(&mut vm.heap, address)
+fn remote_address_result(vm: &mut Proxy, _: Oop, handle: Oop, address: Oop) -> Answer<()> {
+    socket(vm, handle)?.remote_address().store(vm.heap_mut(), address)
 }
 
-fn host_name_result(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
-    overwrite(&mut vm.heap, string, resolver::host_name()?.as_bytes())
+fn host_name_result(vm: &mut Proxy, _: Oop, string: Oop) -> Answer<()> {
+    overwrite(vm.heap_mut(), string, resolver::host_name()?.as_bytes())
 }
 
 /// The answer's size counts elements.
-fn receive_into(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<Datagram> {
+fn receive_into(vm: &mut Proxy, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<Datagram> {
     using(vm, handle, |socket, heap| {
         let (part, shift) = byte_range(heap, buffer, start, count)?;
         let received = socket.receive(&mut heap.bits_mut(buffer).ok_or(Failure::NoModification)?[part]);
@@ -273,12 +287,12 @@ fn receive_into(vm: &mut Vm, handle: Oop, buffer: Oop, start: usize, count: usiz
     })
 }
 
-fn receive(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+fn receive(vm: &mut Proxy, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
     Ok(receive_into(vm, handle, buffer, start, count)?.size)
 }
 
 fn receive_datagram(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     handle: Oop,
     buffer: Oop,
@@ -286,13 +300,13 @@ fn receive_datagram(
     count: usize,
 ) -> Answer {
     let Datagram { size, sender, was_cut_short } = receive_into(vm, handle, buffer, start, count)?;
-    let (heap, sender) = (&mut vm.heap, sender.internet());
+    let (heap, sender) = (vm.heap_mut(), sender.internet());
     let (size, host) = (heap.integer(size as u64), Host::of(sender).into_oop(heap, receiver));
     Ok(heap.new_array(&[size, host, Oop::small(sender.port().into()), heap.boolean(was_cut_short)]))
 }
 
 fn send_from(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     handle: Oop,
     to: Option<SockAddr>,
     buffer: Oop,
@@ -306,7 +320,7 @@ fn send_from(
     })
 }
 
-fn send(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+fn send(vm: &mut Proxy, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
     let sent = send_from(vm, handle, None, buffer, start, count)?;
     #[cfg(feature = "tls")]
     hellos::notice(vm, handle, buffer, start, sent);
@@ -315,7 +329,7 @@ fn send(vm: &mut Vm, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usiz
 
 #[allow(clippy::too_many_arguments)]
 fn send_datagram(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     handle: Oop,
     buffer: Oop,
@@ -324,7 +338,7 @@ fn send_datagram(
     start: usize,
     count: usize,
 ) -> Answer<usize> {
-    vm.sandbox.check_sockets()?;
+    vm.sandbox().check_sockets()?;
     send_from(vm, handle, Some(std::net::SocketAddr::from((host, port)).into()), buffer, start, count)
 }
 
@@ -335,12 +349,12 @@ fn option_answer(heap: &mut Heap, value: std::io::Result<i64>) -> Oop {
     heap.new_array(&answer)
 }
 
-fn get_option(vm: &mut Vm, _: Oop, handle: Oop, Text(name): Text) -> Answer {
+fn get_option(vm: &mut Proxy, _: Oop, handle: Oop, Text(name): Text) -> Answer {
     let value = socket(vm, handle)?.host().and_then(|host| options::get(host, &name));
-    Ok(option_answer(&mut vm.heap, value))
+    Ok(option_answer(vm.heap_mut(), value))
 }
 
-fn set_option(vm: &mut Vm, _: Oop, handle: Oop, Text(name): Text, value: Oop) -> Answer {
+fn set_option(vm: &mut Proxy, _: Oop, handle: Oop, Text(name): Text, value: Oop) -> Answer {
     let (socket, heap) = socket_and_heap(vm, handle)?;
     let value = bytes(heap, value)?;
     let outcome = socket.host().and_then(|host| {

@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use simoun_host::polling::{Bell, Event, Poller};
-use simoun_vm::{EventSource, Signaller};
+use simoun_vm::plugin::{EventSource, Signaller};
 
 /// After it has woken, the thread leaves the sockets to the VM for this long.
 const RESPITE: Duration = Duration::from_millis(2);

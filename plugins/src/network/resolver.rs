@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 
 use dns_lookup::{AddrInfoHints, LookupError};
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Transfer, Vm};
+use simoun_vm::plugin::{Answer, Failure, Proxy, Transfer};
 
 use super::addresses::{Address, Host, family};
 use crate::objects::{HostName, Text, overwrite};
@@ -48,20 +48,20 @@ pub struct Resolver {
 
 type Names = Arc<OnceLock<[Vec<u8>; 2]>>;
 
-fn resolver(vm: &mut Vm) -> &mut Resolver {
+fn resolver(vm: &mut Proxy) -> &mut Resolver {
     vm.state()
 }
 
-fn found(vm: &mut Vm) -> Option<&Found> {
+fn found(vm: &mut Proxy) -> Option<&Found> {
     resolver(vm).lookup.as_ref()?.get()
 }
 
-pub fn initialize(vm: &mut Vm, _: Oop, semaphore: usize) -> Answer<()> {
+pub fn initialize(vm: &mut Proxy, _: Oop, semaphore: usize) -> Answer<()> {
     resolver(vm).semaphore = Some(semaphore);
     Ok(())
 }
 
-pub fn status(vm: &mut Vm, _: Oop) -> Answer<u8> {
+pub fn status(vm: &mut Proxy, _: Oop) -> Answer<u8> {
     enum Status {
         Uninitialized,
         Ready,
@@ -77,19 +77,22 @@ pub fn status(vm: &mut Vm, _: Oop) -> Answer<u8> {
     } as u8)
 }
 
-pub fn error(vm: &mut Vm, _: Oop) -> Answer<i32> {
+pub fn error(vm: &mut Proxy, _: Oop) -> Answer<i32> {
     Ok(if let Some(&Found::Error(code)) = found(vm) { code } else { 0 })
 }
 
-pub fn abort(vm: &mut Vm, _: Oop) -> Answer<()> {
+pub fn abort(vm: &mut Proxy, _: Oop) -> Answer<()> {
     resolver(vm).lookup = None;
     Ok(())
 }
 
-fn start(vm: &mut Vm, look_up: impl FnOnce() -> Result<Found, LookupError> + Send + 'static) -> Answer<()> {
-    vm.sandbox.check_sockets()?;
+fn start(
+    vm: &mut Proxy,
+    look_up: impl FnOnce() -> Result<Found, LookupError> + Send + 'static,
+) -> Answer<()> {
+    vm.sandbox().check_sockets()?;
     let (signaller, semaphore) =
-        (vm.signaller.clone(), resolver(vm).semaphore.ok_or(Failure::Inappropriate)?);
+        (vm.signaller().clone(), resolver(vm).semaphore.ok_or(Failure::Inappropriate)?);
     let lookup = Arc::new(OnceLock::new());
     let result = lookup.clone();
     let thread = std::thread::Builder::new().name("resolver".into()).spawn(move || {
@@ -101,7 +104,7 @@ fn start(vm: &mut Vm, look_up: impl FnOnce() -> Result<Found, LookupError> + Sen
     Ok(())
 }
 
-pub fn start_name_lookup(vm: &mut Vm, _: Oop, Text(name): Text) -> Answer<()> {
+pub fn start_name_lookup(vm: &mut Proxy, _: Oop, Text(name): Text) -> Answer<()> {
     start(vm, move || {
         let hints = AddrInfoHints { address: libc::AF_INET, ..AddrInfoHints::default() };
         let first = dns_lookup::getaddrinfo(Some(&name), None, Some(hints))?.flatten().next();
@@ -109,7 +112,7 @@ pub fn start_name_lookup(vm: &mut Vm, _: Oop, Text(name): Text) -> Answer<()> {
     })
 }
 
-pub fn start_address_lookup(vm: &mut Vm, _: Oop, Host(host): Host) -> Answer<()> {
+pub fn start_address_lookup(vm: &mut Proxy, _: Oop, Host(host): Host) -> Answer<()> {
     // An unconnected socket's peer has no name, and no server need be asked for it.
     start(vm, move || match host.is_unspecified() {
         true => Ok(Found::Error(libc::EAI_NONAME)),
@@ -117,16 +120,16 @@ pub fn start_address_lookup(vm: &mut Vm, _: Oop, Host(host): Host) -> Answer<()>
     })
 }
 
-pub fn name_lookup_result(vm: &mut Vm, _: Oop) -> Answer<Host> {
+pub fn name_lookup_result(vm: &mut Proxy, _: Oop) -> Answer<Host> {
     if let Some(&Found::Address(host)) = found(vm) { Ok(Host(host)) } else { Err(Failure::NotFound) }
 }
 
-pub fn address_lookup_result(vm: &mut Vm, _: Oop) -> Answer<String> {
+pub fn address_lookup_result(vm: &mut Proxy, _: Oop) -> Answer<String> {
     if let Some(Found::Name(name)) = found(vm) { Ok(name.clone()) } else { Err(Failure::NotFound) }
 }
 
 /// The first interface that leads off this machine, or else the loopback one.
-pub fn local_address(_: &mut Vm, _: Oop) -> Answer<Host> {
+pub fn local_address(_: &mut Proxy, _: Oop) -> Answer<Host> {
     let outward = |interface: if_addrs::Interface| match interface.ip() {
         IpAddr::V4(host) if !host.is_loopback() => Some(host),
         _ => None,
@@ -142,7 +145,7 @@ pub fn host_name() -> Answer<String> {
 /// A name that is not found gives no addresses. In the local family, the service is a path.
 #[allow(clippy::too_many_arguments)]
 pub fn get_address_info(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     Text(host): Text,
     HostName(service): HostName,
@@ -151,7 +154,7 @@ pub fn get_address_info(
     kind: usize,
     protocol: usize,
 ) -> Answer<Transfer> {
-    vm.sandbox.check_sockets()?;
+    vm.sandbox().check_sockets()?;
     let flag = |ours: u32, theirs: i32| if flags & ours != 0 { theirs } else { 0 };
     let hints = AddrInfoHints {
         flags: flag(NUMERIC, libc::AI_NUMERICHOST) | flag(PASSIVE, libc::AI_PASSIVE),
@@ -190,53 +193,53 @@ pub fn get_address_info(
 }
 
 fn look_up(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     is_quick: bool,
     work: impl FnOnce() + Send + 'static,
 ) -> Answer<Transfer> {
     if !is_quick {
-        return vm.run_errand(receiver, work);
+        return vm.run_in_background(receiver, work);
     }
     work();
     Ok(Transfer::returning(receiver))
 }
 
-fn current(vm: &mut Vm) -> Answer<&Entry> {
+fn current(vm: &mut Proxy) -> Answer<&Entry> {
     let resolver = resolver(vm);
     resolver.addresses.get().and_then(|all| all.get(resolver.addresses_read)).ok_or(Failure::NotFound)
 }
 
-pub fn address_info_size(vm: &mut Vm, _: Oop) -> Answer<i64> {
+pub fn address_info_size(vm: &mut Proxy, _: Oop) -> Answer<i64> {
     Ok(current(vm).map_or(-1, |entry| entry.address.encoded().len() as i64))
 }
 
-pub fn address_info_result(vm: &mut Vm, _: Oop, address: Oop) -> Answer<()> {
-    current(vm)?.address.clone().store(&mut vm.heap, address)
+pub fn address_info_result(vm: &mut Proxy, _: Oop, address: Oop) -> Answer<()> {
+    current(vm)?.address.clone().store(vm.heap_mut(), address)
 }
 
-pub fn address_info_family(vm: &mut Vm, _: Oop) -> Answer<u8> {
+pub fn address_info_family(vm: &mut Proxy, _: Oop) -> Answer<u8> {
     Ok(current(vm)?.address.family())
 }
 
-pub fn address_info_type(vm: &mut Vm, _: Oop) -> Answer<usize> {
+pub fn address_info_type(vm: &mut Proxy, _: Oop) -> Answer<usize> {
     current(vm).map(|entry| SOCKET_TYPES.iter().position(|&kind| kind == entry.kind).unwrap_or(0))
 }
 
-pub fn address_info_protocol(vm: &mut Vm, _: Oop) -> Answer<usize> {
+pub fn address_info_protocol(vm: &mut Proxy, _: Oop) -> Answer<usize> {
     current(vm).map(|entry| PROTOCOLS.iter().position(|&protocol| protocol == entry.protocol).unwrap_or(0))
 }
 
-pub fn address_info_next(vm: &mut Vm, _: Oop) -> Answer<bool> {
+pub fn address_info_next(vm: &mut Proxy, _: Oop) -> Answer<bool> {
     resolver(vm).addresses_read += 1;
     Ok(current(vm).is_ok())
 }
 
 /// An address whose name cannot be found is spelled in numbers.
-pub fn get_name_info(vm: &mut Vm, receiver: Oop, address: Address, flags: u32) -> Answer<Transfer> {
-    vm.sandbox.check_sockets()?;
+pub fn get_name_info(vm: &mut Proxy, receiver: Oop, address: Address, flags: u32) -> Answer<Transfer> {
+    vm.sandbox().check_sockets()?;
     let is_numeric = flags & NUMERIC != 0 || address.internet().ip().is_unspecified();
-    let (asker, names) = (vm.heap.identity_hash(vm.active_process()), Names::default());
+    let (asker, names) = (asker(vm), Names::default());
     resolver(vm).names.truncate(MOST_NAMES_KEPT - 1);
     resolver(vm).names.push_front((asker, names.clone()));
     look_up(vm, receiver, is_numeric, move || {
@@ -252,20 +255,26 @@ pub fn get_name_info(vm: &mut Vm, receiver: Oop, address: Address, flags: u32) -
     })
 }
 
+/// Tells the active process from others.
+fn asker(vm: &mut Proxy) -> Option<u32> {
+    let process = vm.active_process();
+    vm.heap_mut().identity_hash(process)
+}
+
 pub const HOST: usize = 0;
 pub const SERVICE: usize = 1;
 
-fn name_info(vm: &mut Vm, part: usize) -> Answer<Vec<u8>> {
-    let asker = vm.heap.identity_hash(vm.active_process());
+fn name_info(vm: &mut Proxy, part: usize) -> Answer<Vec<u8>> {
+    let asker = asker(vm);
     let (_, names) = resolver(vm).names.iter().find(|(hash, _)| *hash == asker).ok_or(Failure::NotFound)?;
     Ok(names.get().ok_or(Failure::NotFound)?[part].clone())
 }
 
-pub fn name_info_size<const PART: usize>(vm: &mut Vm, _: Oop) -> Answer<usize> {
+pub fn name_info_size<const PART: usize>(vm: &mut Proxy, _: Oop) -> Answer<usize> {
     Ok(name_info(vm, PART)?.len())
 }
 
-pub fn name_info_result<const PART: usize>(vm: &mut Vm, _: Oop, string: Oop) -> Answer<()> {
+pub fn name_info_result<const PART: usize>(vm: &mut Proxy, _: Oop, string: Oop) -> Answer<()> {
     let name = name_info(vm, PART)?;
-    overwrite(&mut vm.heap, string, &name)
+    overwrite(vm.heap_mut(), string, &name)
 }

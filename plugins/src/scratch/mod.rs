@@ -6,7 +6,7 @@ mod picture;
 use std::env;
 
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, primitive};
 
 use self::colors::{Color, TRANSPARENT, without_alpha};
 use self::picture::Picture;
@@ -16,7 +16,7 @@ use crate::objects::{HostName, elements, elements_mut, require};
 /// A primitive that takes a Bitmap, another for the result, and an amount.
 macro_rules! recoloring {
     ($effect:expr) => {
-        primitive!(|vm: &mut Vm, _: Oop, input: Oop, output: Oop, amount: i32| {
+        primitive!(|vm: &mut Proxy, _: Oop, input: Oop, output: Oop, amount: i32| {
             recolor(vm, input, output, |color| $effect(color, amount.into()))
         })
     };
@@ -25,7 +25,7 @@ macro_rules! recoloring {
 /// One that takes their width too, before the amount.
 macro_rules! distorting {
     ($effect:expr) => {
-        primitive!(|vm: &mut Vm, _: Oop, input: Oop, output: Oop, width: usize, amount: i32| {
+        primitive!(|vm: &mut Proxy, _: Oop, input: Oop, output: Oop, width: usize, amount: i32| {
             repaint(vm, input, output, width, |picture, output| $effect(picture, amount.into(), output))
         })
     };
@@ -46,25 +46,25 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveSaturationShift", recoloring!(Color::saturated)),
         (
             "primitiveSetWindowTitle",
-            primitive!(|vm: &mut Vm, it: Oop, title: Oop| set_title(vm, it, 1, title)),
+            primitive!(|vm: &mut Proxy, it: Oop, title: Oop| set_title(vm, it, 1, title)),
         ),
         ("primitiveWhirl", distorting!(Picture::whirl)),
     ],
     numbered: &[],
 };
 
-fn picture(vm: &Vm, bitmap: Oop, width: usize) -> Answer<Picture> {
-    Picture::new(elements(&vm.heap, bitmap)?, width).ok_or(Failure::BadArgument)
+fn picture(vm: &Proxy, bitmap: Oop, width: usize) -> Answer<Picture> {
+    Picture::new(elements(vm.heap(), bitmap)?, width).ok_or(Failure::BadArgument)
 }
 
 /// The pixels of `output`, which has as many as `input`.
-fn counterpart(vm: &mut Vm, input: Oop, output: Oop) -> Answer<&mut [u32]> {
-    require(vm.heap.element_count(input) == vm.heap.element_count(output), Failure::BadArgument)?;
-    elements_mut(&mut vm.heap, output)
+fn counterpart(vm: &mut Proxy, input: Oop, output: Oop) -> Answer<&mut [u32]> {
+    require(vm.heap().element_count(input) == vm.heap().element_count(output), Failure::BadArgument)?;
+    elements_mut(vm.heap_mut(), output)
 }
 
-fn recolor(vm: &mut Vm, input: Oop, output: Oop, effect: impl Fn(Color) -> Option<Color>) -> Answer<()> {
-    let pixels = elements::<u32>(&vm.heap, input)?.to_vec();
+fn recolor(vm: &mut Proxy, input: Oop, output: Oop, effect: impl Fn(Color) -> Option<Color>) -> Answer<()> {
+    let pixels = elements::<u32>(vm.heap(), input)?.to_vec();
     for (pixel, result) in pixels.into_iter().map(without_alpha).zip(counterpart(vm, input, output)?) {
         if pixel != TRANSPARENT
             && let Some(color) = effect(Color::of(pixel))
@@ -76,7 +76,7 @@ fn recolor(vm: &mut Vm, input: Oop, output: Oop, effect: impl Fn(Color) -> Optio
 }
 
 fn repaint(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     input: Oop,
     output: Oop,
     width: usize,
@@ -86,23 +86,23 @@ fn repaint(
     Ok(())
 }
 
-fn blur(vm: &mut Vm, _: Oop, input: Oop, output: Oop, width: usize) -> Answer<()> {
+fn blur(vm: &mut Proxy, _: Oop, input: Oop, output: Oop, width: usize) -> Answer<()> {
     repaint(vm, input, output, width, Picture::blur)
 }
 
-fn interpolate(vm: &mut Vm, _: Oop, bitmap: Oop, width: usize, x: i64, y: i64) -> Answer<u32> {
+fn interpolate(vm: &mut Proxy, _: Oop, bitmap: Oop, width: usize, x: i64, y: i64) -> Answer<u32> {
     Ok(picture(vm, bitmap, width)?.between(x, y))
 }
 
 /// Takes a Bitmap with its width and height, the same of the one to draw in, and where in that.
-fn double_size(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
-    let number = |index: usize| arguments.get::<u16>(&vm.heap, index).map(usize::from);
+fn double_size(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
+    let number = |index: usize| arguments.get::<u16>(vm.heap(), index).map(usize::from);
     let (width, height, pitch, left, top) = (number(1)?, number(2)?, number(4)?, number(6)?, number(7)?);
-    let pixels = elements::<u32>(&vm.heap, arguments.get(&vm.heap, 0)?)?;
+    let pixels = elements::<u32>(vm.heap(), arguments.get(vm.heap(), 0)?)?;
     let pixels = pixels.get(..width * height).ok_or(Failure::BadArgument)?;
     let wide: Vec<u32> = pixels.iter().flat_map(|&pixel| [pixel; 2]).collect();
-    let output = arguments.get(&vm.heap, 3)?;
-    let output = elements_mut::<u32>(&mut vm.heap, output)?;
+    let output = arguments.get(vm.heap(), 3)?;
+    let output = elements_mut::<u32>(vm.heap_mut(), output)?;
     require(width > 0 && left + 2 * width <= pitch, Failure::BadArgument)?;
     let rows = output.get_mut(top * pitch..(top + 2 * height) * pitch).ok_or(Failure::BadArgument)?;
     for (row, source) in rows.chunks_mut(pitch).zip(wide.chunks(2 * width).flat_map(|row| [row; 2])) {
@@ -113,31 +113,31 @@ fn double_size(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
 
 /// Stores what `summary` makes of each run of `length` samples.
 fn summarize_sound(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     input: Oop,
     output: Oop,
     length: usize,
     summary: impl Fn(&[i16]) -> i16,
 ) -> Answer<()> {
     require(length > 0, Failure::BadArgument)?;
-    let samples = vm.heap.bits(input).ok_or(Failure::BadArgument)?;
+    let samples = vm.heap().bits(input).ok_or(Failure::BadArgument)?;
     let summaries: Vec<i16> = samples.chunks_exact(length).map(summary).collect();
-    let place = vm.heap.bits_mut(output).and_then(|samples| samples.get_mut(..summaries.len()));
+    let place = vm.heap_mut().bits_mut(output).and_then(|samples| samples.get_mut(..summaries.len()));
     place.ok_or(Failure::BadArgument)?.copy_from_slice(&summaries);
     Ok(())
 }
 
-fn condense_sound(vm: &mut Vm, _: Oop, input: Oop, output: Oop, length: usize) -> Answer<()> {
+fn condense_sound(vm: &mut Proxy, _: Oop, input: Oop, output: Oop, length: usize) -> Answer<()> {
     let loudest = |run: &[i16]| run.iter().map(|sample| sample.saturating_abs()).fold(0, i16::max);
     summarize_sound(vm, input, output, length, loudest)
 }
 
-fn extract_channel(vm: &mut Vm, _: Oop, stereo: Oop, mono: Oop, is_right: bool) -> Answer<()> {
+fn extract_channel(vm: &mut Proxy, _: Oop, stereo: Oop, mono: Oop, is_right: bool) -> Answer<()> {
     summarize_sound(vm, stereo, mono, 2, |frame| frame[usize::from(is_right)])
 }
 
 /// The user's home folder, or one of the usual ones in it.
-fn folder_path(_: &mut Vm, _: Oop, which: usize) -> Answer<HostName> {
+fn folder_path(_: &mut Proxy, _: Oop, which: usize) -> Answer<HostName> {
     let home = env::home_dir().ok_or(Failure::NotFound)?;
     let usual = ["Desktop", "Documents", "Pictures", "Music"].get(which.wrapping_sub(2));
     // Scratch cannot make its projects' folder inside one that is missing.

@@ -9,7 +9,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use self::queue::Queue;
 use crate::objects::{Real, range, require};
@@ -25,7 +25,7 @@ pub(crate) const PLUGIN: Plugin = Plugin {
         ("primitiveSoundStartWithSemaphore", primitive!(start)),
         ("primitiveSoundStop", primitive!(stop)),
         // Nothing records, but Scratch asks for this whenever it stops its scripts.
-        ("primitiveSoundStopRecording", primitive!(|_: &mut Vm, _: Oop| Ok(()))),
+        ("primitiveSoundStopRecording", primitive!(|_: &mut Proxy, _: Oop| Ok(()))),
     ],
     numbered: &[],
 };
@@ -53,7 +53,7 @@ struct Playing {
 }
 
 /// Leaves the sound device alone.
-pub fn mute(vm: &mut Vm) {
+pub fn mute(vm: &mut Proxy) {
     vm.state::<Sound>().is_muted = true;
 }
 
@@ -67,9 +67,9 @@ fn audible_output(_: &Arc<Queue>) -> Option<Box<dyn Any>> {
     None
 }
 
-fn start(vm: &mut Vm, _: Oop, frames: usize, rate: u32, is_stereo: bool, semaphore: usize) -> Answer<()> {
+fn start(vm: &mut Proxy, _: Oop, frames: usize, rate: u32, is_stereo: bool, semaphore: usize) -> Answer<()> {
     require(frames <= LARGEST_BUFFER_FRAMES && (1..=HIGHEST_RATE).contains(&rate), Failure::BadArgument)?;
-    let queue = Arc::new(Queue::new(frames, rate, vm.signaller.clone(), semaphore));
+    let queue = Arc::new(Queue::new(frames, rate, vm.signaller().clone(), semaphore));
     let sound = vm.state::<Sound>();
     sound.playing = None;
     let output = match if sound.is_muted { None } else { audible_output(&queue) } {
@@ -82,7 +82,7 @@ fn start(vm: &mut Vm, _: Oop, frames: usize, rate: u32, is_stereo: bool, semapho
 
 /// No semaphore has the index zero.
 fn start_without_semaphore(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     frames: usize,
     rate: u32,
@@ -91,19 +91,19 @@ fn start_without_semaphore(
     start(vm, receiver, frames, rate, is_stereo, 0)
 }
 
-fn stop(vm: &mut Vm, _: Oop) -> Answer<()> {
+fn stop(vm: &mut Proxy, _: Oop) -> Answer<()> {
     vm.state::<Sound>().playing = None;
     Ok(())
 }
 
 /// In bytes.
-fn available_space(vm: &mut Vm, _: Oop) -> Answer<usize> {
+fn available_space(vm: &mut Proxy, _: Oop) -> Answer<usize> {
     let playing = vm.state::<Sound>().playing.as_ref();
     Ok(playing.map_or(0, |playing| playing.queue.room() * playing.channels * size_of::<i16>()))
 }
 
 /// Answers how many frames were taken.
-fn play_samples(vm: &mut Vm, _: Oop, count: usize, buffer: Oop, start: usize) -> Answer<usize> {
+fn play_samples(vm: &mut Proxy, _: Oop, count: usize, buffer: Oop, start: usize) -> Answer<usize> {
     let (sound, heap) = vm.state_and_heap::<Sound>();
     let Playing { queue, channels, .. } = sound.playing.as_ref().ok_or(Failure::Inappropriate)?;
     let samples = heap.bits::<i16>(buffer).ok_or(Failure::BadArgument)?;
@@ -115,13 +115,13 @@ fn play_samples(vm: &mut Vm, _: Oop, count: usize, buffer: Oop, start: usize) ->
     Ok(queue.add(samples[part.start * channels..part.end * channels].chunks(*channels).map(at_volume)))
 }
 
-fn volume(vm: &mut Vm, _: Oop) -> Answer {
-    let volume = vm.state::<Sound>().volume.map(|side| vm.heap.float(side));
-    Ok(vm.heap.new_array(&volume))
+fn volume(vm: &mut Proxy, _: Oop) -> Answer {
+    let volume = vm.state::<Sound>().volume.map(|side| vm.heap_mut().float(side));
+    Ok(vm.heap_mut().new_array(&volume))
 }
 
 /// Of this image's sound only.
-fn set_volume(vm: &mut Vm, _: Oop, Real(left): Real, Real(right): Real) -> Answer<()> {
+fn set_volume(vm: &mut Proxy, _: Oop, Real(left): Real, Real(right): Real) -> Answer<()> {
     vm.state::<Sound>().volume = [left, right].map(|side| side.clamp(0.0, 1.0));
     Ok(())
 }

@@ -5,7 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use simoun_vm::Signaller;
+use simoun_vm::plugin::Signaller;
 
 /// A left and a right sample.
 pub type Frame = [i16; 2];

@@ -7,7 +7,7 @@ mod search;
 use std::cmp::Ordering;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use self::search::Table;
 use crate::objects::{bytes, elements, elements_mut, range, require};
@@ -40,8 +40,8 @@ fn search_from(string: &[u8], start: i64, find: impl FnOnce(&[u8]) -> Option<usi
     Ok(string.get(start as usize - 1..).and_then(find).map_or(0, |offset| start as usize + offset))
 }
 
-fn compare(vm: &mut Vm, _: Oop, left: Oop, right: Oop, order: Oop) -> Answer<u8> {
-    let heap = &vm.heap;
+fn compare(vm: &mut Proxy, _: Oop, left: Oop, right: Oop, order: Oop) -> Answer<u8> {
+    let heap = vm.heap();
     Ok(match search::compare(bytes(heap, left)?, bytes(heap, right)?, table(heap, order)?) {
         Ordering::Less => 1,
         Ordering::Equal => 2,
@@ -49,27 +49,27 @@ fn compare(vm: &mut Vm, _: Oop, left: Oop, right: Oop, order: Oop) -> Answer<u8>
     })
 }
 
-fn hash(vm: &mut Vm, _: Oop, string: Oop, initial: i64) -> Answer<u32> {
-    Ok(search::hash(bytes(&vm.heap, string)?, initial as u32))
+fn hash(vm: &mut Proxy, _: Oop, string: Oop, initial: i64) -> Answer<u32> {
+    Ok(search::hash(bytes(vm.heap(), string)?, initial as u32))
 }
 
-fn index_of(vm: &mut Vm, _: Oop, byte: i64, string: Oop, start: i64) -> Answer<usize> {
-    search_from(bytes(&vm.heap, string)?, start, |rest| memchr::memchr(byte.try_into().ok()?, rest))
+fn index_of(vm: &mut Proxy, _: Oop, byte: i64, string: Oop, start: i64) -> Answer<usize> {
+    search_from(bytes(vm.heap(), string)?, start, |rest| memchr::memchr(byte.try_into().ok()?, rest))
 }
 
-fn find_first_in_set(vm: &mut Vm, _: Oop, string: Oop, set: Oop, start: i64) -> Answer<usize> {
-    let set = <&Table>::try_from(bytes(&vm.heap, set)?).ok();
-    search_from(bytes(&vm.heap, string)?, start, |rest| search::find_member(rest, set?))
+fn find_first_in_set(vm: &mut Proxy, _: Oop, string: Oop, set: Oop, start: i64) -> Answer<usize> {
+    let set = <&Table>::try_from(bytes(vm.heap(), set)?).ok();
+    search_from(bytes(vm.heap(), string)?, start, |rest| search::find_member(rest, set?))
 }
 
-fn find_substring(vm: &mut Vm, _: Oop, key: Oop, body: Oop, start: i64, matching: Oop) -> Answer<usize> {
-    let (key, matching) = (bytes(&vm.heap, key)?, table(&vm.heap, matching)?);
-    search_from(bytes(&vm.heap, body)?, start.max(1), |rest| search::find_substring(key, rest, matching))
+fn find_substring(vm: &mut Proxy, _: Oop, key: Oop, body: Oop, start: i64, matching: Oop) -> Answer<usize> {
+    let (key, matching) = (bytes(vm.heap(), key)?, table(vm.heap(), matching)?);
+    search_from(bytes(vm.heap(), body)?, start.max(1), |rest| search::find_substring(key, rest, matching))
 }
 
-fn translate(vm: &mut Vm, _: Oop, string: Oop, start: usize, stop: usize, translation: Oop) -> Answer<()> {
-    let translation = *table(&vm.heap, translation)?;
-    let string = elements_mut::<u8>(&mut vm.heap, string)?;
+fn translate(vm: &mut Proxy, _: Oop, string: Oop, start: usize, stop: usize, translation: Oop) -> Answer<()> {
+    let translation = *table(vm.heap(), translation)?;
+    let string = elements_mut::<u8>(vm.heap_mut(), string)?;
     require(start > 0 && stop <= string.len(), Failure::BadIndex)?;
     for byte in string.get_mut(start - 1..stop).unwrap_or_default() {
         *byte = translation[usize::from(*byte)];
@@ -78,25 +78,25 @@ fn translate(vm: &mut Vm, _: Oop, string: Oop, start: usize, stop: usize, transl
 }
 
 /// Answers how many bytes the code took.
-fn compress(vm: &mut Vm, _: Oop, bitmap: Oop, destination: Oop) -> Answer<usize> {
-    let code = run_length::compress(elements(&vm.heap, bitmap)?);
-    let destination = elements_mut(&mut vm.heap, destination)?;
+fn compress(vm: &mut Proxy, _: Oop, bitmap: Oop, destination: Oop) -> Answer<usize> {
+    let code = run_length::compress(elements(vm.heap(), bitmap)?);
+    let destination = elements_mut(vm.heap_mut(), destination)?;
     destination.get_mut(..code.len()).ok_or(Failure::Unsupported)?.copy_from_slice(&code);
     Ok(code.len())
 }
 
-fn decompress(vm: &mut Vm, _: Oop, bitmap: Oop, code: Oop, start: usize) -> Answer<()> {
-    let (code, limit) = (bytes(&vm.heap, code)?, elements::<u32>(&vm.heap, bitmap)?.len());
+fn decompress(vm: &mut Proxy, _: Oop, bitmap: Oop, code: Oop, start: usize) -> Answer<()> {
+    let (code, limit) = (bytes(vm.heap(), code)?, elements::<u32>(vm.heap(), bitmap)?.len());
     let code = &code[range(start, 0, code.len())?.start..];
     let words = run_length::decompress(code, limit).ok_or(Failure::BadIndex)?;
-    elements_mut(&mut vm.heap, bitmap)?[..words.len()].copy_from_slice(&words);
+    elements_mut(vm.heap_mut(), bitmap)?[..words.len()].copy_from_slice(&words);
     Ok(())
 }
 
 /// Turns signed 8-bit sound samples into 16-bit ones.
-fn widen_samples(vm: &mut Vm, _: Oop, samples: Oop, buffer: Oop) -> Answer<()> {
-    let wide: Vec<u16> = bytes(&vm.heap, samples)?.iter().map(|&sample| u16::from(sample) << 8).collect();
-    let buffer = vm.heap.bits_mut::<u16>(buffer).and_then(|buffer| buffer.get_mut(..wide.len()));
+fn widen_samples(vm: &mut Proxy, _: Oop, samples: Oop, buffer: Oop) -> Answer<()> {
+    let wide: Vec<u16> = bytes(vm.heap(), samples)?.iter().map(|&sample| u16::from(sample) << 8).collect();
+    let buffer = vm.heap_mut().bits_mut::<u16>(buffer).and_then(|buffer| buffer.get_mut(..wide.len()));
     buffer.ok_or(Failure::BadArgument)?.copy_from_slice(&wide);
     Ok(())
 }

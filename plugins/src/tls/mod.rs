@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use self::session::{Progress, Session};
 use self::verifier::Trust;
@@ -18,7 +18,13 @@ use crate::objects::{Text, bytes, elements_mut, range, require};
 /// A primitive that takes a session, part of an input buffer, and an output buffer.
 macro_rules! converting {
     ($convert:expr) => {
-        primitive!(|vm: &mut Vm, _: Oop, handle: u32, input: Oop, start: usize, count: usize, output: Oop| {
+        primitive!(|vm: &mut Proxy,
+                    _: Oop,
+                    handle: u32,
+                    input: Oop,
+                    start: usize,
+                    count: usize,
+                    output: Oop| {
             convert(vm, handle, (input, start, count), output, $convert)
         })
     };
@@ -68,19 +74,19 @@ impl Sessions {
     }
 }
 
-fn create(vm: &mut Vm, _: Oop) -> Answer<u32> {
+fn create(vm: &mut Proxy, _: Oop) -> Answer<u32> {
     let sessions = vm.state::<Sessions>();
     sessions.last_handle = sessions.last_handle.checked_add(1).ok_or(Failure::LimitExceeded)?;
     sessions.open.insert(sessions.last_handle, Session::default());
     Ok(sessions.last_handle)
 }
 
-fn destroy(vm: &mut Vm, _: Oop, handle: u32) -> Answer<()> {
+fn destroy(vm: &mut Proxy, _: Oop, handle: u32) -> Answer<()> {
     vm.state::<Sessions>().open.remove(&handle).map(drop).ok_or(Failure::BadArgument)
 }
 
 fn convert(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     handle: u32,
     (input, start, count): (Oop, usize, usize),
     output: Oop,
@@ -95,7 +101,7 @@ fn convert(
 }
 
 fn connect(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     handle: u32,
     input: Oop,
@@ -110,7 +116,7 @@ fn connect(
     if code < 0 {
         return Ok(code);
     }
-    let room = bytes(&vm.heap, output)?.len();
+    let room = bytes(vm.heap(), output)?.len();
     if let Some((hello, message)) = vm.state::<Sessions>().get(handle)?.what_the_image_cannot_send(room) {
         let sent = hellos::send_after(vm, &hello, &message);
         vm.state::<Sessions>().get(handle)?.mark_sent(sent);
@@ -118,7 +124,7 @@ fn connect(
     convert(vm, handle, (input, 1, 0), output, |session, _, output| session.answer_server(output))
 }
 
-fn integer_property(vm: &mut Vm, _: Oop, handle: u32, which: u8) -> Answer<i32> {
+fn integer_property(vm: &mut Proxy, _: Oop, handle: u32, which: u8) -> Answer<i32> {
     let session = vm.state::<Sessions>().get(handle)?;
     match which {
         property::VERSION => Ok(INTERFACE_VERSION),
@@ -129,13 +135,13 @@ fn integer_property(vm: &mut Vm, _: Oop, handle: u32, which: u8) -> Answer<i32> 
     }
 }
 
-fn set_integer_property(vm: &mut Vm, _: Oop, handle: u32, which: u8, value: i32) -> Answer<()> {
+fn set_integer_property(vm: &mut Proxy, _: Oop, handle: u32, which: u8, value: i32) -> Answer<()> {
     require(which == property::LOG_LEVEL, Failure::BadArgument)?;
     vm.state::<Sessions>().get(handle)?.log_level = value;
     Ok(())
 }
 
-fn string_property(vm: &mut Vm, _: Oop, handle: u32, which: u8) -> Answer<Option<String>> {
+fn string_property(vm: &mut Proxy, _: Oop, handle: u32, which: u8) -> Answer<Option<String>> {
     let session = vm.state::<Sessions>().get(handle)?;
     let if_set = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
     match which {
@@ -146,9 +152,9 @@ fn string_property(vm: &mut Vm, _: Oop, handle: u32, which: u8) -> Answer<Option
     }
 }
 
-fn set_string_property(vm: &mut Vm, _: Oop, handle: u32, which: u8, Text(value): Text) -> Answer<()> {
+fn set_string_property(vm: &mut Proxy, _: Oop, handle: u32, which: u8, Text(value): Text) -> Answer<()> {
     if which == property::CERTIFICATE_NAME {
-        vm.sandbox.check_path(value.as_ref())?;
+        vm.sandbox().check_path(value.as_ref())?;
     }
     let session = vm.state::<Sessions>().get(handle)?;
     match which {

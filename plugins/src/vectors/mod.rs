@@ -12,7 +12,7 @@ mod text;
 use std::array::from_fn;
 
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, primitive};
 
 use self::paint::{Color, Paint};
 use self::path::{Dashes, Path, Pen};
@@ -33,35 +33,35 @@ pub const PLUGIN: Plugin = Plugin {
     name: "VectorEnginePlugin",
     named: named! {
         "dashedStrokeBitsSet" set_dashes,
-        "pluginApiVersion" |_: &mut Vm, _: Oop| Ok(INTERFACE_VERSION),
+        "pluginApiVersion" |_: &mut Proxy, _: Oop| Ok(INTERFACE_VERSION),
         "primAntiAliasingWidthsubPixelDelta" set_filter,
-        "primClearClippingSpec" |vm: &mut Vm, _: Oop| with(vm, |engine| engine.openings = None),
+        "primClearClippingSpec" |vm: &mut Proxy, _: Oop| with(vm, |engine| engine.openings = None),
         // The image clips the area that it asks to have blended, and a pixel's own alpha says the rest.
-        "primClipLeftclipTopclipRightclipBottom" |_: &mut Vm, _: Arguments| Ok(()),
-        "primTargetAssumedOpaque" |_: &mut Vm, _: Arguments| Ok(()),
-        "primCurrentMorphId" |vm: &mut Vm, _: Oop, id: u32| with(vm, |engine| engine.owner = id),
-        "primFillRGBA" |vm: &mut Vm, levels: Arguments| color(vm, levels).map(|color| engine(vm).fill = color),
+        "primClipLeftclipTopclipRightclipBottom" |_: &mut Proxy, _: Arguments| Ok(()),
+        "primTargetAssumedOpaque" |_: &mut Proxy, _: Arguments| Ok(()),
+        "primCurrentMorphId" |vm: &mut Proxy, _: Oop, id: u32| with(vm, |engine| engine.owner = id),
+        "primFillRGBA" |vm: &mut Proxy, levels: Arguments| color(vm, levels).map(|color| engine(vm).fill = color),
         "primGeometryTxSet" set_transform,
-        "primInitializePath" |vm: &mut Vm, _: Oop| with(vm, |engine| engine.path.clear()),
-        "primNewTrajectoryFragment" |vm: &mut Vm, _: Oop| with(vm, |engine| engine.path.end_outline()),
+        "primInitializePath" |vm: &mut Proxy, _: Oop| with(vm, |engine| engine.path.clear()),
+        "primNewTrajectoryFragment" |vm: &mut Proxy, _: Oop| with(vm, |engine| engine.path.end_outline()),
         "primResetContour" reset_contour,
         "primSetClippingSpec" set_openings,
-        "primSpanBottom" |vm: &mut Vm, _: Oop| Ok(engine(vm).span[3]),
-        "primSpanLeft" |vm: &mut Vm, _: Oop| Ok(engine(vm).span[0]),
-        "primSpanRight" |vm: &mut Vm, _: Oop| Ok(engine(vm).span[2]),
-        "primSpanTop" |vm: &mut Vm, _: Oop| Ok(engine(vm).span[1]),
-        "primStrokeRGBA" |vm: &mut Vm, levels: Arguments| color(vm, levels).map(|color| engine(vm).stroke = color),
+        "primSpanBottom" |vm: &mut Proxy, _: Oop| Ok(engine(vm).span[3]),
+        "primSpanLeft" |vm: &mut Proxy, _: Oop| Ok(engine(vm).span[0]),
+        "primSpanRight" |vm: &mut Proxy, _: Oop| Ok(engine(vm).span[2]),
+        "primSpanTop" |vm: &mut Proxy, _: Oop| Ok(engine(vm).span[1]),
+        "primStrokeRGBA" |vm: &mut Proxy, levels: Arguments| color(vm, levels).map(|color| engine(vm).stroke = color),
         "primStrokeWidthHop" set_stroke_width,
         "primUpdateContourLastLine" finish_path,
         ;
         "primArc" arc,
-        "primBlendFillOnly" |vm: &mut Vm, area: Arguments| blend(vm, area, |_, fill| Paint::Fill(fill)),
-        "primBlendStrokeAndFill" |vm: &mut Vm, area: Arguments| blend(vm, area, |stroke, fill| Paint::Both { stroke, fill }),
-        "primBlendStrokeOnly" |vm: &mut Vm, area: Arguments| blend(vm, area, |stroke, _| Paint::Stroke(stroke)),
+        "primBlendFillOnly" |vm: &mut Proxy, area: Arguments| blend(vm, area, |_, fill| Paint::Fill(fill)),
+        "primBlendStrokeAndFill" |vm: &mut Proxy, area: Arguments| blend(vm, area, |stroke, fill| Paint::Both { stroke, fill }),
+        "primBlendStrokeOnly" |vm: &mut Proxy, area: Arguments| blend(vm, area, |stroke, _| Paint::Stroke(stroke)),
         "primCubicBezier" curve::<4>,
-        "primDisplayByteString" |vm: &mut Vm, arguments: Arguments| text(vm, arguments, Encoding::Latin1),
-        "primDisplayUtf32" |vm: &mut Vm, arguments: Arguments| text(vm, arguments, Encoding::Utf32),
-        "primDisplayUtf8" |vm: &mut Vm, arguments: Arguments| text(vm, arguments, Encoding::Utf8),
+        "primDisplayByteString" |vm: &mut Proxy, arguments: Arguments| text(vm, arguments, Encoding::Latin1),
+        "primDisplayUtf32" |vm: &mut Proxy, arguments: Arguments| text(vm, arguments, Encoding::Utf32),
+        "primDisplayUtf8" |vm: &mut Proxy, arguments: Arguments| text(vm, arguments, Encoding::Utf8),
         "primLine" curve::<2>,
         "primPathSequence" path_sequence,
         "primQuadraticBezier" curve::<3>,
@@ -123,11 +123,11 @@ impl Engine {
     }
 }
 
-fn engine(vm: &mut Vm) -> &mut Engine {
+fn engine(vm: &mut Proxy) -> &mut Engine {
     vm.state()
 }
 
-fn with(vm: &mut Vm, change: impl FnOnce(&mut Engine)) -> Answer<()> {
+fn with(vm: &mut Proxy, change: impl FnOnce(&mut Engine)) -> Answer<()> {
     change(engine(vm));
     Ok(())
 }
@@ -141,12 +141,12 @@ fn reals<const N: usize>(heap: &Heap, arguments: Arguments, first: usize) -> Ans
     Ok(numbers)
 }
 
-fn color(vm: &Vm, arguments: Arguments) -> Answer<Color> {
-    reals(&vm.heap, arguments, 0).map(|[red, green, blue, opacity]| Color::new(red, green, blue, opacity))
+fn color(vm: &Proxy, arguments: Arguments) -> Answer<Color> {
+    reals(vm.heap(), arguments, 0).map(|[red, green, blue, opacity]| Color::new(red, green, blue, opacity))
 }
 
 /// Takes the form's bits, the morph ids, three work arrays, the contour, the width and the height.
-fn set_target(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
+fn set_target(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
     let (engine, heap) = vm.state_and_heap::<Engine>();
     let fields = heap.pointers(arguments.receiver()).ok_or(Failure::BadReceiver)?;
     let slot_of = |index: usize, reach: &dyn Fn(Oop) -> Oop| {
@@ -160,16 +160,16 @@ fn set_target(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
     Ok(())
 }
 
-fn set_transform(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
-    engine(vm).transform = Transform(reals(&vm.heap, arguments, 0)?);
+fn set_transform(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
+    engine(vm).transform = Transform(reals(vm.heap(), arguments, 0)?);
     Ok(())
 }
 
-fn set_filter(vm: &mut Vm, _: Oop, Real(width): Real, Real(spread): Real) -> Answer<()> {
+fn set_filter(vm: &mut Proxy, _: Oop, Real(width): Real, Real(spread): Real) -> Answer<()> {
     with(vm, |engine| engine.filter = Filter { width: width as f32, spread: spread as f32 })
 }
 
-fn set_stroke_width(vm: &mut Vm, _: Oop, Real(width): Real, Real(hop): Real) -> Answer<()> {
+fn set_stroke_width(vm: &mut Proxy, _: Oop, Real(width): Real, Real(hop): Real) -> Answer<()> {
     const SHORTEST_HOP: f64 = 0.01;
     let hop = hop.max(SHORTEST_HOP);
     with(vm, |engine| {
@@ -177,22 +177,22 @@ fn set_stroke_width(vm: &mut Vm, _: Oop, Real(width): Real, Real(hop): Real) -> 
     })
 }
 
-fn set_dashes(vm: &mut Vm, _: Oop, bits: u64, count: u32, Real(length): Real, offset: u32) -> Answer<()> {
+fn set_dashes(vm: &mut Proxy, _: Oop, bits: u64, count: u32, Real(length): Real, offset: u32) -> Answer<()> {
     with(vm, |engine| {
         engine.pen.dashes = (count > 0 && length > 0.0).then_some(Dashes { bits, count, length, offset })
     })
 }
 
-fn set_openings(vm: &mut Vm, _: Oop, rows: Oop) -> Answer<()> {
+fn set_openings(vm: &mut Proxy, _: Oop, rows: Oop) -> Answer<()> {
     let (engine, heap) = vm.state_and_heap::<Engine>();
     engine.openings = Some(elements(heap, rows)?.as_chunks().0.to_vec());
     Ok(())
 }
 
-fn curve<const N: usize>(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
+fn curve<const N: usize>(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
     let mut points = [Point::default(); N];
     for (index, place) in points.iter_mut().enumerate() {
-        *place = reals(&vm.heap, arguments, 2 * index).map(|[x, y]| point(x, y))?;
+        *place = reals(vm.heap(), arguments, 2 * index).map(|[x, y]| point(x, y))?;
     }
     let engine = engine(vm);
     engine.add_curve(points);
@@ -200,8 +200,8 @@ fn curve<const N: usize>(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
 }
 
 /// The transform moves the centre and scales the radii. The image has put its turn in the rotation.
-fn arc(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
-    let [x, y, radius_x, radius_y, start, sweep, cos, sin] = reals(&vm.heap, arguments, 0)?;
+fn arc(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
+    let [x, y, radius_x, radius_y, start, sweep, cos, sin] = reals(vm.heap(), arguments, 0)?;
     let engine = engine(vm);
     let center = engine.transform.position(point(x, y));
     let [wide, high] = [point(radius_x, 0.0), point(0.0, radius_y)]
@@ -213,7 +213,7 @@ fn arc(vm: &mut Vm, arguments: Arguments) -> Answer<()> {
 }
 
 /// Each command is a number and its points: 0 moves, and 1, 2 and 3 draw a curve of that degree.
-fn path_sequence(vm: &mut Vm, _: Oop, commands: Oop, size: usize) -> Answer<()> {
+fn path_sequence(vm: &mut Proxy, _: Oop, commands: Oop, size: usize) -> Answer<()> {
     let (engine, heap) = vm.state_and_heap::<Engine>();
     let mut rest = elements::<f32>(heap, commands)?.get(..size).ok_or(Failure::BadIndex)?;
     let (mut first, mut pen) = (Point::default(), Point::default());
@@ -247,7 +247,7 @@ enum Encoding {
 }
 
 /// Takes a string, its first and last index, an origin, a scale, and the font's two tables.
-fn text(vm: &mut Vm, arguments: Arguments, encoding: Encoding) -> Answer<f64> {
+fn text(vm: &mut Proxy, arguments: Arguments, encoding: Encoding) -> Answer<f64> {
     let (engine, heap) = vm.state_and_heap::<Engine>();
     let (string, first, last): (Oop, usize, usize) =
         (arguments.get(heap, 0)?, arguments.get(heap, 1)?, arguments.get(heap, 2)?);
@@ -283,17 +283,17 @@ fn contour(heap: &mut Heap, receiver: Oop, slots: Slots) -> Answer<&mut [[f32; 2
 }
 
 /// An image that has just started may ask for this before it has named a target.
-fn reset_contour(vm: &mut Vm, receiver: Oop, top: usize, bottom: i32) -> Answer<()> {
+fn reset_contour(vm: &mut Proxy, receiver: Oop, top: usize, bottom: i32) -> Answer<()> {
     const FAR_RIGHT: f32 = 1e6;
     let Some(slots) = engine(vm).slots else { return Ok(()) };
     let rows =
-        contour(&mut vm.heap, receiver, slots)?.iter_mut().take((i64::from(bottom) + 1).max(0) as usize);
+        contour(vm.heap_mut(), receiver, slots)?.iter_mut().take((i64::from(bottom) + 1).max(0) as usize);
     rows.skip(top).for_each(|row| *row = [FAR_RIGHT, 0.0]);
     Ok(())
 }
 
 /// Works out the span, and adds the path to the contour.
-fn finish_path(vm: &mut Vm, receiver: Oop) -> Answer<()> {
+fn finish_path(vm: &mut Proxy, receiver: Oop) -> Answer<()> {
     let (engine, heap) = vm.state_and_heap::<Engine>();
     engine.path.end_outline();
     engine.path.widen_rows(contour(heap, receiver, engine.slots.ok_or(Failure::Inappropriate)?)?);
@@ -306,7 +306,7 @@ fn finish_path(vm: &mut Vm, receiver: Oop) -> Answer<()> {
 }
 
 /// Takes the left, top, right and bottom pixels of the area to paint.
-fn blend(vm: &mut Vm, arguments: Arguments, paint: fn(Color, Color) -> Paint) -> Answer<()> {
+fn blend(vm: &mut Proxy, arguments: Arguments, paint: fn(Color, Color) -> Paint) -> Answer<()> {
     let (engine, heap) = vm.state_and_heap::<Engine>();
     let (slots, receiver) = (engine.slots.ok_or(Failure::Inappropriate)?, arguments.receiver());
     let [left, top, right, bottom] = reals(heap, arguments, 0)?;

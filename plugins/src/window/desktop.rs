@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use simoun_image::layout::Special;
-use simoun_vm::{Request, Vm};
+use simoun_vm::plugin::{Proxy, Request};
 use winit::application::ApplicationHandler;
 use winit::dpi::{PhysicalPosition, PhysicalSize};
 use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseScrollDelta, WindowEvent};
@@ -283,11 +283,12 @@ impl View {
 
 /// Signalling the image's watcher works however busy the image is. An image whose watcher does not
 /// wait on the VM's semaphore looks for the key among its events.
-fn interrupt(vm: &mut Vm, shared: &Shared, character: char, modifiers: u32) {
+fn interrupt(vm: &mut Proxy, shared: &Shared, character: char, modifiers: u32) {
     const FIRST_WAITING_PROCESS: usize = 0;
-    match vm.heap.fetch(vm.heap.special(Special::InterruptSemaphore), FIRST_WAITING_PROCESS) == vm.heap.nil()
+    match vm.heap().fetch(vm.heap().special(Special::InterruptSemaphore), FIRST_WAITING_PROCESS)
+        == vm.heap().nil()
     {
         true => lock(&shared.input).record_key(character, Press::Character, modifiers),
-        false => vm.signaller.request(Request::Interrupt),
+        false => vm.signaller().request(Request::Interrupt),
     }
 }

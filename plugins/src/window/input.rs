@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 use std::path::PathBuf;
 
-use simoun_vm::clock::Moment;
-use simoun_vm::{Request, Signaller};
+use simoun_vm::plugin::clock::Moment;
+use simoun_vm::plugin::{Request, Signaller};
 
 use super::keys::{self, COMMAND, EVERY_MODIFIER, SilentKey};
 use crate::display::Event;
@@ -186,7 +186,7 @@ impl Input {
     }
 
     fn record(&mut self, kind: Kind, [a, b, c, d, e]: [i64; 5]) {
-        let time = simoun_vm::clock::milliseconds_since(self.clock_origin);
+        let time = simoun_vm::plugin::clock::milliseconds_since(self.clock_origin);
         enqueue(&mut self.events, [kind as i64, time, a, b, c, d, e, MAIN_WINDOW]);
         self.last_was_movement = false;
         // An image that polls is woken all the same: no semaphore has the index zero.

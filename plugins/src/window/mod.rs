@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc};
 
 use simoun_image::file::Settings;
-use simoun_vm::Vm;
+use simoun_vm::plugin::Proxy;
 use winit::event_loop::EventLoopProxy;
 
 use self::clipboard::Clipboard;
@@ -79,19 +79,19 @@ pub struct Link(EventLoopProxy<Command>);
 
 impl Link {
     /// Opens the window, as the image left it, and makes it the VM's screen.
-    pub fn attach(self, vm: &mut Vm, title: String) -> Result<(), WindowError> {
-        let (width, height) = display::saved_size(&vm.heap.settings);
+    pub fn attach(self, vm: &mut Proxy, title: String) -> Result<(), WindowError> {
+        let (width, height) = display::saved_size(&vm.heap().settings);
         let size = (width.min(LARGEST_SIDE), height.min(LARGEST_SIDE));
         let shared = Arc::new(Shared {
             frame: Mutex::default(),
-            input: Mutex::new(Input::new(vm.signaller.clone(), vm.clock_origin())),
+            input: Mutex::new(Input::new(vm.signaller().clone(), vm.clock_origin())),
             geometry: Mutex::new(Geometry { size, position: None, scale_factor: 1.0 }),
         });
         let (opened, outcome) = mpsc::channel();
         self.send(Command::Open { title, shared: shared.clone(), opened });
         let (window_system, clipboard) = outcome.recv().map_err(WindowError::because)??;
-        vm.window_system = window_system;
-        if vm.heap.settings.has(Settings::FULL_SCREEN) {
+        vm.set_window_system(window_system);
+        if vm.heap().settings.has(Settings::FULL_SCREEN) {
             self.send(Command::FullScreen(true));
         }
         let window = Window { link: self, shared, cursor: None, clipboard };

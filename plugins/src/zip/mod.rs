@@ -6,7 +6,7 @@ mod inflate;
 
 use bytemuck::Pod;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use self::deflate::{BitWriter, Deflater, Tree};
 use self::inflate::BitReader;
@@ -94,7 +94,7 @@ fn checked_part(heap: &Heap, collection: Oop, start: usize, stop: usize) -> Answ
 }
 
 fn update_adler32(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     checksum: u32,
     start: usize,
@@ -102,13 +102,13 @@ fn update_adler32(
     collection: Oop,
 ) -> Answer<u32> {
     let mut adler = adler2::Adler32::from_checksum(checksum);
-    adler.write_slice(checked_part(&vm.heap, collection, start, stop)?);
+    adler.write_slice(checked_part(vm.heap(), collection, start, stop)?);
     Ok(adler.checksum())
 }
 
 /// The image keeps the register, which is the complement of the checksum.
 fn update_crc32(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     _: Oop,
     register: u32,
     start: usize,
@@ -116,12 +116,12 @@ fn update_crc32(
     collection: Oop,
 ) -> Answer<u32> {
     let mut crc = crc32fast::Hasher::new_with_initial(!register);
-    crc.update(checked_part(&vm.heap, collection, start, stop)?);
+    crc.update(checked_part(vm.heap(), collection, start, stop)?);
     Ok(!crc.finalize())
 }
 
-fn inflate_block(vm: &mut Vm, receiver: Oop, literals: Oop, distances: Oop) -> Answer<()> {
-    let heap = &mut vm.heap;
+fn inflate_block(vm: &mut Proxy, receiver: Oop, literals: Oop, distances: Oop) -> Answer<()> {
+    let heap = vm.heap_mut();
     let own = first_own_slot(heap, receiver, inflater::SIZE, inflater::SOURCE_LIMIT)?;
     let (bits, count) = waiting_bits(heap, receiver, own + inflater::BITS, own + inflater::BIT_COUNT)?;
     let state: i64 = field(heap, receiver, own + inflater::STATE)?;
@@ -152,8 +152,8 @@ fn inflate_block(vm: &mut Vm, receiver: Oop, literals: Oop, distances: Oop) -> A
 }
 
 /// Moves every position back by `delta`, after the image has moved its text.
-fn slide_hash_table(vm: &mut Vm, _: Oop, table: Oop, delta: u32) -> Answer<()> {
-    elements_mut::<u32>(&mut vm.heap, table)?
+fn slide_hash_table(vm: &mut Proxy, _: Oop, table: Oop, delta: u32) -> Answer<()> {
+    elements_mut::<u32>(vm.heap_mut(), table)?
         .iter_mut()
         .for_each(|position| *position = position.saturating_sub(delta));
     Ok(())
@@ -181,13 +181,13 @@ impl<T: Pod> Draft<T> {
 }
 
 fn deflate_block(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     last: i32,
     chain_length: usize,
     good_match: usize,
 ) -> Answer<bool> {
-    let heap = &mut vm.heap;
+    let heap = vm.heap_mut();
     let own = first_own_slot(heap, receiver, encoder::SIZE, deflater::MATCH_COUNT)?;
     let mut literals = Draft::of(heap, receiver, own + deflater::LITERALS)?;
     let mut words = |slot| Draft::<u32>::of(heap, receiver, own + slot);
@@ -238,14 +238,14 @@ fn huffman_tree(heap: &Heap, object: Oop) -> Answer<Tree<'_>> {
 
 /// Encodes tokens until they or the buffer run out. Answers how many bytes of text they stand for.
 fn send_block(
-    vm: &mut Vm,
+    vm: &mut Proxy,
     receiver: Oop,
     literals: Oop,
     distances: Oop,
     literal_tree: Oop,
     distance_tree: Oop,
 ) -> Answer<usize> {
-    let heap = &mut vm.heap;
+    let heap = vm.heap_mut();
     let own = first_own_slot(heap, receiver, encoder::SIZE, encoder::BIT_COUNT)?;
     [literals, distances]
         .into_iter()

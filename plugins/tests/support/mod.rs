@@ -18,8 +18,8 @@ pub fn run(image: &Path, script: &str) -> Box<Vm> {
     let options = Options { image_path: image.to_owned(), image_arguments, ..Options::default() };
     let mut vm = Vm::new(heap, simoun_plugins::all(), options).unwrap();
     assert_eq!(vm.run(), Ending::Quit(0));
-    assert_eq!(vm.heap.verify(), Ok(()));
-    assert!(simoun_plugins::close_files(&mut vm));
+    assert_eq!(vm.proxy().heap_mut().verify(), Ok(()));
+    assert!(simoun_plugins::close_files(vm.proxy()));
     vm
 }
 

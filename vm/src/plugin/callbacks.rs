@@ -8,10 +8,10 @@
 use simoun_image::Oop;
 use simoun_image::shared::RoutineId;
 
+use super::Proxy;
 use crate::common::{Activity, Answer, Failure, Transfer};
 use crate::interpreter::run_until_stopped;
 use crate::memory::Root;
-use crate::runtime::Vm;
 use crate::stack::Arguments;
 
 /// Each takes some of the thread's stack.
@@ -21,7 +21,7 @@ const MAX_DEPTH: usize = 256;
 #[derive(Default)]
 struct Callers(Vec<Root>);
 
-impl Vm {
+impl Proxy {
     /// Sends a message in the active process, and runs the image until it calls `leave_callback`.
     /// `send` has the receiver and the arguments. The method must not return, or this never does.
     /// `arguments` are the running primitive's, and are brought up to date. The primitive has to answer
@@ -36,7 +36,7 @@ impl Vm {
         selector: Oop,
         send: &[Oop],
     ) -> Result<(), Transfer> {
-        let has_caller = self.segments.top_of(self.segments.active).is_some();
+        let has_caller = self.vm.segments.top_of(self.vm.segments.active).is_some();
         if !has_caller || arguments.routine == RoutineId::NONE {
             return Err(Transfer::failing(Failure::Inappropriate));
         }
@@ -44,30 +44,30 @@ impl Vm {
             return Err(Transfer::failing(Failure::LimitExceeded));
         }
         let method = self.primitive_method(*arguments);
-        let kept = self.held.keep([method].into_iter().chain(arguments.all()));
+        let kept = self.vm.held.keep([method].into_iter().chain(arguments.all()));
         // An interpreted frame knows where its stack ends, however often it is called back from.
-        self.stack().convert_top();
-        self.segments.repark(0);
-        let caller = self.stack().active_context();
+        self.vm.stack().convert_top();
+        self.vm.segments.repark(0);
+        let caller = self.vm.stack().active_context();
         let caller = self.hold(caller);
         self.state::<Callers>().0.push(caller);
 
-        let frameless_sends = std::mem::take(&mut self.frameless_sends);
-        self.segments.push_send(0, send.iter().copied());
-        self.busy_with(Activity::RUNTIME, |vm| {
+        let frameless_sends = std::mem::take(&mut self.vm.frameless_sends);
+        self.vm.segments.push_send(0, send.iter().copied());
+        self.vm.busy_with(Activity::RUNTIME, |vm| {
             let first = vm.send(selector, send.len() - 1);
             run_until_stopped(vm, first);
         });
-        self.frameless_sends = frameless_sends;
+        self.vm.frameless_sends = frameless_sends;
 
         let caller = self.state::<Callers>().0.pop().expect("it was pushed above");
         self.release(caller);
-        let kept = self.held.take_back(kept);
-        if self.ending.is_some() {
+        let kept = self.vm.held.take_back(kept);
+        if self.vm.ending.is_some() {
             return Err(Transfer::stopping());
         }
-        self.segments.push_send(0, kept[1..].iter().copied());
-        *arguments = Arguments::below(self.segments.sp(), arguments.count(), arguments.routine);
+        self.vm.segments.push_send(0, kept[1..].iter().copied());
+        *arguments = Arguments::below(self.vm.segments.sp(), arguments.count(), arguments.routine);
         Ok(())
     }
 
@@ -75,10 +75,10 @@ impl Vm {
     /// their unwind blocks. It fails, and changes nothing, unless it is called from among those.
     pub fn leave_callback(&mut self) -> Answer<Transfer> {
         let caller = self.held_by(|callers: &Callers| callers.0.last()).ok_or(Failure::Inappropriate)?;
-        match self.stack().unwind_to(caller) {
+        match self.vm.stack().unwind_to(caller) {
             Some(true) => Ok(Transfer::stopping()),
             Some(false) => Err(Failure::Inappropriate),
-            None => Ok(self.fault("the context that a callback returns to is malformed")),
+            None => Ok(self.vm.fault("the context that a callback returns to is malformed")),
         }
     }
 }

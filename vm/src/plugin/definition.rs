@@ -2,6 +2,7 @@
 
 use simoun_image::Oop;
 
+use super::Proxy;
 use super::conversions::{FromOop, IntoAnswer};
 use crate::common::{Answer, Failure, Transfer};
 use crate::runtime::Vm;
@@ -21,8 +22,27 @@ macro_rules! primitive {
     }};
 }
 
+/// What a primitive works on: a plugin's on the proxy, and the VM's own on all of it.
+pub trait Access {
+    fn of(vm: &mut Vm) -> &mut Self;
+}
+
+impl Access for Vm {
+    #[inline(always)]
+    fn of(vm: &mut Vm) -> &mut Vm {
+        vm
+    }
+}
+
+impl Access for Proxy {
+    #[inline(always)]
+    fn of(vm: &mut Vm) -> &mut Proxy {
+        vm.proxy()
+    }
+}
+
 /// The functions that `primitive!` accepts.
-pub trait Definition<Signature> {
+pub trait Definition<On, Signature> {
     fn call(self, vm: &mut Vm, arguments: Arguments) -> Transfer;
 }
 
@@ -35,11 +55,11 @@ fn finish(answer: Answer<impl IntoAnswer>, vm: &mut Vm, receiver: Oop) -> Transf
 }
 
 /// A primitive that takes any number of arguments asks for them all at once.
-impl<F: FnOnce(&mut Vm, Arguments) -> Answer<R>, R: IntoAnswer> Definition<Arguments> for F {
+impl<On: Access, F: FnOnce(&mut On, Arguments) -> Answer<R>, R: IntoAnswer> Definition<On, Arguments> for F {
     #[inline(always)]
     fn call(self, vm: &mut Vm, arguments: Arguments) -> Transfer {
         let receiver = arguments.receiver();
-        finish(self(vm, arguments), vm, receiver)
+        finish(self(On::of(vm), arguments), vm, receiver)
     }
 }
 
@@ -47,9 +67,10 @@ impl<F: FnOnce(&mut Vm, Arguments) -> Answer<R>, R: IntoAnswer> Definition<Argum
 /// mirror form, where the object to work on is an argument.
 macro_rules! definitions {
     ($(($($name:ident $depth:literal),*) $count:literal)*) => {$(
-        impl<F, R: IntoAnswer, Receiver: FromOop, $($name: FromOop),*> Definition<(Receiver, $($name),*)> for F
+        impl<On: Access, F, R: IntoAnswer, Receiver: FromOop, $($name: FromOop),*>
+            Definition<On, (Receiver, $($name),*)> for F
         where
-            F: FnOnce(&mut Vm, Receiver, $($name),*) -> Answer<R>,
+            F: FnOnce(&mut On, Receiver, $($name),*) -> Answer<R>,
         {
             #[inline(always)]
             #[allow(non_snake_case)]
@@ -63,7 +84,7 @@ macro_rules! definitions {
                 let Some(typed) = Receiver::from_oop(&vm.heap, receiver) else {
                     return Transfer::failing(Failure::BadReceiver);
                 };
-                finish(self(vm, typed, $($name),*), vm, receiver)
+                finish(self(On::of(vm), typed, $($name),*), vm, receiver)
             }
         }
     )*};

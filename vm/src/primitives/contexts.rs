@@ -6,7 +6,8 @@ use simoun_image::layout::context;
 use simoun_image::primitive as number;
 
 use super::Index;
-use crate::plugin::{Answer, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Failure, Plugin, Transfer, primitive};
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",

@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 
 use super::methods;
 use crate::code::{PrimitiveName, RoutineKey};
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
+use crate::runtime::Vm;
 use crate::sends::Found;
 
 pub const PLUGIN: Plugin = Plugin {

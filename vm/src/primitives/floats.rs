@@ -6,7 +6,8 @@ use simoun_image::primitive as number;
 
 use super::{Index, Small};
 use crate::common::arithmetic::{calculate_floats, compare_floats, satisfies};
-use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use crate::plugin::{Answer, Failure, Plugin, primitive};
+use crate::runtime::Vm;
 
 macro_rules! arithmetic {
     ($which:ident) => {

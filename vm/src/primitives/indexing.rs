@@ -4,7 +4,8 @@ use simoun_image::primitive as number;
 use simoun_image::{ClassIndex, Format, Heap, Oop};
 
 use super::{Index, Small, contexts};
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",

@@ -8,7 +8,8 @@ use simoun_image::primitive as number;
 
 use super::Small;
 use crate::common::arithmetic::{calculate_integers, compare_floats, satisfies};
-use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use crate::plugin::{Answer, Failure, Plugin, primitive};
+use crate::runtime::Vm;
 
 macro_rules! arithmetic {
     ($which:ident) => {

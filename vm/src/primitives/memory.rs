@@ -5,7 +5,8 @@ use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
 
 use super::processes::register;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
+use crate::runtime::Vm;
 use crate::stack::Top;
 
 pub const PLUGIN: Plugin = Plugin {

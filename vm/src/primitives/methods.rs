@@ -5,7 +5,8 @@ use simoun_image::primitive::{self as number, CONTEXT_GETTER, Quick};
 use simoun_image::{MethodHeader, Oop};
 
 use super::Index;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Transfer, primitive};
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",

@@ -5,8 +5,9 @@ use simoun_image::primitive as number;
 use simoun_image::{Become, BecomeError, ClassIndex, Format, Header, Oop, file};
 
 use super::Small;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
 use crate::processes::active_process;
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",

@@ -5,8 +5,9 @@ use simoun_image::Oop;
 use simoun_image::file::Settings;
 use simoun_image::primitive as number;
 
-use crate::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, FromOop, Plugin, primitive};
 use crate::processes::clock::MILLISECOND_MASK;
+use crate::runtime::Vm;
 use crate::stack::SEGMENT_BYTES;
 
 pub const PLUGIN: Plugin =
@@ -65,7 +66,7 @@ fn parameter(vm: &mut Vm, arguments: Arguments) -> Answer {
 }
 
 fn get(vm: &mut Vm, number: usize) -> Oop {
-    let changes = vm.state::<Changes>();
+    let changes = vm.proxy().state::<Changes>();
     if let Some(&hint) = changes.hints.get(&number) {
         return hint;
     }
@@ -205,15 +206,15 @@ fn set(vm: &mut Vm, number: usize, value: Oop) -> Answer<()> {
         }
         TENURES => {
             let change = narrow::<u64>(value)?.wrapping_sub(vm.heap.statistics.tenured_objects);
-            vm.state::<Changes>().tenures = change;
+            vm.proxy().state::<Changes>().tenures = change;
         }
         ALLOCATED_BYTES => {
             let change = narrow::<u64>(value)?.wrapping_sub(vm.heap.allocated_bytes());
-            vm.state::<Changes>().allocated_bytes = change;
+            vm.proxy().state::<Changes>().allocated_bytes = change;
         }
         GROWTH_RATIO => {
             let ratio = vm.heap.float_value(value).or(value.as_small().map(|whole| whole as f64));
-            vm.state::<Changes>().growth_ratio = Some(ratio.ok_or(Failure::BadArgument)?);
+            vm.proxy().state::<Changes>().growth_ratio = Some(ratio.ok_or(Failure::BadArgument)?);
         }
         // Zero means no limit of the image's own.
         HEAP_LIMIT => match usize::from_oop(&vm.heap, value).ok_or(Failure::BadArgument)? {
@@ -223,7 +224,7 @@ fn set(vm: &mut Vm, number: usize, value: Oop) -> Answer<()> {
         MEAN_SCANNED_SEGMENTS => (vm.statistics.stack_scans, vm.statistics.scanned_segments) = (0, 0),
         MOST_SCANNED_SEGMENTS => vm.statistics.most_scanned_segments = narrow(value)?,
         _ if value.is_immediate() && HINTS.iter().any(|&(hint, _)| hint == number) => {
-            vm.state::<Changes>().hints.insert(number, value);
+            vm.proxy().state::<Changes>().hints.insert(number, value);
         }
         // Neither can be changed, and an image that tries loses nothing.
         19 | 74 => {}

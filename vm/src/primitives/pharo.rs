@@ -7,7 +7,8 @@ use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
 
 use super::objects::{new, new_pinned_with_size, new_with_size};
-use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use crate::plugin::{Answer, Failure, Plugin, primitive};
+use crate::runtime::Vm;
 
 /// Each C type has a primitive that loads it, and another that stores it.
 macro_rules! c_values {

@@ -8,8 +8,9 @@ use simoun_image::primitive as number;
 use simoun_image::{Fields, Oop};
 
 use crate::common::Activity;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
 use crate::processes::{Process, ProcessList, Processor, active_process, is_any_process_ready, ready_lists};
+use crate::runtime::Vm;
 use crate::stack::Top;
 
 pub const PLUGIN: Plugin = Plugin {

@@ -3,7 +3,8 @@
 use simoun_image::Oop;
 use simoun_profiler::export::{Destination, Format};
 
-use crate::plugin::{Answer, Failure, Plugin, Vm, primitive};
+use crate::plugin::{Answer, Failure, Plugin, primitive};
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "ProfilerPlugin",

@@ -7,7 +7,8 @@ use simoun_image::{Become, Format, Oop};
 
 use super::objects::{check_become, exchange_identities};
 use super::snapshot::without_frames;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",

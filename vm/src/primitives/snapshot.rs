@@ -6,8 +6,9 @@ use simoun_image::layout::process;
 use simoun_image::primitive as number;
 use simoun_image::{Oop, file};
 
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
 use crate::processes::active_process;
+use crate::runtime::Vm;
 use crate::stack::Top;
 
 pub const PLUGIN: Plugin = Plugin {
@@ -49,7 +50,7 @@ pub(super) fn without_frames<R>(
 /// Answers true in the saved image when that is resumed, and false here.
 fn snapshot(vm: &mut Vm, arguments: Arguments) -> Answer<Transfer> {
     vm.sandbox.check_saving()?;
-    vm.stop_waiting();
+    vm.proxy().stop_waiting();
     let saved = without_frames(vm, arguments, vm.heap.boolean(true), |vm| {
         vm.memory().collect_fully();
         file::save(&vm.heap, &vm.image_path)

@@ -8,7 +8,8 @@ use simoun_image::primitive as number;
 
 use super::Index;
 use crate::common::Ending;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
+use crate::runtime::Vm;
 
 const VERSION: &str = concat!("Simoun ", env!("CARGO_PKG_VERSION"));
 /// Squeak reads a number off the end of this, and Pharo warns of an old VM without a date in the

@@ -7,8 +7,9 @@ use simoun_image::layout::Special;
 use simoun_image::primitive as number;
 
 use super::processes::register;
-use crate::plugin::{Answer, Arguments, Failure, Plugin, Vm, primitive};
+use crate::plugin::{Answer, Arguments, Failure, Plugin, primitive};
 use crate::processes::clock::{Clock, MILLISECOND_MASK, Moment, SECONDS_FROM_1901_TO_1970};
+use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",

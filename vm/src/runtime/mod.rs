@@ -2,6 +2,7 @@
 //! a send, an interrupt check, a process switch.
 
 mod calls;
+mod crashes;
 mod interrupts;
 mod returning;
 mod sending;
@@ -25,13 +26,15 @@ use crate::sends::{Caches, Sends};
 use crate::stack::{Segments, Stack};
 
 pub use calls::runtime_calls;
+pub use crashes::{Rescue, report_crashes};
 pub use signaller::{Signaller, Task};
 pub use table::{Plugin, Primitive, PrimitiveTable};
 
 pub type IdleTask = Box<dyn FnOnce(&mut Vm)>;
 
+/// One running image. A plugin sees it as a `Proxy`.
 pub struct Vm {
-    pub heap: Heap,
+    pub(crate) heap: Heap,
     pub(crate) code: CodeSpace,
     pub(crate) caches: Caches,
     pub(crate) segments: Segments,
@@ -41,18 +44,18 @@ pub struct Vm {
     pub(crate) held: HeldObjects,
     pub(crate) low_space: LowSpace,
     pub(crate) primitives: PrimitiveTable,
-    pub statistics: Statistics,
+    pub(crate) statistics: Statistics,
     pub(crate) options: Options,
     pub(crate) clock: Clock,
-    pub signaller: Signaller,
+    pub(crate) signaller: Signaller,
     pub(crate) tasks: std::sync::mpsc::Receiver<Task>,
     /// Runs once, when the image first has nothing to do. It may make processes runnable.
-    pub when_idle: Option<IdleTask>,
-    pub sandbox: Sandbox,
+    pub(crate) when_idle: Option<IdleTask>,
+    pub(crate) sandbox: Sandbox,
     /// Absolute. The image may change it before it saves.
-    pub image_path: PathBuf,
+    pub(crate) image_path: PathBuf,
     /// What the image is told that it is running under.
-    pub window_system: &'static str,
+    pub(crate) window_system: &'static str,
     /// How many sends are under way in Rust without a frame of their own.
     pub(crate) frameless_sends: u32,
     /// The code that the last `Failure::OsError` hands over.
@@ -118,7 +121,7 @@ impl Vm {
     /// Every store that the image asks for comes here first, unless it has seen that the object
     /// is neither read-only nor watched.
     #[inline]
-    pub fn prepare_store(&mut self, object: Oop) -> Answer<()> {
+    pub(crate) fn prepare_store(&mut self, object: Oop) -> Answer<()> {
         match self.heap.header(object) {
             Some(header) if !header.has(Header::GUARDED) => Ok(()),
             Some(header) if !header.has(Header::READ_ONLY) => {
@@ -135,7 +138,7 @@ impl Vm {
     }
 
     /// Ends the run when the answer reaches its loop.
-    pub fn stop(&mut self, ending: Ending) -> Transfer {
+    pub(crate) fn stop(&mut self, ending: Ending) -> Transfer {
         self.ending = Some(ending);
         Transfer::stopping()
     }

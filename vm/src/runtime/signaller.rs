@@ -32,11 +32,4 @@ impl Signaller {
     pub fn idle_in(&self, source: Arc<dyn EventSource>) {
         self.events.idle_in(source);
     }
-
-    /// Runs `task` on the VM's thread, at its next chance to switch process.
-    pub fn run_on_vm(&self, task: impl FnOnce(&mut Vm) + Send + 'static) {
-        if self.tasks.send(Box::new(task)).is_ok() {
-            self.request(Request::Tasks);
-        }
-    }
 }

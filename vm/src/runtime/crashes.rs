@@ -5,8 +5,8 @@ use std::io;
 
 use simoun_host::crashes::{self, Step};
 
+use super::Vm;
 use crate::profiling::Interrupted;
-use crate::runtime::Vm;
 
 /// Something that is worth writing out before the process dies. It runs on another thread.
 pub type Rescue = Box<dyn FnOnce(&mut Vm, &Interrupted) + Send>;
