@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use simoun_image::bytecode::Body;
 use simoun_image::shared::RoutineId;
-use simoun_image::{ClassIndex, Heap, Oop, SideArea};
+use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
 use crate::Graph;
 use crate::maps::Maps;
@@ -58,7 +58,7 @@ pub struct Lessons {
 /// The running system, as the compiler sees it.
 pub trait Program {
     fn heap(&self) -> &Heap;
-    fn side(&self) -> &SideArea;
+    fn records(&self) -> &RecordArea;
     fn body(&self, routine: RoutineId) -> Rc<Body>;
     /// The bytes and the maps of the routine's own optimised code.
     fn optimised_code(&self, routine: RoutineId) -> Option<(usize, &Maps)>;

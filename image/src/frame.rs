@@ -21,7 +21,7 @@ pub const CONTEXT: isize = -1;
 /// The first word that a compiled frame spills to.
 pub const FIRST_SPILL: isize = -2;
 
-/// The offset of the routine's `Entry` in the side area.
+/// The offset of the routine's `Entry` in the record area.
 pub const ROUTINE: isize = -2;
 /// The pc in the low half and the stack depth in the high half, while the frame is not running.
 pub const POSITION: isize = -3;

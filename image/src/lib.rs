@@ -23,4 +23,4 @@ pub use header::{ClassIndex, Format, Header};
 pub use heap::{Become, BecomeError, ClassFormat, Fields, Heap, Others};
 pub use method::{Method, MethodHeader};
 pub use oop::Oop;
-pub use space::{CARD_SHIFT, SideArea, Tripwire, UNCARDED_SLOTS};
+pub use space::{CARD_SHIFT, RecordArea, Tripwire, UNCARDED_SLOTS};

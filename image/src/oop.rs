@@ -44,11 +44,6 @@ impl Oop {
     }
 
     #[inline]
-    pub const fn from_bits(bits: u64) -> Oop {
-        Oop(bits)
-    }
-
-    #[inline]
     pub const fn bits(self) -> u64 {
         self.0
     }

@@ -124,9 +124,9 @@ macro_rules! shared_offset {
     };
 }
 
-/// A record of the side area: nothing but cells of plain numbers.
-pub trait SideRecord: sealed::Sealed {}
-impl<T: sealed::Sealed> SideRecord for T {}
+/// A record of the record area: nothing but cells of plain numbers.
+pub trait Record: sealed::Sealed {}
+impl<T: sealed::Sealed> Record for T {}
 
 mod sealed {
     pub trait Sealed {}
@@ -203,10 +203,10 @@ impl Site {
 
     /// The links that are searched: the first alone, or else the PIC's.
     #[inline]
-    pub fn links<'side>(&'side self, side: &'side crate::SideArea) -> &'side [Link] {
+    pub fn links<'records>(&'records self, records: &'records crate::RecordArea) -> &'records [Link] {
         match self.pic.get() {
             0 => std::slice::from_ref(&self.first),
-            pic => side.get::<[Link; Self::PIC_LINKS]>(pic),
+            pic => records.get::<[Link; Self::PIC_LINKS]>(pic),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! The one reserved mapping that holds a VM's memory, and where each part of it lies.
 //!
 //! ```text
-//! cards | remembered set | survivors | eden, slack | survivors | side area | Shared | old space
-//!                                                                                  ^ nil
+//! cards | remembered set | survivors | eden, slack | survivors | records | Shared | old space
+//!                                                                                ^ nil
 //! ```
 //!
 //! Generated code keeps `nil` in one register. That gives it `false` and `true`, the shared state
@@ -18,7 +18,7 @@ use simoun_host::budget::Part;
 use simoun_host::pages::Reservation;
 
 use crate::address::Address;
-use crate::shared::{Entry, RoutineId, Shared, SideRecord};
+use crate::shared::{Entry, Record, RoutineId, Shared};
 
 pub(crate) const MB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MB;
@@ -34,7 +34,7 @@ pub const UNCARDED_SLOTS: usize = 256;
 struct Sizes {
     /// Generated code allocates past the end of eden until its next interrupt check.
     slack: usize,
-    side: usize,
+    records: usize,
     old: usize,
 }
 
@@ -45,17 +45,17 @@ impl Sizes {
         const FIXED: usize = EDEN_BYTES + 2 * SURVIVOR_BYTES + 3 * HUGE_PAGE;
         // The VM's own allocations take up to a megabyte of the slack, and one object more.
         let slack = (crate::frame::EDEN_OVERRUN + 5 * MB / 4).next_multiple_of(HUGE_PAGE);
-        let side = (budget / 32).next_multiple_of(HUGE_PAGE).clamp(8 * MB, 1024 * MB);
+        let records = (budget / 32).next_multiple_of(HUGE_PAGE).clamp(8 * MB, 1024 * MB);
         let cost_of_card = (1 << CARD_SHIFT) * 3 / 2 + 1;
-        let affordable = (budget.saturating_sub(FIXED + slack + side) / cost_of_card) << CARD_SHIFT;
-        Sizes { slack, side, old: wanted.min(affordable) }
+        let affordable = (budget.saturating_sub(FIXED + slack + records) / cost_of_card) << CARD_SHIFT;
+        Sizes { slack, records, old: wanted.min(affordable) }
     }
 }
 
 pub(crate) struct Space {
     mapping: Arc<Reservation>,
     cards: Address,
-    side_bytes: usize,
+    record_bytes: usize,
     pub remembered: Address,
     pub survivors: [Address; 2],
     pub eden: Address,
@@ -73,12 +73,13 @@ impl Space {
 
     /// Old space is smaller than `wanted` if that is more than `largest`.
     pub fn reserve(wanted: usize) -> std::io::Result<Space> {
-        let Sizes { slack, side: side_bytes, old: old_bytes } = Sizes::within(Part::Heap.bytes(), wanted);
+        let Sizes { slack, records: record_bytes, old: old_bytes } =
+            Sizes::within(Part::Heap.bytes(), wanted);
         // Every object takes two words or more, so half the old space always holds its remembered set.
         let parts =
             [old_bytes >> CARD_SHIFT, old_bytes / 2, SURVIVOR_BYTES, EDEN_BYTES + slack, SURVIVOR_BYTES];
         let below: usize = parts.iter().map(|bytes| bytes.next_multiple_of(HUGE_PAGE)).sum();
-        let total = HUGE_PAGE + below + side_bytes + old_bytes;
+        let total = HUGE_PAGE + below + record_bytes + old_bytes;
         let mapping = Reservation::new(total)?;
         let mut next = mapping.start().next_multiple_of(HUGE_PAGE);
         let [cards, remembered, low, eden, high] = parts.map(|bytes| {
@@ -86,11 +87,11 @@ impl Space {
             next += bytes.next_multiple_of(HUGE_PAGE);
             start
         });
-        let old = Address(next + side_bytes)..Address(next + side_bytes + old_bytes);
+        let old = Address(next + record_bytes)..Address(next + record_bytes + old_bytes);
         let space = Space {
             mapping: Arc::new(mapping),
             cards,
-            side_bytes,
+            record_bytes,
             remembered,
             survivors: [low, high],
             eden,
@@ -162,8 +163,8 @@ impl Space {
         }
     }
 
-    pub fn side_area(&self) -> SideArea {
-        SideArea { _mapping: self.mapping.clone(), nil: self.old.start.0, bytes: self.side_bytes }
+    pub fn record_area(&self) -> RecordArea {
+        RecordArea { _mapping: self.mapping.clone(), nil: self.old.start.0, bytes: self.record_bytes }
     }
 
     pub fn tripwire(&self) -> Tripwire {
@@ -195,13 +196,13 @@ impl Tripwire {
 /// Zeroed memory below `nil` for the records that generated code shares with the VM. A record is
 /// named by its (negative) offset from `nil`.
 #[derive(Clone)]
-pub struct SideArea {
+pub struct RecordArea {
     _mapping: Arc<Reservation>,
     nil: usize,
     bytes: usize,
 }
 
-impl SideArea {
+impl RecordArea {
     /// `Shared` lies between this offset and `nil`.
     pub const END: i32 = -4096;
 
@@ -210,7 +211,7 @@ impl SideArea {
     }
 
     #[inline]
-    pub fn holds<T: SideRecord>(&self, offset: i32) -> bool {
+    pub fn holds<T: Record>(&self, offset: i32) -> bool {
         let end = i64::from(offset) + size_of::<T>() as i64;
         offset >= self.offsets().start
             && end <= Self::END.into()
@@ -219,7 +220,7 @@ impl SideArea {
 
     /// Panics unless a `T` could be there.
     #[inline]
-    pub fn get<T: SideRecord>(&self, offset: i32) -> &T {
+    pub fn get<T: Record>(&self, offset: i32) -> &T {
         assert!(self.holds::<T>(offset), "no record is at {offset}");
         // SAFETY: just checked.
         unsafe { self.get_unchecked(offset) }
@@ -228,9 +229,9 @@ impl SideArea {
     /// # Safety
     /// The area `holds` a `T` at this offset.
     #[inline(always)]
-    pub unsafe fn get_unchecked<T: SideRecord>(&self, offset: i32) -> &T {
+    pub unsafe fn get_unchecked<T: Record>(&self, offset: i32) -> &T {
         debug_assert!(self.holds::<T>(offset));
-        // SAFETY: it is inside the mapping and aligned, and a `SideRecord` is all cells of plain numbers.
+        // SAFETY: it is inside the mapping and aligned, and a `Record` is all cells of plain numbers.
         unsafe { &*(self.address_of(offset) as *const T) }
     }
 

@@ -25,8 +25,8 @@ impl Vm {
             heap.stress();
         }
         #[allow(unsafe_code)]
-        // SAFETY: this is the heap's one VM, and the side area never leaves this crate but for the compiler.
-        let mut records = Records::new(unsafe { heap.side_area() });
+        // SAFETY: this is the heap's one VM, and the record area never leaves this crate but for the compiler.
+        let mut records = Records::new(unsafe { heap.record_area() });
         let primitives = PrimitiveTable::new(plugins);
         let (caches, runtime) =
             (Caches::new(&mut records), (options.jit != JitMode::Off).then(runtime_calls));

@@ -125,7 +125,7 @@ fn plugins_name_no_frame_cache_or_compiled_code() {
         let named_in = |krate| text.split(krate).skip(1).flat_map(first_names);
         let of_vm = named_in("simoun_vm::").filter(|name| !["plugin", "report"].contains(name));
         let of_image =
-            named_in("simoun_image::").filter(|name| ["frame", "shared", "SideArea"].contains(name));
+            named_in("simoun_image::").filter(|name| ["frame", "shared", "RecordArea"].contains(name));
         assert_eq!(of_vm.chain(of_image).next(), None, "{}", path.display());
     }
 }

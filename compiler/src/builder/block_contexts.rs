@@ -58,7 +58,7 @@ impl Builder<'_> {
     /// A `blockCopy:` that no compiler would write is left to the interpreter.
     pub(super) fn block_copy(&mut self, start: usize) -> Path {
         let (home, count, method) = (self.top(1), self.top(0), self.current().method);
-        let arguments = self.graph.word_of(count).and_then(|bits| Oop::from_bits(bits as u64).as_index());
+        let arguments = self.graph.word_of(count).and_then(|bits| Oop::immediate(bits as u64)?.as_index());
         let Some(arguments) = arguments.filter(|_| self.homes.contains(&home)) else {
             return Err(self.exit(ExitReason::Interpreted));
         };

@@ -202,13 +202,13 @@ impl Builder<'_> {
     }
 
     fn usual_block(&self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
-        let side = self.program.side();
+        let records = self.program.records();
         let is_steady = |link: &&Link| {
             (1..=MAX_BLOCK_CHANGES).contains(&link.block_changes.get()) && send.lessons.wrong_guesses == 0
         };
         let link = self
             .site(send)
-            .links(side)
+            .links(records)
             .iter()
             .find(|link| link.seen_class() == Some(class))
             .filter(is_steady)?;

@@ -218,7 +218,7 @@ impl Builder<'_> {
         let (counts, value) = (self.program.branch_counts(routine, pc), self.top(0));
         let [if_false, if_true] = self
             .program
-            .side()
+            .records()
             .get::<BranchCounts>(counts)
             .0
             .each_ref()

@@ -168,7 +168,7 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
 
 impl Builder<'_> {
     fn entry(&self, routine: RoutineId) -> &Entry {
-        self.program.side().entry(routine)
+        self.program.records().entry(routine)
     }
 
     fn current(&self) -> &Activation {

@@ -357,7 +357,7 @@ impl Builder<'_> {
         let size = if count == 1 {
             Some(0)
         } else {
-            self.graph.word_of(self.top(0)).and_then(|bits| Oop::from_bits(bits as u64).as_index())
+            self.graph.word_of(self.top(0)).and_then(|bits| Oop::immediate(bits as u64)?.as_index())
         };
         let object = match size.filter(|&size| {
             size <= SMALL_ARRAY && shape.kind.is_pointers() && shape.named + size <= LARGEST_OBJECT

@@ -38,7 +38,7 @@ pub(super) type Types = SmallVec<[Type; Site::PIC_LINKS]>;
 
 impl Builder<'_> {
     pub(super) fn site(&self, send: &Send) -> &Site {
-        self.program.side().get(send.site)
+        self.program.records().get(send.site)
     }
 
     /// The send at `pc` of any routine.
@@ -132,7 +132,7 @@ impl Builder<'_> {
     /// `None` for a megamorphic site. The two classes of float count as one type.
     pub(super) fn seen_types(&self, send: &Send) -> Option<Types> {
         let (site, mut types) = (self.site(send), Types::new());
-        for class in site.links(self.program.side()).iter().filter_map(|link| link.seen_class()) {
+        for class in site.links(self.program.records()).iter().filter_map(|link| link.seen_class()) {
             let seen = if Type::Class(class).is_float() { Type::Float } else { Type::Class(class) };
             if !types.contains(&seen) {
                 types.push(seen);

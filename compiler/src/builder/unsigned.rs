@@ -30,7 +30,7 @@ impl Builder<'_> {
         else {
             return Ok(());
         };
-        let count = self.graph.word_of(b).and_then(|bits| Oop::from_bits(bits as u64).as_small());
+        let count = self.graph.word_of(b).and_then(|bits| Oop::immediate(bits as u64)?.as_small());
         let grows = matches!(operation, Operation::Add | Operation::Multiply)
             || operation == Operation::Shift && count.is_some_and(|count| (1..64).contains(&count));
         let masking = if grows { self.masking_after(self.current().next_pc) } else { None };
@@ -120,7 +120,7 @@ impl Builder<'_> {
     /// Even a literal LargeInteger can be written to.
     fn constant_integer(&mut self, value: Value) -> Option<i128> {
         match self.graph[value].op {
-            Op::Word(bits) => Oop::from_bits(bits as u64).as_small().map(i128::from),
+            Op::Word(bits) => Oop::immediate(bits as u64).and_then(Oop::as_small).map(i128::from),
             Op::Literal(index) => {
                 let large = self.literals[index as usize];
                 self.program.heap().integer_value(large).filter(|_| self.assume_unchanging(large))

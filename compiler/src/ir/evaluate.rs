@@ -61,8 +61,10 @@ struct Machine<'graph> {
 
 type Safe<T> = Result<T, &'static str>;
 
+#[allow(unsafe_code)]
 fn oop(bits: i64) -> Oop {
-    Oop::from_bits(bits as u64)
+    // SAFETY: the evaluator's objects are its own, and no real heap sees their oops.
+    unsafe { Oop::from_raw(bits as u64) }
 }
 
 fn small(integer: i64) -> i64 {

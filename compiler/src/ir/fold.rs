@@ -71,7 +71,7 @@ impl Graph {
         let double = |value: Value| {
             if let Op::Double(bits) = self[value].op { Some(f64::from_bits(bits)) } else { None }
         };
-        let immediate_float = |value: Value| Oop::from_bits(self.word_of(value)? as u64).as_small_float();
+        let immediate_float = |value: Value| Oop::immediate(self.word_of(value)? as u64)?.as_small_float();
         let constant = match (op, arguments) {
             (Op::Binary(binary), &[a, b]) => return self.fold_binary(binary, a, b),
             (Op::Checked(binary), &[a, b]) if self.range_of_result(binary, a, b).is_some() => {

@@ -180,7 +180,7 @@ impl Graph {
     /// A node that is in no block yet.
     pub fn node(&mut self, op: Op, arguments: &[Value], origin: Origin) -> Value {
         let known = match op {
-            Op::Word(bits) if bits & 7 != 0 => Type::Class(Oop::from_bits(bits as u64).tag()),
+            Op::Word(bits) => Oop::immediate(bits as u64).map_or(Type::Unknown, |it| Type::Class(it.tag())),
             Op::Allocate(shape) | Op::FrameContext(shape) => Type::Class(shape.class),
             Op::Box(Boxed::Float) => Type::Float,
             _ => Type::Unknown,

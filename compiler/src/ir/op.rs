@@ -248,9 +248,9 @@ pub enum Op {
     Poll,
     /// Takes one from the routine's heat, and stops if there is none left.
     Heat(RoutineId),
-    /// Adds one to the count at this offset in the side area.
+    /// Adds one to the count at this offset in the record area.
     Count(i32),
-    /// Sets the byte at this offset in the side area.
+    /// Sets the byte at this offset in the record area.
     Mark(i32),
     /// Sets the bit of its argument's tag in the byte at this offset.
     MarkTag(i32),

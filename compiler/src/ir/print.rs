@@ -24,7 +24,7 @@ impl std::fmt::Display for Op {
             }
             Op::Allocate(shape) => write!(out, "Allocate of class {}", shape.class.0),
             Op::FrameContext(shape) => write!(out, "FrameContext of class {}", shape.class.0),
-            // These name places in the side area, which differ from run to run.
+            // These name places in the record area, which differ from run to run.
             Op::Heat(_)
             | Op::Count(_)
             | Op::Mark(_)

@@ -2,7 +2,7 @@
 //!
 //! | Register | Holds |
 //! |---|---|
-//! | `r15` | `nil`, from which the shared state and the side area are addressed |
+//! | `r15` | `nil`, from which the shared state and the record area are addressed |
 //! | `rbp`, `rsp` | The Smalltalk frame and stack |
 //! | `rcx` | On a call, the site or the link |
 //! | `rdx` | On a call through a site, the receiver, which is on the stack too |

@@ -139,9 +139,8 @@ impl Loader {
                 spur::check_class(&self.heap, object, offset)?;
             }
             // SAFETY: these are the slots of one object, and the loop reads no slot otherwise.
-            for (index, slot) in
-                unsafe { object.slot(0).slice_mut::<Oop>(object.pointer_count()) }.iter_mut().enumerate()
-            {
+            let slots = unsafe { object.slot(0).slice_mut::<Oop>(object.pointer_count()) };
+            for (index, slot) in slots.iter_mut().enumerate() {
                 let tag = slot.tag().0;
                 let checked =
                     if tag == 0 { self.object(slot.bits()) } else { tag.is_power_of_two().then_some(*slot) };

@@ -28,7 +28,7 @@ use crate::file::Settings;
 use crate::layout::Special;
 use crate::shared::{FALSE_OFFSET, Shared, TRUE_OFFSET};
 use crate::space::{EDEN_BYTES, SURVIVOR_BYTES, Space};
-use crate::{ClassIndex, Dialect, Format, GcStatistics, Oop, SideArea, Tripwire};
+use crate::{ClassIndex, Dialect, Format, GcStatistics, Oop, RecordArea, Tripwire};
 
 pub struct Heap {
     pub dialect: Dialect,
@@ -148,8 +148,8 @@ impl Heap {
     /// # Safety
     /// Whoever gets it keeps `Shared` true, and takes no oop from a record that it has not put one in.
     #[allow(unsafe_code)]
-    pub unsafe fn side_area(&self) -> SideArea {
-        self.space.side_area()
+    pub unsafe fn record_area(&self) -> RecordArea {
+        self.space.record_area()
     }
 
     pub fn tripwire(&self) -> Tripwire {

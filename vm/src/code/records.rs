@@ -6,26 +6,26 @@
 use std::any::TypeId;
 
 use rustc_hash::FxHashMap;
-use simoun_image::SideArea;
-use simoun_image::shared::{Entry, RoutineId, SideRecord};
+use simoun_image::RecordArea;
+use simoun_image::shared::{Entry, Record, RoutineId};
 
 pub struct Records {
-    area: SideArea,
+    area: RecordArea,
     next: i32,
     free: FxHashMap<TypeId, Vec<i32>>,
 }
 
 impl std::ops::Deref for Records {
-    type Target = SideArea;
+    type Target = RecordArea;
 
     #[inline(always)]
-    fn deref(&self) -> &SideArea {
+    fn deref(&self) -> &RecordArea {
         &self.area
     }
 }
 
 impl Records {
-    pub fn new(area: SideArea) -> Records {
+    pub fn new(area: RecordArea) -> Records {
         Records { next: area.offsets().start, free: FxHashMap::default(), area }
     }
 
@@ -36,16 +36,16 @@ impl Records {
     }
 
     /// A new record is all zeroes, and a reused one is as it was left.
-    pub fn allocate<T: SideRecord + 'static>(&mut self) -> i32 {
+    pub fn allocate<T: Record + 'static>(&mut self) -> i32 {
         self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| {
             let offset = (self.next + align_of::<T>() as i32 - 1) & -(align_of::<T>() as i32);
             self.next = offset + size_of::<T>() as i32;
-            assert!(self.next <= SideArea::END, "more live methods than the side area can hold");
+            assert!(self.next <= RecordArea::END, "more live methods than the record area can hold");
             offset
         })
     }
 
-    pub fn free<T: SideRecord + 'static>(&mut self, offset: i32) {
+    pub fn free<T: Record + 'static>(&mut self, offset: i32) {
         self.free.entry(TypeId::of::<T>()).or_default().push(offset);
     }
 }

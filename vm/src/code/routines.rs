@@ -21,7 +21,7 @@ pub struct Routine {
     pub body: Rc<Body>,
     /// The identity hashes of the selectors that it has been found under.
     pub selectors: SmallVec<[u32; 2]>,
-    /// The side area's offsets of its send sites and branch counts, by pc.
+    /// The record area's offsets of its send sites and branch counts, by pc.
     pub sites: FxHashMap<u32, i32>,
     pub branches: FxHashMap<u32, i32>,
     pub tiers: Tiers,

@@ -216,6 +216,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     }
 }
 
+/// A function of its own, so that the loop has no copy of it for each bytecode.
 #[inline]
 fn context_of(vm: &mut Vm, fp: Word) -> Oop {
     vm.stack().marry_interpreted(fp)

@@ -6,7 +6,7 @@ use simoun_compiler::maps::Maps;
 use simoun_compiler::{Lessons, Program, Request, SendSite, Start, Tier};
 use simoun_image::bytecode::Body;
 use simoun_image::shared::{BranchCounts, RoutineId, Site};
-use simoun_image::{ClassIndex, Heap, Oop, SideArea};
+use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
 use super::Jit;
 use crate::code::RoutineKey;
@@ -17,7 +17,7 @@ impl Program for Jit<'_> {
         self.heap
     }
 
-    fn side(&self) -> &SideArea {
+    fn records(&self) -> &RecordArea {
         &self.code.records
     }
 

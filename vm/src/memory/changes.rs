@@ -85,7 +85,7 @@ impl Memory<'_> {
         let root = code.maps.activations(safepoint)[0];
         let fits = match code.maps.locations(root.values).get(ActivationMap::RECEIVER) {
             Some(&Location::Oop(place)) => {
-                let receiver = Oop::from_bits(frame.read(place, self.code.shared()));
+                let receiver = frame.oop_in(place, self.code.shared());
                 self.heap.has_fields(receiver, self.code.routine(code.routine).body.field_count)
             }
             _ => true,

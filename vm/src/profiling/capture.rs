@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicU64, AtomicUsize};
 use simoun_host::Registers;
 use simoun_host::sampler::Observer;
 use simoun_image::shared::{RoutineId, Shared};
-use simoun_image::{SideArea, frame};
+use simoun_image::{RecordArea, frame};
 use simoun_profiler::native;
 
 use super::Profiling;
@@ -51,7 +51,7 @@ pub struct Sample {
 }
 
 pub struct Probe {
-    area: SideArea,
+    area: RecordArea,
     code: Range<usize>,
     stacks: Range<usize>,
     pub ticks: [AtomicU64; Share::ALL.len()],

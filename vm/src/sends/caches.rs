@@ -5,7 +5,7 @@
 use rustc_hash::FxHashMap;
 use simoun_image::layout::{closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId};
-use simoun_image::{ClassIndex, Heap, Oop, SideArea};
+use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
 use crate::code::{BLOCK_CACHE_LINKS, CacheOffsets, GLOBAL_CACHE_LINKS, Records, SCATTER};
 
@@ -15,7 +15,7 @@ const NOT_UNDERSTOOD: usize = u16::MAX as usize;
 const ALL_LINKS: usize = GLOBAL_CACHE_LINKS + BLOCK_CACHE_LINKS;
 
 pub struct Caches {
-    area: SideArea,
+    area: RecordArea,
     /// Where the links of both caches are among the records.
     offset: i32,
     /// For each link of both caches, its selector's hash and its routine. Scanning these is several

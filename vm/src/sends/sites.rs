@@ -87,20 +87,20 @@ impl Sends<'_> {
     /// Records that the site has met `class`. Answers the offset of the link for it, which is stale
     /// if it is new, or `None` once there are too many classes.
     pub fn note_receiver(&mut self, offset: i32, class: ClassIndex) -> Option<i32> {
-        let side = self.code.records.clone();
-        let site: &Site = side.get(offset);
+        let records = self.code.records.clone();
+        let site: &Site = records.get(offset);
         if site.is_megamorphic.get() {
             return None;
         }
         if site.pic.get() == 0 && site.first.seen_class().is_some_and(|seen| seen != class) {
             site.pic.set(self.code.records.allocate::<Pic>());
-            let pic: &Pic = side.get(site.pic.get());
+            let pic: &Pic = records.get(site.pic.get());
             pic.iter().for_each(|link| link.class.set(ClassIndex::FILLER));
             copy_link(&site.first, &pic[0]);
             site.dispatch.set(self.code.stubs.polymorphic);
             self.statistics.polymorphic_sites += 1;
         }
-        let links = site.links(&side);
+        let links = site.links(&records);
         let position = |wanted| links.iter().find(|link| link.seen_class() == wanted);
         let Some(link) = position(Some(class)).or_else(|| position(None)) else {
             site.is_megamorphic.set(true);
@@ -114,7 +114,7 @@ impl Sends<'_> {
             link.target.set(0);
             self.statistics.monomorphic_sites += u64::from(links.len() == 1);
         }
-        Some(side.offset_of(std::ptr::from_ref(link) as usize))
+        Some(records.offset_of(std::ptr::from_ref(link) as usize))
     }
 
     /// Points the links to one routine at its new target.

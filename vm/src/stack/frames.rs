@@ -87,7 +87,7 @@ impl Frame {
             None => (&[][..], &[][..]),
         };
         inlined.iter().map(move |each| match locations[each.values.start as usize + ActivationMap::CONTEXT] {
-            Location::Oop(place) => Some(oop_in_frame(self.read(place, shared))),
+            Location::Oop(place) => Some(self.oop_in(place, shared)),
             _ => None,
         })
     }
@@ -108,7 +108,7 @@ impl Frame {
     /// `None` for a value that has no object yet.
     #[inline(always)]
     pub fn oop_at(self, location: Location, code: &Code, zone: &Zone, shared: &Shared) -> Option<Oop> {
-        let oop = |place| oop_in_frame(self.read(place, shared));
+        let oop = |place| self.oop_in(place, shared);
         Some(match location {
             Location::Oop(place) => oop(place),
             Location::OopOrFloat(place, _) if oop(place).bits() != Oop::FLOAT_TAG => oop(place),
@@ -131,6 +131,12 @@ impl Frame {
         }
     }
 
+    /// For a place that the map says holds an oop.
+    #[inline(always)]
+    pub fn oop_in(self, place: Place, shared: &Shared) -> Oop {
+        oop_in_frame(self.read(place, shared))
+    }
+
     fn write(self, place: Place, shared: &Shared, oop: Oop) {
         match place {
             Place::Frame(offset) => self.fp.at(offset.into()).set_oop(oop),
@@ -146,7 +152,7 @@ impl Frame {
         }
         if let Some((code, safepoint)) = zone.safepoint_at(self.resume.get()) {
             for &place in code.maps.oops(safepoint) {
-                self.write(place, shared, visit(oop_in_frame(self.read(place, shared))));
+                self.write(place, shared, visit(self.oop_in(place, shared)));
             }
         } else {
             for word in (Position::of(self.fp).sp.0..=self.fp.at(frame::METHOD).0).step_by(8).map(Word) {

@@ -6,7 +6,7 @@ use std::rc::Rc;
 use simoun_compiler::maps::Safepoint;
 use simoun_host::budget::Part;
 use simoun_host::pages::Reservation;
-use simoun_image::{Oop, SideArea, frame};
+use simoun_image::{Oop, RecordArea, frame};
 
 use super::conversion::States;
 use super::frames::Frame;
@@ -97,7 +97,7 @@ pub struct Segments {
     /// keeps asking for, and where it last did.
     pub overexposed: Vec<(Rc<Code>, Safepoint)>,
     pub(super) spare_states: Option<Box<States>>,
-    pub(super) area: SideArea,
+    pub(super) area: RecordArea,
     /// The return address of every interpreted frame, and the one at the bottom of a segment.
     pub(super) interpreter: usize,
     bottom: usize,
