@@ -32,6 +32,10 @@ check: answer
 hasClasses: names
 	^names allSatisfy: [:name | Smalltalk includesKey: name]!
 
+hasCuisClasses: names
+	"Other families have classes of the same names, which give other answers."
+	^(Smalltalk includesKey: #CodePackage) and: [self hasClasses: names]!
+
 classesNamed: names
 	^names collect: [:name | Smalltalk at: name]!
 

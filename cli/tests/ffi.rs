@@ -1,16 +1,16 @@
 //! Calls to libc and to a library built for the test, while the collector moves everything it can.
 #![cfg(feature = "ffi")]
 
-mod host;
+mod support;
 
-use host::{Folder, Running};
+use support::{Running, Scratch};
 
 #[test]
 fn call_outs_give_the_right_answers() {
-    let folder = Folder::new();
-    folder.write("library.c", include_str!("host/library.c"));
-    folder.run("cc -shared -fPIC -O1 library.c -o libours.so");
-    let mut command = folder.script(
+    let scratch = Scratch::new();
+    scratch.write("library.c", include_str!("host/library.c"));
+    scratch.shell("cc -shared -fPIC -O1 library.c -o libours.so").exits(0);
+    let mut command = scratch.script(
         &["--headless", "--stress=gc"],
         "SqueakFFIPrims",
         concat!(include_str!("host/external.st"), include_str!("host/ffi.st")),
@@ -25,17 +25,17 @@ fn call_outs_give_the_right_answers() {
 
 #[test]
 fn a_library_is_bound_as_it_loads_and_may_use_those_before_it() {
-    let folder = Folder::new();
-    folder.write("base.c", "int base(void) { return 20; }");
-    folder.write("user.c", "int base(void); int twice(void) { return 2 * base(); }");
-    folder.run("cc -shared -fPIC base.c -o libbase.so");
-    folder.run("cc -shared -fPIC -Wl,-z,lazy user.c -o libuser.so");
+    let scratch = Scratch::new();
+    scratch.write("base.c", "int base(void) { return 20; }");
+    scratch.write("user.c", "int base(void); int twice(void) { return 2 * base(); }");
+    scratch.shell("cc -shared -fPIC base.c -o libbase.so").exits(0);
+    scratch.shell("cc -shared -fPIC -Wl,-z,lazy user.c -o libuser.so").exits(0);
     let classes = include_str!("host/external.st");
     let script = "#(('user' 'twice') ('base' 'base') ('user' 'twice')) do: [:each |
         ((ExternalFunction new name: each last module: each first types: #((16r7040004))) calloutWithArgs: #()) say].
         Smalltalk quitPrimitive: 0!";
-    let output =
-        folder.script(&["--headless"], "SqueakFFIPrims", &format!("{classes}{script}")).output().unwrap();
-    assert_eq!(output.stdout, b"#failed\n20\n40\n");
-    assert!(String::from_utf8(output.stderr).unwrap().contains("undefined symbol: base"));
+    Running::start(&mut scratch.script(&["--headless"], "SqueakFFIPrims", &format!("{classes}{script}")))
+        .finish()
+        .prints("#failed\n20\n40")
+        .complains("undefined symbol: base");
 }

@@ -1,6 +1,6 @@
 //! A VM that is left running: answers stay right, and memory and code stay level.
 
-mod host;
+mod support;
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use host::{Folder, PATIENCE, Running};
+use support::{PATIENCE, Running, Scratch};
 
 /// Keeps an echo going until it is told to stop or the image has quit. Answers how many came back.
 fn chatter(port: u16, is_done: &AtomicBool) -> u64 {
@@ -28,25 +28,25 @@ fn chatter(port: u16, is_done: &AtomicBool) -> u64 {
 }
 
 fn resident_kilobytes(vm: &Running) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", vm.child.id())).unwrap();
+    let status = std::fs::read_to_string(format!("/proc/{}/status", vm.id())).unwrap();
     let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
     line.trim().trim_end_matches(" kB").parse().unwrap()
 }
 
 /// Unlike the clock, this does not count the time that other programs take.
 fn processor_seconds(vm: &Running) -> f64 {
-    let threads = std::fs::read_dir(format!("/proc/{}/task", vm.child.id())).unwrap();
+    let threads = std::fs::read_dir(format!("/proc/{}/task", vm.id())).unwrap();
     let statistics =
         threads.filter_map(|thread| std::fs::read_to_string(thread.ok()?.path().join("schedstat")).ok());
     statistics.map(|line| line.split(' ').next().unwrap().parse::<f64>().unwrap() / 1e9).sum()
 }
 
 fn last(seconds: u64, reports: usize) {
-    let folder = Folder::new();
+    let scratch = Scratch::new();
     let work = concat!(include_str!("host/sockets.st"), include_str!("host/lasting.st"));
     // It waits at the end, so that it can still be measured.
     let script = format!("{work}Churn new runFor: {seconds} reports: {reports}. Semaphore new wait!");
-    let vm = Running::start(&mut folder.script(&["--headless"], "SocketPlugin", &script));
+    let vm = Running::start(&mut scratch.script(&["--headless"], "SocketPlugin", &script));
     let (port, is_done) = (vm.line().parse().unwrap(), AtomicBool::new(false));
     let sizes = thread::scope(|scope| {
         let client = scope.spawn(|| chatter(port, &is_done));

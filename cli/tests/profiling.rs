@@ -1,57 +1,44 @@
 //! The profiler, through the real command and the built-in image.
 
+mod support;
+
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Output, Stdio};
 
 use serde_json::Value;
-use tempfile::TempDir;
+use support::{Outcome, Running, Scratch};
 
 const PARTS: &str = include_str!("profiling/parts.st");
 const SPLIT: &str = include_str!("profiling/split.st");
 const FILE_IN: &str = include_str!("../../profiler/smalltalk/Flamegraph.st");
 const MODES: [&str; 4] = ["--jit=off", "--jit=quick", "--jit=on", "--jit=eager"];
 
-/// A directory to run in.
-struct Run(TempDir);
+/// A folder whose `script.st` has the parts to profile, and then `statements`.
+fn with_script(statements: &str) -> Scratch {
+    let scratch = Scratch::new();
+    scratch.write("script.st", [FILE_IN, PARTS, SPLIT, "parts := Parts new!", statements].join("\n"));
+    scratch
+}
 
-impl Run {
-    fn new(script: &str) -> Run {
-        let directory = TempDir::new().unwrap();
-        let script = [FILE_IN, PARTS, SPLIT, "parts := Parts new!", script].join("\n");
-        std::fs::write(directory.path().join("script.st"), script).unwrap();
-        Run(directory)
+impl Scratch {
+    fn start_script(&self, options: &str) -> Running {
+        self.start(
+            &["eval", "-f", "script.st"].into_iter().chain(options.split_whitespace()).collect::<Vec<_>>(),
+        )
     }
 
-    fn start(&self, words: &str) -> Child {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_simoun"));
-        command.args(words.split_whitespace()).current_dir(self.0.path()).env("SIMOUN_LOG", "error");
-        command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
-    }
-
-    fn output(&self, options: &str) -> Output {
-        self.start(&format!("eval -f script.st {options}")).wait_with_output().unwrap()
-    }
-
-    /// Answers stdout and stderr.
-    fn succeed(&self, options: &str) -> (String, String) {
-        let output = self.output(options);
-        let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        assert!(output.status.success(), "{}: {err}", output.status);
-        (out, err)
-    }
-
-    fn read(&self, name: &str) -> String {
-        std::fs::read_to_string(self.0.path().join(name)).unwrap()
+    fn succeed(&self, options: &str) -> Outcome {
+        let outcome = self.start_script(options).finish();
+        outcome.exits(0);
+        outcome
     }
 
     fn folded(&self, options: &str) -> String {
         self.succeed(&format!("{options} --profile p.folded"));
-        self.read("p.folded")
+        self.text("p.folded")
     }
 
     fn stats(&self) -> Value {
-        serde_json::from_str(&self.read("s.json")).unwrap()
+        serde_json::from_str(&self.text("s.json")).unwrap()
     }
 }
 
@@ -68,18 +55,9 @@ fn assert_has(folded: &str, parts: &[&str]) {
     assert!(weight(folded, parts) > 0, "no stack has {parts:?} in\n{folded}");
 }
 
-fn signal(child: &Child, name: &str) {
-    let status = Command::new("sh").arg("-c").arg(format!("kill -{name} {}", child.id())).status().unwrap();
-    assert!(status.success());
-}
-
-fn next_line(stream: &mut Option<impl std::io::Read>) -> String {
-    BufReader::new(stream.as_mut().unwrap()).lines().next().unwrap().unwrap()
-}
-
 #[test]
 fn frames_show_their_tier() {
-    let run = Run::new("parts spinFor: 300");
+    let run = with_script("parts spinFor: 300");
     assert_has(&run.folded("--jit=off"), &["Parts>>spin_[0];Parts>>mix:with:_[0]"]);
     assert_has(&run.folded("--jit=quick"), &["Parts>>spin_[1];Parts>>mix:with:_[1]"]);
     assert_has(&run.folded("--jit=eager"), &["Parts>>spinFor:", "Parts>>spin_", "Parts>>mix:with:_[i]"]);
@@ -87,7 +65,7 @@ fn frames_show_their_tier() {
 
 #[test]
 fn primitives_and_collections_appear_under_their_causes() {
-    let run = Run::new(
+    let run = with_script(
         "| n | n := 7 raisedTo: 100000. parts for: 100 do: [n * n]; for: 100 do: [parts collect]; sleep",
     );
     for mode in MODES {
@@ -100,7 +78,7 @@ fn primitives_and_collections_appear_under_their_causes() {
 
 #[test]
 fn each_process_is_a_root() {
-    let run = Run::new(
+    let run = with_script(
         "([parts spinFor: 100] newProcess) name: 'Größe <&;>'; priority: 50; resume. parts descend: 1",
     );
     let folded = run.folded("");
@@ -111,26 +89,26 @@ fn each_process_is_a_root() {
 
 #[test]
 fn a_deep_stack_is_cut_short_and_folded() {
-    let folded = Run::new("parts descend: 200000").folded("--jit=off");
+    let folded = with_script("parts descend: 200000").folded("--jit=off");
     assert_has(&folded, &[";(deep stack);Parts>>descend:_[0];Parts>>descend:_[0];Parts>>spinFor:"]);
     assert!(folded.lines().all(|line| line.split(';').count() < 40));
 }
 
 #[test]
 fn sampling_fast_under_stress_changes_no_result() {
-    let run = Run::new(
+    let run = with_script(
         "| g sum | sum := 0. g := Generator on: [:it | 1 to: 3000 do: [:i | it yield: i printString]].
         [g atEnd] whileFalse: [sum := sum + ([g next size / 0] on: ZeroDivide do: [:e | e return: 1])]. sum",
     );
     for mode in MODES {
         let options = "--stress=gc,deopt --profile-rate 20000 --profile p.pb.gz --profile-allocations a.svg";
-        assert_eq!(run.succeed(&format!("{mode} {options}")).0, "3000\n");
+        assert_eq!(run.succeed(&format!("{mode} {options}")).stdout, "3000\n");
     }
 }
 
 #[test]
 fn time_shares_add_up_and_start_afresh_with_the_profile() {
-    let run = Run::new("parts for: 100 do: [parts collect]; restartProfile; spinFor: 100");
+    let run = with_script("parts for: 100 do: [parts collect]; restartProfile; spinFor: 100");
     let folded = run.folded("--jit=off --stats s.json");
     assert_eq!(weight(&folded, &["Parts>>collect"]), 0);
     let stats = run.stats();
@@ -142,9 +120,9 @@ fn time_shares_add_up_and_start_afresh_with_the_profile() {
 
 #[test]
 fn reports_are_written_after_an_error() {
-    let run = Run::new("parts spinFor: 50. nil frobnicate");
-    assert_eq!(run.output("--profile p.svg --stats s.json").status.code(), Some(1));
-    assert!(run.read("p.svg").contains("Parts&gt;&gt;spin") && run.stats()["time_share"].is_object());
+    let run = with_script("parts spinFor: 50. nil frobnicate");
+    run.start_script("--profile p.svg --stats s.json").finish().exits(1);
+    assert!(run.text("p.svg").contains("Parts&gt;&gt;spin") && run.stats()["time_share"].is_object());
 }
 
 #[test]
@@ -152,50 +130,51 @@ fn reports_are_written_on_ctrl_c_and_sigterm() {
     for (name, status, ending) in
         [("INT", 130, "parts spinFor: 60000"), ("TERM", 143, "(Delay forSeconds: 60) wait")]
     {
-        let run = Run::new(&format!("parts spinFor: 50. Transcript show: 'ready'; cr; flush. {ending}"));
-        let mut child = run.start("eval -f script.st --profile p.folded --stats s.json");
-        assert_eq!(next_line(&mut child.stdout), "ready");
-        signal(&child, name);
-        assert_eq!(child.wait().unwrap().code(), Some(status));
-        assert_has(&run.read("p.folded"), &["Parts>>spin"]);
+        let run = with_script(&format!("parts spinFor: 50. Transcript show: 'ready'; cr; flush. {ending}"));
+        let mut child = run.start_script("--profile p.folded --stats s.json");
+        child.wait_for("ready");
+        child.signal(name);
+        child.finish().exits(status);
+        assert_has(&run.text("p.folded"), &["Parts>>spin"]);
         assert!(run.stats()["time_share"].is_object());
     }
 }
 
 #[test]
 fn a_signal_starts_and_stops_a_profile() {
-    let run = Run::new("Transcript show: 'ready'; cr; flush. parts spinFor: 60000");
-    let mut child = run.start("eval -f script.st");
-    assert_eq!(next_line(&mut child.stdout), "ready");
+    let run = with_script("Transcript show: 'ready'; cr; flush. parts spinFor: 60000");
+    let mut child = run.start_script("");
+    child.wait_for("ready");
     let name = format!("simoun-{}-1.svg", child.id());
     for expected in ["profiling into", "wrote"] {
-        signal(&child, "USR2");
-        assert!(next_line(&mut child.stderr).contains(expected));
+        child.signal("USR2");
+        child.wait_for(expected);
         std::thread::sleep(std::time::Duration::from_millis(200));
     }
-    child.kill().and_then(|()| child.wait()).unwrap();
-    assert!(run.read(&name).contains("Parts&gt;&gt;spin"));
+    drop(child);
+    assert!(run.text(&name).contains("Parts&gt;&gt;spin"));
 }
 
 #[test]
 fn a_block_profiles_itself_with_or_without_a_longer_profile() {
-    let run =
-        Run::new("parts for: 50 do: [parts collect]. [parts spinFor: 50. 42] flamegraphTo: 'block.folded'");
+    let run = with_script(
+        "parts for: 50 do: [parts collect]. [parts spinFor: 50. 42] flamegraphTo: 'block.folded'",
+    );
     for options in ["", "--profile p.folded"] {
-        assert_eq!(run.succeed(options).0, "42\n");
-        assert_has(&run.read("block.folded"), &["BlockClosure>>flamegraphTo:", "Parts>>spin"]);
-        assert_eq!(weight(&run.read("block.folded"), &["Parts>>collect"]), 0);
+        assert_eq!(run.succeed(options).stdout, "42\n");
+        assert_has(&run.text("block.folded"), &["BlockClosure>>flamegraphTo:", "Parts>>spin"]);
+        assert_eq!(weight(&run.text("block.folded"), &["Parts>>collect"]), 0);
     }
-    assert_has(&run.read("p.folded"), &["Parts>>collect"]);
-    assert_eq!(Run::new("[] flamegraphTo: 'missing/f.svg'").output("").status.code(), Some(1));
+    assert_has(&run.text("p.folded"), &["Parts>>collect"]);
+    with_script("[] flamegraphTo: 'missing/f.svg'").start_script("").finish().exits(1);
 }
 
 #[test]
 fn allocations_are_weighed_by_stack_and_class() {
-    let run = Run::new("parts small; large");
+    let run = with_script("parts small; large");
     for mode in MODES {
         run.succeed(&format!("{mode} --profile-allocations a.folded"));
-        let folded = run.read("a.folded");
+        let folded = run.text("a.folded");
         for (method, class, megabytes) in
             [("small", ";Array", 48.0), ("small", ";ByteArray", 16.0), ("large", "String", 64.0)]
         {
@@ -211,8 +190,8 @@ fn allocations_are_weighed_by_stack_and_class() {
 
 #[test]
 fn bytecodes_and_primitives_are_counted_exactly() {
-    let run = Run::new("parts restartProfile. 1 to: 1234 do: [:i | (i bitXor: 5) * 3]. nil");
-    let (_, table) = run.succeed("--jit=off --profile-counts -");
+    let run = with_script("parts restartProfile. 1 to: 1234 do: [:i | (i bitXor: 5) * 3]. nil");
+    let table = run.succeed("--jit=off --profile-counts -").stderr;
     let count = |name: &str| {
         table.lines().find(|row| row.ends_with(name)).unwrap().split_whitespace().next().unwrap()
     };
@@ -221,12 +200,12 @@ fn bytecodes_and_primitives_are_counted_exactly() {
 
 #[test]
 fn a_method_is_explained() {
-    let run = Run::new(
+    let run = with_script(
         "parts spinFor: 200. 1 to: 100 do: [:i | parts mix: (i < 99 ifTrue: [i] ifFalse: [1.5]) with: 2].
         1 to: 100 do: [:i | #(1 $a 'b' #c 1.5 nil true false #(1)) do: [:each | parts visit: each]]",
     );
     let options = "--jit=eager --explain Parts>>spin --explain Parts>>mix:with: --explain Parts>>visit: --explain No>>such";
-    let (_, report) = run.succeed(options);
+    let report = run.succeed(options).stderr;
     for part in [
         "== Parts>>spin: optimised",
         "send mix:with: -> Parts>>mix:with:: inlined",
@@ -241,10 +220,10 @@ fn a_method_is_explained() {
 
 #[test]
 fn the_perf_map_names_generated_code() {
-    let run = Run::new("parts spin");
-    let child = run.start("eval -f script.st --jit=eager --perf-map");
+    let run = with_script("parts spin");
+    let child = run.start_script("--jit=eager --perf-map");
     let path = format!("/tmp/perf-{}.map", child.id());
-    assert!(child.wait_with_output().unwrap().status.success());
+    child.finish().exits(0);
     let map = std::fs::read_to_string(&path).unwrap();
     std::fs::remove_file(path).unwrap();
     assert!(map.contains(" Parts>>spin (quick)\n"), "{map}");
@@ -255,21 +234,20 @@ fn the_perf_map_names_generated_code() {
 
 #[test]
 fn two_profiles_are_compared() {
-    let run = Run::new("parts spinFor: 50");
+    let run = with_script("parts spinFor: 50");
     run.succeed("--profile a.folded --profile b.folded");
-    assert!(run.start("diff a.folded b.folded -o d.svg").wait().unwrap().success());
-    assert!(run.read("d.svg").contains("Parts&gt;&gt;spin"));
-    let refused = run.start("diff a.folded script.st -o d.svg").wait_with_output().unwrap();
-    assert_eq!(refused.status.code(), Some(2));
-    assert!(String::from_utf8_lossy(&refused.stderr).contains("cannot read script.st: line 1"));
+    run.run(&["diff", "a.folded", "b.folded", "-o", "d.svg"]).exits(0);
+    assert!(run.text("d.svg").contains("Parts&gt;&gt;spin"));
+    run.run(&["diff", "a.folded", "script.st", "-o", "d.svg"])
+        .exits(2)
+        .complains("cannot read script.st: line 1");
 }
 
 #[test]
 fn an_unusable_file_is_refused_before_the_run() {
     for (options, cause) in [("--profile p.png", ".folded"), ("--profile missing/p.svg", "No such file")] {
-        let output = Run::new("Transcript show: 'ran'").output(options);
-        assert_eq!((output.status.code(), &output.stdout[..]), (Some(2), &b""[..]));
-        assert!(String::from_utf8_lossy(&output.stderr).contains(cause));
+        let outcome = with_script("Transcript show: 'ran'").start_script(options).finish();
+        assert_eq!(outcome.exits(2).complains(cause).stdout, "");
     }
 }
 
@@ -277,12 +255,12 @@ fn an_unusable_file_is_refused_before_the_run() {
 #[test]
 #[ignore = "a measurement, which takes 20 s"]
 fn shares_against_the_clock() {
-    let run = Run::new("Split new runFor: 5. nil");
+    let run = with_script("Split new runFor: 5. nil");
     for mode in MODES {
-        let (out, _) = run.succeed(&format!("{mode} --profile p.folded"));
+        let out = run.succeed(&format!("{mode} --profile p.folded")).stdout;
         let lines = out.lines().filter_map(|line| line.split_once(' '));
         let clock: BTreeMap<_, f64> = lines.map(|(part, time)| (part, time.parse().unwrap())).collect();
-        let folded = run.read("p.folded");
+        let folded = run.text("p.folded");
         for (part, time) in &clock {
             let sampled =
                 100.0 * weight(&folded, &[&format!("Split>>{part}_")]) as f64 / weight(&folded, &[]) as f64;

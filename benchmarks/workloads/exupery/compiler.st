@@ -6,7 +6,7 @@ Benchmark subclass: #CompilerBenchmark
 
 !CompilerBenchmark methodsFor: 'workload'!
 isAvailable
-	^(self hasClasses: #(Parser MethodNode)) and: [Object respondsTo: #compilerClass]!
+	^(self hasCuisClasses: #(Parser MethodNode)) and: [Object respondsTo: #compilerClass]!
 
 setUp
 	sources := OrderedCollection new.

@@ -47,6 +47,9 @@ run
 	^self checksumOfPixels: target! !
 
 !BitBltFillBenchmark methodsFor: 'workload'!
+isAvailable
+	^self hasCuisClasses: #(Form BitBlt Color)!
+
 count
 	^8000!
 

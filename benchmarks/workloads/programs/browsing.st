@@ -6,7 +6,7 @@ Benchmark subclass: #BrowsingBenchmark
 
 !BrowsingBenchmark methodsFor: 'workload'!
 isAvailable
-	^self hasClasses: #(Browser MethodReference)!
+	^self hasCuisClasses: #(Browser MethodReference)!
 
 browse: class selector: selector
 	| browser |

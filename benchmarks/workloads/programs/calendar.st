@@ -6,7 +6,7 @@ Benchmark subclass: #CalendarBenchmark
 
 !CalendarBenchmark methodsFor: 'workload'!
 isAvailable
-	^self hasClasses: #(DateAndTime Duration)!
+	^self hasCuisClasses: #(DateAndTime Duration)!
 
 run
 	| moments start step moment sum |

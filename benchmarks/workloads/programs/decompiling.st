@@ -6,7 +6,7 @@ Benchmark subclass: #DecompilingBenchmark
 
 !DecompilingBenchmark methodsFor: 'workload'!
 isAvailable
-	^self hasClasses: #(Decompiler)!
+	^self hasCuisClasses: #(Decompiler)!
 
 sourcesDo: aBlock
 	self methodsOf: #(Rectangle Point Integer Float String Collection SequenceableCollection Morph Form Browser) do: [:class :selector |

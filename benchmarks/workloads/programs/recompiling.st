@@ -6,7 +6,7 @@ Benchmark subclass: #RecompilingBenchmark
 
 !RecompilingBenchmark methodsFor: 'workload'!
 isAvailable
-	^(self hasClasses: #(Parser MethodNode Browser)) and: [Object respondsTo: #recompile:]!
+	^(self hasCuisClasses: #(Parser MethodNode Browser)) and: [Object respondsTo: #recompile:]!
 
 classNames
 	^#(Browser Debugger Heap Duration Color)!

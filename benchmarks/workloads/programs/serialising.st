@@ -28,7 +28,7 @@ digest
 
 !SerialisingBenchmark methodsFor: 'workload'!
 isAvailable
-	^self hasClasses: #(SmartRefStream)!
+	^self hasCuisClasses: #(SmartRefStream)!
 
 setUp
 	| random |

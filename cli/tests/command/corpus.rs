@@ -12,7 +12,8 @@ pub fn copy_of(name: &str) -> (Scratch, String) {
         .map_or_else(|| env::home_dir().unwrap().join(".cache/simoun/corpus"), PathBuf::from);
     let scratch = Scratch::new();
     fs::create_dir(scratch.path(name)).unwrap();
-    for file in fs::read_dir(corpus.join(name)).unwrap().map(Result::unwrap) {
+    let entries = fs::read_dir(corpus.join(name)).unwrap().map(Result::unwrap);
+    for file in entries.filter(|entry| entry.path().is_file()) {
         fs::copy(file.path(), scratch.path(name).join(file.file_name())).unwrap();
     }
     (scratch, format!("{name}/{name}.image"))
@@ -73,4 +74,59 @@ fn debugging_works_on_hot_frames() {
             &[mode, "--image", image.to_str().unwrap()],
         );
     }
+}
+
+/// These lack some of Cuis's names, and word their errors in their own ways.
+fn another_family_evaluates(name: &str, file: &str) {
+    let (scratch, _) = copy_of(name);
+    let image = format!("{name}/{file}");
+    let before = scratch.read(&image);
+    let eval = |script: &str| scratch.feed(&["eval", "--image", &image, "-"], script);
+    eval("{'olé 日本' size. 2 raisedTo: 70}").prints("#(6 1180591620717411303424)");
+    eval("Transcript show: 'é日'; cr. Warning signal: 'mind'. 1").prints("é日\n1").complains("mind");
+    eval(&eval::COUNTER.replace('\n', "\r\n").replace("Counter", "Tally")).prints("12");
+    eval("#(1) do: [:each | each foo]").exits(1).complains("foo").complains(">>do:");
+    eval("[1 / 0] fork. Semaphore new wait").exits(1).complains("ZeroDivide");
+    eval("1.\n'é' + ) 4").exits(1).complains("line 2, column 7");
+    eval("self halt").exits(1).complains("Halt");
+    eval("self confirm: 'Sure?'").exits(1).complains("Sure?");
+    eval("Processor activeProcess terminate").exits(1).complains("terminated");
+    eval("Smalltalk snapshot: true andQuit: true").exits(1).complains("leave an image unchanged");
+
+    let mut repl = scratch.start(&["repl", "--image", &image]);
+    repl.type_in(
+        "x := 3\nnil foo\nx + )\n[Transcript show: 'stuck'; cr. [true] whileTrue] ensure: [x := x + 4]\n",
+    );
+    repl.wait_for("stuck");
+    repl.signal("INT");
+    repl.type_in("x\n");
+    repl.finish().prints("3\nstuck\n7").complains("UserInterrupt");
+    assert!(scratch.read(&image) == before);
+
+    let once = ["bench", "--rounds=1", "--warm-up=0", "--time=0", "--no-interpreter", "--image", &image];
+    assert!(
+        scratch
+            .run(&[&once[..], &["queens", "json", "calendar"]].concat())
+            .exits(0)
+            .stdout
+            .contains("queens")
+    );
+}
+
+#[test]
+#[ignore = "needs squeak-android in $SIMOUN_CORPUS"]
+fn squeak_3_11_evaluates() {
+    another_family_evaluates("squeak-android", "android.image");
+}
+
+#[test]
+#[ignore = "needs pharo8 in $SIMOUN_CORPUS"]
+fn pharo_8_evaluates() {
+    another_family_evaluates("pharo8", "Pharo.image");
+}
+
+#[test]
+#[ignore = "needs pharo8 in $SIMOUN_CORPUS"]
+fn pharo_8_runs_its_own_command_line_without_a_display() {
+    copy_of("pharo8").0.run(&["pharo8/Pharo", "eval", "3+4"]).prints("7");
 }

@@ -1,7 +1,7 @@
 //! Sockets, name lookup and TLS, on the loopback interface.
 
-#[path = "../host/mod.rs"]
-mod host;
 mod sockets;
+#[path = "../support/mod.rs"]
+mod support;
 #[cfg(feature = "tls")]
 mod tls;

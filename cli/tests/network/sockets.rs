@@ -4,15 +4,15 @@ use std::io::{Read, Write};
 use std::net::{Ipv4Addr, Shutdown, TcpStream};
 use std::thread;
 
-use crate::host::{Folder, PATIENCE, Running};
+use crate::support::{PATIENCE, Running, Scratch};
 
-fn start(folder: &Folder, script: &str) -> Running {
+fn start(scratch: &Scratch, script: &str) -> Running {
     let script = format!("{}{script}!", include_str!("../host/sockets.st"));
-    Running::start(&mut folder.script(&["--headless"], "SocketPlugin", &script))
+    Running::start(&mut scratch.script(&["--headless"], "SocketPlugin", &script))
 }
 
 fn expect(script: &str, lines: &[&str]) {
-    start(&Folder::new(), script).expect(lines);
+    start(&Scratch::new(), script).expect(lines);
 }
 
 const ECHO_SERVER: &str = "| listener | listener := Socket new family: 0 type: 0. listener listen say.
@@ -26,8 +26,8 @@ fn connect(port: u16) -> TcpStream {
 
 #[test]
 fn a_server_keeps_many_connections_apart() {
-    let folder = Folder::new();
-    let server = start(&folder, ECHO_SERVER);
+    let scratch = Scratch::new();
+    let server = start(&scratch, ECHO_SERVER);
     let port = server.line().parse().unwrap();
     // The usual limit on descriptors allows this process few more.
     let clients: Vec<_> = (0..900).map(|_| connect(port)).collect();
@@ -50,16 +50,16 @@ fn closing_does_not_wait_for_a_peer_that_reads_nothing() {
             nil socketSetOptions: caller with: 'SO_LINGER' with: '100000'.
             [(nil socketSendDataBufCount: caller with: (String new: 65536) with: 1 with: 65536) > 0] whileTrue.
             nil perform: ending with: caller. ending say]";
-    let folder = Folder::new();
-    let server = start(&folder, script);
+    let scratch = Scratch::new();
+    let server = start(&scratch, script);
     let _clients = [server.line().parse().unwrap(); 2].map(connect);
     server.expect(&["#socketCloseConnection:", "#socketDestroy:"]);
 }
 
 #[test]
 fn a_stream_that_overfills_the_buffers_arrives_whole() {
-    let folder = Folder::new();
-    let server = start(&folder, ECHO_SERVER);
+    let scratch = Scratch::new();
+    let server = start(&scratch, ECHO_SERVER);
     let client = connect(server.line().parse().unwrap());
     let (sent, mut received): (Vec<u8>, _) =
         ((0..6_000_000u32).flat_map(u32::to_le_bytes).collect(), Vec::new());
@@ -135,9 +135,9 @@ fn an_image_saved_during_a_lookup_does_not_wait_for_it() {
         | done isResumed | done := Semaphore new.
         [nil resolverGetAddressInfo: 'localhost' with: '0' with: 0 with: 2 with: 1 with: 1. done signal] forkAt: Processor activePriority + 1.
         isResumed := nil save. done wait. Smalltalk quitPrimitive: (isResumed ifTrue: [7] ifFalse: [6])";
-    let folder = Folder::new();
-    assert_eq!(start(&folder, script).child.wait().unwrap().code(), Some(6));
-    assert_eq!(folder.simoun().args(["--headless", "test.image"]).status().unwrap().code(), Some(7));
+    let scratch = Scratch::new();
+    start(&scratch, script).finish().exits(6);
+    scratch.run(&["--headless", "test.image"]).exits(7);
 }
 
 #[test]
@@ -200,8 +200,8 @@ fn a_peer_that_only_stops_sending_is_still_connected_for_its_reply() {
     let script = "| listener caller | listener := Socket new family: 0 type: 0. listener listen say.
         caller := listener nextCaller. (Delay forMilliseconds: 200) wait.
         caller status; status; read. caller status say. caller write: 'reply'; echo";
-    let folder = Folder::new();
-    let server = start(&folder, script);
+    let scratch = Scratch::new();
+    let server = start(&scratch, script);
     let mut client = connect(server.line().parse().unwrap());
     client.write_all(b"request").and_then(|()| client.shutdown(Shutdown::Write)).unwrap();
     server.expect(&["2"]);
@@ -264,10 +264,10 @@ fn unix_domain_sockets_listen_connect_and_have_names() {
         nil socketRemoteAddressResult: client handle with: address; resolverGetNameInfo: address with: 0.
         name := String new: nil resolverGetNameInfoServiceSize. nil resolverGetNameInfoServiceResult: name. name say.
         listener nextCaller echo";
-    let folder = Folder::new();
-    let server = start(&folder, script);
+    let scratch = Scratch::new();
+    let server = start(&scratch, script);
     server.expect(&["1", "'hello'", "'socket'"]);
-    let mut client = std::os::unix::net::UnixStream::connect(folder.path().join("socket")).unwrap();
+    let mut client = std::os::unix::net::UnixStream::connect(scratch.path("socket")).unwrap();
     client.write_all(b"echo").and_then(|()| client.shutdown(Shutdown::Write)).unwrap();
     assert_eq!(std::io::read_to_string(client).unwrap(), "echo");
 }

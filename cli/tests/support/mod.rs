@@ -1,9 +1,12 @@
 //! Runs the command in a scratch folder, and never waits for it without a limit.
 #![allow(dead_code, unused_imports, unused_macros, reason = "each test program uses a part")]
 
+mod primitives;
+
+use std::cell::{Cell, RefCell};
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::{Arc, Once, OnceLock};
 use std::thread::sleep;
@@ -17,7 +20,7 @@ use wait_timeout::ChildExt;
 pub const SIMOUN: &str = env!("CARGO_BIN_EXE_simoun");
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(240);
+pub const PATIENCE: Duration = Duration::from_secs(240);
 
 /// Makes a test of each mode from a function that takes the mode's options.
 macro_rules! in_every_mode {
@@ -46,6 +49,11 @@ impl Scratch {
         Scratch(tempfile::Builder::new().prefix("día uno ").tempdir().unwrap())
     }
 
+    /// For tools that cannot take such a name.
+    pub fn plain() -> Scratch {
+        Scratch(tempfile::tempdir().unwrap())
+    }
+
     /// Has the built-in image as the file `my.image`.
     pub fn with_image() -> Scratch {
         let scratch = Scratch::new();
@@ -62,16 +70,25 @@ impl Scratch {
         scratch
     }
 
+    pub fn folder(&self) -> &Path {
+        self.0.path()
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.0.path().join(name)
     }
 
-    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
         fs::write(self.path(name), contents).unwrap();
+        self.path(name)
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.path(name)).unwrap()
+    }
+
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
     }
 
     pub fn run(&self, arguments: &[&str]) -> Outcome {
@@ -93,15 +110,20 @@ impl Scratch {
         self.spawn(Command::new(SIMOUN).args(arguments))
     }
 
+    /// Runs any command here, with no display and without the VM's warnings.
     pub fn spawn(&self, command: &mut Command) -> Running {
-        stop_ignoring_signals();
-        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
-        let sink = |file: &NamedTempFile| File::create(file).unwrap();
-        command.current_dir(self.0.path()).env("SIMOUN_LOG", "error").env("TERM", "xterm");
-        command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY");
-        let child =
-            command.stdin(Stdio::piped()).stdout(sink(&stdout)).stderr(sink(&stderr)).spawn().unwrap();
-        Running { child, stdout, stderr }
+        Running::start(self.confine(command).env("SIMOUN_LOG", "error").env("TERM", "xterm"))
+    }
+
+    /// For a test that gives the command an environment of its own.
+    pub fn simoun(&self) -> Command {
+        let mut command = Command::new(SIMOUN);
+        self.confine(&mut command);
+        command
+    }
+
+    fn confine<'a>(&self, command: &'a mut Command) -> &'a mut Command {
+        command.current_dir(self.folder()).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY")
     }
 }
 
@@ -123,33 +145,71 @@ pub fn simoun(arguments: &[&str]) -> Outcome {
     Scratch::new().run(arguments)
 }
 
+/// A process that ends with the test.
 pub struct Running {
-    child: Child,
+    child: RefCell<Child>,
     stdout: NamedTempFile,
     stderr: NamedTempFile,
+    lines_taken: Cell<usize>,
 }
 
 impl Running {
+    pub fn start(command: &mut Command) -> Running {
+        Running::with_input(command, Stdio::piped())
+    }
+
+    pub fn with_input(command: &mut Command, input: Stdio) -> Running {
+        stop_ignoring_signals();
+        let [stdout, stderr] = [(); 2].map(|()| NamedTempFile::new().unwrap());
+        let sink = |file: &NamedTempFile| File::create(file).unwrap();
+        let child = command.stdin(input).stdout(sink(&stdout)).stderr(sink(&stderr)).spawn().unwrap();
+        Running { child: child.into(), stdout, stderr, lines_taken: Cell::new(0) }
+    }
+
     pub fn type_in(&mut self, text: &str) {
-        self.child.stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+        self.child.get_mut().stdin.as_mut().unwrap().write_all(text.as_bytes()).unwrap();
+    }
+
+    pub fn close_input(&mut self) {
+        self.child.get_mut().stdin = None;
     }
 
     /// Waits until either stream has `text`.
     pub fn wait_for(&mut self, text: &str) {
+        self.wait(text, |stdout, stderr| (stdout.contains(text) || stderr.contains(text)).then_some(()));
+    }
+
+    /// Waits for the next line of stdout.
+    pub fn line(&self) -> String {
+        let index = self.lines_taken.replace(self.lines_taken.get() + 1);
+        self.wait("further line", |stdout, _| {
+            let line = stdout.split_inclusive('\n').nth(index)?.strip_suffix('\n')?;
+            Some(line.trim_end_matches('\r').to_owned())
+        })
+    }
+
+    #[track_caller]
+    pub fn expect(&self, lines: &[&str]) {
+        for line in lines {
+            assert_eq!(self.line(), *line);
+        }
+    }
+
+    fn wait<T>(&self, what: &str, find: impl Fn(&str, &str) -> Option<T>) -> T {
         let start = Instant::now();
         loop {
-            let is_over = self.child.try_wait().unwrap().is_some() || start.elapsed() > PATIENCE;
-            let output = contents(&self.stdout) + &contents(&self.stderr);
-            if output.contains(text) {
-                return;
+            let is_over = self.child.borrow_mut().try_wait().unwrap().is_some() || start.elapsed() > PATIENCE;
+            let (stdout, stderr) = (contents(&self.stdout), contents(&self.stderr));
+            if let Some(found) = find(&stdout, &stderr) {
+                return found;
             }
-            assert!(!is_over, "no {text:?} in {output}");
+            assert!(!is_over, "no {what:?} in {stdout}{stderr}");
             sleep(Duration::from_millis(2));
         }
     }
 
     pub fn id(&self) -> u32 {
-        self.child.id()
+        self.child.borrow().id()
     }
 
     pub fn signal(&self, name: &str) {
@@ -158,13 +218,13 @@ impl Running {
     }
 
     pub fn ends_within(&mut self, limit: Duration) -> bool {
-        self.child.wait_timeout(limit).unwrap().is_some()
+        self.child.get_mut().wait_timeout(limit).unwrap().is_some()
     }
 
     /// Closes stdin, and waits for the end.
     pub fn finish(mut self) -> Outcome {
-        self.child.stdin = None;
-        let status = self.child.wait_timeout(PATIENCE).unwrap();
+        self.close_input();
+        let status = self.child.get_mut().wait_timeout(PATIENCE).unwrap();
         let (stdout, stderr) = (contents(&self.stdout), contents(&self.stderr));
         Outcome {
             status: status.unwrap_or_else(|| panic!("it hangs after {stdout}{stderr}")),
@@ -176,7 +236,8 @@ impl Running {
 
 impl Drop for Running {
     fn drop(&mut self) {
-        self.child.kill().and_then(|()| self.child.wait()).unwrap();
+        let child = self.child.get_mut();
+        child.kill().and_then(|()| child.wait()).unwrap();
     }
 }
 

@@ -4,14 +4,14 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::host::{Folder, PATIENCE, Running};
+use crate::support::{PATIENCE, Running, Scratch};
 
 pub const SCREEN: &str = include_str!("../host/screen.st");
 
 pub struct Desktop {
     pub display: String,
     _server: Running,
-    pub folder: Folder,
+    pub scratch: Scratch,
 }
 
 pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
@@ -27,13 +27,13 @@ impl Desktop {
     const HEIGHT: usize = 800;
 
     pub fn start() -> Desktop {
-        let folder = Folder::new();
+        let scratch = Scratch::plain();
         let mut command = Command::new("Xvfb");
         command.args(["-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor", "-screen", "0"]);
         let server = Running::start(
-            command.arg(format!("{}x{}x24", Self::WIDTH, Self::HEIGHT)).arg("-fbdir").arg(folder.path()),
+            command.arg(format!("{}x{}x24", Self::WIDTH, Self::HEIGHT)).arg("-fbdir").arg(scratch.folder()),
         );
-        Desktop { display: format!(":{}", server.line()), _server: server, folder }
+        Desktop { display: format!(":{}", server.line()), _server: server, scratch }
     }
 
     /// With no window manager, the window is at the corner and has to be given the keyboard.
@@ -44,24 +44,26 @@ impl Desktop {
     }
 
     pub fn run(&self, script: &str) -> Running {
-        self.open(&mut self.folder.script(&[], "HostWindowPlugin", &format!("{SCREEN}{script}!")))
+        self.open(&mut self.scratch.script(&[], "HostWindowPlugin", &format!("{SCREEN}{script}!")))
     }
 
     /// Runs another client of this server. No argument holds a space.
     pub fn beside(&self, line: &str) -> Running {
         let mut command = Command::new("env");
-        command.env("DISPLAY", &self.display).env("HOME", self.folder.path());
+        command.env("DISPLAY", &self.display).env("HOME", self.scratch.folder());
         Running::start(command.args(line.split(' ')))
     }
 
     pub fn act(&self, commands: &str) {
         let seconds = PATIENCE.as_secs();
-        self.folder.run(&format!("env DISPLAY={} timeout {seconds} xdotool {commands}", self.display));
+        self.scratch
+            .shell(&format!("env DISPLAY={} timeout {seconds} xdotool {commands}", self.display))
+            .exits(0);
     }
 
     /// Xvfb keeps the screen in a file, after a header.
     pub fn screenshot(&self) -> impl Fn(usize, usize) -> u32 + use<> {
-        let file = fs::read(self.folder.path().join("Xvfb_screen0")).unwrap();
+        let file = fs::read(self.scratch.path("Xvfb_screen0")).unwrap();
         move |x, y| {
             let pixels = file[file.len() - 4 * Self::WIDTH * Self::HEIGHT..].as_chunks().0;
             u32::from_le_bytes(pixels[y * Self::WIDTH + x]) & 0xFF_FFFF

@@ -17,10 +17,10 @@ fn keys_arrive_with_their_codes_and_modifiers() {
     let image = desktop.run("[| key | key := nil awaitKey. {key at: 3. key at: 5. key at: 6} say] repeat");
     desktop.act("key a shift+b ctrl+c alt+d Return Left");
     image.expect(&["#(97 0 97)", "#(66 1 66)", "#(3 2 99)", "#(100 8 100)", "#(13 0 13)", "#(28 0 28)"]);
-    desktop.folder.run(&format!("setxkbmap -display {} de", desktop.display));
+    desktop.scratch.shell(&format!("setxkbmap -display {} de", desktop.display)).exits(0);
     desktop.act("key dead_circumflex e odiaeresis");
     image.expect(&["#(144 0 234)", "#(154 0 246)"]);
-    desktop.folder.run(&format!("setxkbmap -display {} ru", desktop.display));
+    desktop.scratch.shell(&format!("setxkbmap -display {} ru", desktop.display)).exits(0);
     // By their key codes: Control, Alt and Shift, and the keys in the places of C and D.
     desktop.act("key 54 37+54 64+40 37+50+54");
     image.expect(&["#(63 0 1089)", "#(3 2 99)", "#(100 8 100)", "#(3 3 67)"]);
@@ -129,12 +129,12 @@ fn drop_files(display: &str, addresses: &str) -> Result<(), Box<dyn std::error::
 fn dropped_files_arrive_as_one_event() {
     let desktop = Desktop::start();
     let script = "| event | [(event := nil awaitEvent) first = 3] whileFalse. (event at: 7) say.
-        1 to: 2 do: [:index | (FileStream contentsOf: (nil dropRequestFileName: index)) say].
+        1 to: 2 do: [:index | (FileStream contentsOf: (String fromUtf8Bytes: (nil dropRequestFileName: index))) say].
         (nil dropRequestFileName: 3) say!";
-    let image = desktop.open(&mut desktop.folder.script(&[], "DropPlugin", &format!("{SCREEN}{script}")));
-    desktop.folder.write("one", "first");
-    desktop.folder.write("añ two", "second");
-    let folder = desktop.folder.path().display();
+    let image = desktop.open(&mut desktop.scratch.script(&[], "DropPlugin", &format!("{SCREEN}{script}")));
+    desktop.scratch.write("one", "first");
+    desktop.scratch.write("añ two", "second");
+    let folder = desktop.scratch.folder().display();
     drop_files(&desktop.display, &format!("file://{folder}/one\r\nfile://{folder}/a%C3%B1%20two\r\n"))
         .unwrap();
     image.expect(&["2", "'first'", "'second'", "#failed"]);

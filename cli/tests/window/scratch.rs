@@ -12,9 +12,9 @@ fn scratch_builds_and_runs_a_script() {
     const CAT: u32 = 0x23_1F20;
     const INK: u32 = 0x00_00FF;
     let desktop = Desktop::start();
-    let image = desktop.folder.write("Scratch.image", fs::read("/usr/share/scratch/Scratch.image").unwrap());
-    let _scratch =
-        desktop.open(desktop.folder.simoun().arg("--no-sound").arg(image).env("HOME", desktop.folder.path()));
+    let image = desktop.scratch.write("Scratch.image", fs::read("/usr/share/scratch/Scratch.image").unwrap());
+    let _scratch = desktop
+        .open(desktop.scratch.simoun().arg("--no-sound").arg(image).env("HOME", desktop.scratch.folder()));
     // Scratch takes a hasty hand for a double click.
     let click = |x: usize, y: usize| desktop.act(&format!("mousemove {x} {y} sleep 0.6 click 1 sleep 0.6"));
     // It also polls the mouse, so on a busy machine it can miss a drag, or take it for a long press.

@@ -1,14 +1,13 @@
 //! What the window shows, and what it shares with the desktop.
 
 use crate::desktop::{Desktop, SCREEN};
-use crate::host::{Folder, Running};
+use crate::support::{Running, Scratch};
 
 #[test]
 fn without_a_display_it_names_headless() {
-    let folder = Folder::new();
-    let output = folder.script(&[], "", "3 say!").output().unwrap();
-    assert_eq!((output.status.code(), output.stdout.len()), (Some(2), 0));
-    assert!(String::from_utf8_lossy(&output.stderr).contains("--headless"));
+    let scratch = Scratch::plain();
+    let outcome = Running::start(&mut scratch.script(&[], "", "3 say!")).finish();
+    assert_eq!(outcome.exits(2).complains("--headless").stdout, "");
 }
 
 #[test]
@@ -62,7 +61,7 @@ fn the_size_the_title_and_the_clipboard_are_shared_with_the_desktop() {
     );
     desktop.act("key a search --sync --name Renamed windowsize 500 300");
     image.expect(&["#resized"]);
-    let other = Folder::new();
+    let other = Scratch::plain();
     let mut reader = other.script(&[], "", &format!("{SCREEN}nil clipboard asByteArray asArray say!"));
     Running::start(reader.env("DISPLAY", &desktop.display)).expect(&["#(97 195 177 13)"]);
 }
@@ -89,7 +88,16 @@ fn the_window_fills_the_screen_and_asks_the_image_before_it_closes() {
 fn the_image_is_told_the_scale_and_keeps_its_pixels() {
     let desktop = Desktop::start();
     let script = format!("{SCREEN}nil awaitKey. {{nil scaleFactor. nil screenSize}} say!");
-    let image = desktop.open(desktop.folder.script(&[], "", &script).env("WINIT_X11_SCALE_FACTOR", "1.5"));
+    let image = desktop.open(desktop.scratch.script(&[], "", &script).env("WINIT_X11_SCALE_FACTOR", "1.5"));
     desktop.act("key a");
     image.expect(&["#(1.5 1024@768)"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn cogs_options_choose_the_display_and_the_title() {
+    let desktop = Desktop::start();
+    let options = ["-vm-display-X11", "-display", &desktop.display, "-title", "Chosen"];
+    let _image = Running::start(&mut desktop.scratch.script(&options, "", "Semaphore new wait!"));
+    desktop.act("search --sync --onlyvisible --name Chosen");
 }

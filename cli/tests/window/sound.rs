@@ -1,6 +1,6 @@
 //! Playing samples, with a device and without.
 
-use crate::host::{Folder, Running};
+use crate::support::{Running, Scratch};
 
 #[test]
 fn sound_is_used_up_without_a_device() {
@@ -9,8 +9,8 @@ fn sound_is_used_up_without_a_device() {
         nil soundAvailableSpace say.
         [left > 0] whileTrue: [left := left - (nil soundPlaySamples: left with: (Bitmap new: 4000) with: 1). ready wait].
         (nil soundPlaySamples: 2 with: (Bitmap new: 1) with: 1) say. nil soundStop; soundAvailableSpace. left say!";
-    let folder = Folder::new();
-    Running::start(&mut folder.script(&["--headless", "--no-sound"], "SoundPlugin", script))
+    let scratch = Scratch::plain();
+    Running::start(&mut scratch.script(&["--headless", "--no-sound"], "SoundPlugin", script))
         .expect(&["4000", "#failed", "0"]);
 }
 
@@ -25,9 +25,9 @@ fn sound_reaches_the_device_or_else_is_used_up() {
     let file_device =
         r#"pcm.default { type file slave.pcm { type null } file "|od -An -td2 -w4 | grep [1-9] | xargs" }"#;
     for (configuration, lines) in [(file_device, &["1 2 3 -4", "#stopped"][..]), ("", &["#stopped"])] {
-        let folder = Folder::new();
-        let mut command = folder.script(&["--headless"], "SoundPlugin", script);
-        Running::start(command.env("ALSA_CONFIG_PATH", folder.write("alsa.conf", configuration)))
+        let scratch = Scratch::plain();
+        let mut command = scratch.script(&["--headless"], "SoundPlugin", script);
+        Running::start(command.env("ALSA_CONFIG_PATH", scratch.write("alsa.conf", configuration)))
             .expect(lines);
     }
 }

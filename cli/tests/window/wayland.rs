@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use crate::desktop::{Desktop, SCREEN, eventually};
-use crate::host::Running;
+use crate::support::Running;
 
 struct Compositor {
     _weston: Running,
@@ -13,7 +13,7 @@ struct Compositor {
 impl Compositor {
     fn start(options: &str) -> Compositor {
         let desktop = Desktop::start();
-        let folder = desktop.folder.path();
+        let folder = desktop.scratch.folder();
         let weston = desktop.beside(&format!(
             "XDG_RUNTIME_DIR={} weston --no-config --socket=wayland --log=/dev/null {options}",
             folder.display()
@@ -23,12 +23,12 @@ impl Compositor {
     }
 
     fn client(&self, command: &mut Command) -> Running {
-        let socket = self.desktop.folder.path().join("wayland");
+        let socket = self.desktop.scratch.path("wayland");
         Running::start(command.env_remove("DISPLAY").env("WAYLAND_DISPLAY", socket))
     }
 
     fn run(&self, script: &str) -> Running {
-        self.client(&mut self.desktop.folder.script(&[], "", &format!("{SCREEN}{script}!")))
+        self.client(&mut self.desktop.scratch.script(&[], "", &format!("{SCREEN}{script}!")))
     }
 }
 
