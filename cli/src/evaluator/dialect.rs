@@ -56,7 +56,7 @@ const DIALECTS: &[Dialect] = &[
     },
     Dialect {
         classes: &["Compiler", "BlockContext", "ClassCategoryReader"],
-        files: &[SQUEAK],
+        files: &[SQUEAK, include_str!("dialects/early-squeak.st")],
         reads_chunks: false,
         host: Host::Squeak,
     },

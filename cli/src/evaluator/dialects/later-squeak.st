@@ -1,4 +1,4 @@
-"Squeak from 3.9 on, which has unwinding and can keep variables between scripts."!
+"Squeak from 3.9 on, where a variable can be kept between scripts."!
 
 !Process class methodsFor: 'adding'!
 prepareForScripts

@@ -7,24 +7,7 @@ class
 	with: node selector
 	with: ((node respondsTo: #generate) ifTrue: [node perform: #generate] ifFalse: [node generate: #(0 0 0 0)]).!
 
-!Array methodsFor: 'adding'!
-askEvaluator
-	"The oldest have no syntax for a named primitive, whose name is the method's first literal."
-	<primitive: 117>
-	#(EvaluatorPlugin primitiveRequest 0 0) size.
-	^nil! !
-
 !Process class methodsFor: 'adding'!
-runScriptToItsEnd
-	"The oldest have no unwinding either."
-	self superviseScript.
-	self finishScriptOf: Processor activeProcess!
-
-failScript: process
-	#('failed') askEvaluator.
-	self finishScriptOf: process.
-	process terminate!
-
 textForEvaluator: text
 	| out code |
 	out := WriteStream on: (String new: text size).
