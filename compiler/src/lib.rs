@@ -1,24 +1,26 @@
 //! Bytecodes and feedback in, machine code and its maps out. It runs nothing and changes no object.
 //!
 //! ```text
-//! bytecodes -> SSA -> [optimise] -> expression trees -> patterns -> registers -> x86-64
-//!  builder/    ir/     passes/       x64/select        x64/patterns  x64/allocate  x64/emit
+//! bytecodes -> graph -> optimised graph -> instructions and registers -> x86-64
+//!       builder/      passes/        backend/                       x64/
 //! ```
 //!
-//! `build` reads the heap, so it runs on the VM's thread. Its graph is plain data, and `compile`
-//! may run on any.
+//! `build` reads the heap, so it runs on the VM's thread. Its graph, which `ir/` defines, is plain
+//! data, and `compile` may run on any.
 
-mod allocation_budget;
+mod backend;
 mod builder;
 mod ir;
 pub mod maps;
 mod passes;
-mod program;
+mod request;
 pub mod x64;
 
+pub use builder::program::*;
 pub use builder::{build, has_fast_path};
 pub use ir::Graph;
-pub use program::*;
+pub use maps::MachineCode;
+pub use request::*;
 
 pub fn compile(mut graph: Graph, wants_listing: bool) -> Result<MachineCode, Refusal> {
     if graph.verifies {

@@ -221,3 +221,15 @@ impl Maps {
         Some(self.positions[after.checked_sub(1)?])
     }
 }
+
+/// Runs at any address. Its literals go right after it.
+#[derive(Clone, Debug)]
+pub struct MachineCode {
+    pub bytes: Vec<u8>,
+    pub entry: usize,
+    /// The words that its caller pushes.
+    pub parameter_count: usize,
+    pub maps: Maps,
+    /// The IR and the disassembly, if they were asked for.
+    pub listing: Option<String>,
+}

@@ -1,15 +1,10 @@
 //! Arithmetic and comparison on SmallIntegers and floats, for bytecodes and primitives alike.
 
-use std::mem::offset_of;
-
 use simoun_image::bytecode::SpecialSelector::{self, *};
-use simoun_image::shared::Site;
 use simoun_image::{ClassIndex, Oop};
 
-use super::attempts::RARELY;
-use super::sends::Send;
 use super::{Builder, Path};
-use crate::ir::{Binary, Boxed, FloatBinary, Op, Relation, Test, Type, Value};
+use crate::ir::{Binary, Boxed, FloatBinary, Op, Relation, Test, Value};
 use crate::maps::ExitReason;
 
 /// Integers up to this size are floats exactly.
@@ -39,96 +34,28 @@ fn float_operation(which: SpecialSelector) -> Option<FloatBinary> {
     })
 }
 
-/// Which of two operands are floats; the others are SmallIntegers.
-type Kinds = [bool; 2];
+/// Whether the interpreter does it itself for floats too.
+pub(super) fn takes_floats(which: SpecialSelector) -> bool {
+    comparison(which).is_some() || float_operation(which).is_some()
+}
+
+/// What an operand is taken to be.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Integer,
+    Float,
+}
 
 impl Builder<'_> {
-    /// Quick code: notes which way the send went.
-    pub(super) fn try_integers_then_send(&mut self, send: &Send, which: SpecialSelector) -> Path {
-        let (argument, field) = (self.top(0), |offset: usize| send.site + offset as i32);
-        self.attempt(RARELY, |builder| {
-            builder.require_integer(builder.top(1))?;
-            builder.require_integer(argument)?;
-            if !builder.is_optimising {
-                builder.add(Op::Mark(field(offset_of!(Site, has_met_integers))), &[]);
-            }
-            builder.on_integers(which)
-        })?;
-        self.add(Op::MarkTag(field(offset_of!(Site, argument_tags))), &[argument]);
-        self.send_through_site(send)
-    }
-
-    /// Optimised code: builds the kinds of operand that have been seen, and no others.
-    pub(super) fn speculate_on_numbers(&mut self, send: &mut Send, which: SpecialSelector) -> Path {
-        let (seen, site) = (self.seen_types(send), self.site(send));
-        let (had_integers, tags) = (site.has_met_integers.get(), site.argument_tags.get());
-        let saw = |wanted: Type| seen.as_ref().is_none_or(|seen| seen.contains(&wanted));
-        let saw_tag = |class: ClassIndex| tags >> class.0 & 1 != 0;
-        let has_run = had_integers || seen.as_ref().is_none_or(|seen| !seen.is_empty());
-        let operands = [self.type_of(self.top(1)), self.type_of(self.top(0))];
-        self.exit_if_unreached(send, has_run)?;
-
-        let takes_floats = comparison(which).is_some() || float_operation(which).is_some();
-        let float_argument =
-            saw_tag(ClassIndex::SMALL_FLOAT) || saw_tag(ClassIndex::FILLER) && saw(Type::Float);
-        let candidates: [(Kinds, bool); 4] = [
-            ([false, false], had_integers || !has_run),
-            ([true, true], takes_floats && saw(Type::Float) && float_argument),
-            ([true, false], takes_floats && saw(Type::Float) && saw_tag(ClassIndex::SMALL_INTEGER)),
-            ([false, true], takes_floats && saw(Type::INTEGER) && float_argument),
-        ];
-        let fits = |known: Type, is_float: bool| {
-            known == Type::Unknown || if is_float { known.is_float() } else { known == Type::INTEGER }
-        };
-        let is_certain = operands.iter().all(|&known| known != Type::Unknown);
-        let cases: Vec<Kinds> = (candidates.into_iter())
-            .filter(|&(kinds, was_seen)| {
-                fits(operands[0], kinds[0]) && fits(operands[1], kinds[1]) && (was_seen || is_certain)
-            })
-            .filter_map(|(kinds, _)| (takes_floats || kinds == [false, false]).then_some(kinds))
-            .collect();
-
-        // What is left for a real send: other classes, and integers that overflowed or met one.
-        let integers_fail = saw_tag(ClassIndex::SMALL_INTEGER) && !saw(Type::Float)
-            || saw_tag(ClassIndex::FILLER) && !saw(Type::Float);
-        let mut others = seen;
-        if let Some(others) = &mut others {
-            others.retain(|each| {
-                !(*each == Type::Float && takes_floats
-                    || *each == Type::INTEGER && !integers_fail && takes_floats)
-            });
-        }
-        let is_other_class =
-            operands[0] != Type::Unknown && operands[0] != Type::INTEGER && !operands[0].is_float();
-        let has_others = others.as_ref().is_none_or(|others| {
-            others.iter().any(|&other| operands[0] == Type::Unknown || operands[0] == other || is_other_class)
-        });
-        let keeps_send = send.lessons.wrong_guesses > 1 || !has_run || !self.current().has_feedback;
-        for (index, &kinds) in cases.iter().enumerate() {
-            let other_share = match cases.len() - 1 - index {
-                0 if has_others && others.as_ref().is_none_or(|others| others[..] != [Type::INTEGER]) => {
-                    Some(0.3)
-                }
-                0 => (has_others || keeps_send).then_some(RARELY),
-                _ => Some(0.5),
-            };
-            self.attempt_unless_last(other_share, |builder| builder.on_numbers(which, kinds))?;
-        }
-        if keeps_send && !is_other_class || cases.is_empty() && !has_others {
-            self.send_through_site(send)
-        } else {
-            self.dispatch(send, others)
-        }
-    }
-
     /// The operands are the top two values.
-    pub(super) fn on_numbers(&mut self, which: SpecialSelector, kinds: Kinds) -> Path {
+    pub(super) fn on_numbers(&mut self, which: SpecialSelector, kinds: [Kind; 2]) -> Path {
         let operands = [self.top(1), self.top(0)];
-        for (operand, is_float) in operands.into_iter().zip(kinds) {
-            let test = if is_float { Test::IsFloat } else { Test::HasClass(ClassIndex::SMALL_INTEGER) };
+        for (operand, kind) in operands.into_iter().zip(kinds) {
+            let test =
+                if kind == Kind::Float { Test::IsFloat } else { Test::HasClass(ClassIndex::SMALL_INTEGER) };
             self.require(test, &[operand], true, ExitReason::WrongClass)?;
         }
-        if kinds == [false, false] {
+        if kinds == [Kind::Integer; 2] {
             return self.on_integers(which);
         }
         let is_comparison = comparison(which).is_some();
@@ -157,8 +84,8 @@ impl Builder<'_> {
         self.answer(count, boxed)
     }
 
-    pub(super) fn as_float(&mut self, number: Value, is_float: bool, must_be_exact: bool) -> Path<Value> {
-        if is_float {
+    fn as_float(&mut self, number: Value, kind: Kind, must_be_exact: bool) -> Path<Value> {
+        if kind == Kind::Float {
             return Ok(self.compute(Op::Unbox, &[number]));
         }
         let raw = self.untag(number);

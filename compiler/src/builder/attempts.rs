@@ -6,14 +6,10 @@
 
 use simoun_image::ClassIndex;
 
+use super::tuning::{COLD, RARELY};
 use super::{Builder, Edge, Ended, Failure, Path};
 use crate::ir::*;
 use crate::maps::ExitReason;
-
-/// A block is cold if it runs this much less often than the loop or the method that it is in.
-const COLD: f32 = 1.0 / 48.0;
-/// The share of a path that is expected not to be taken.
-pub(super) const RARELY: f32 = 1.0 / 256.0;
 
 impl Builder<'_> {
     /// How often the innermost loop turns.

@@ -5,12 +5,10 @@ use simoun_image::shared::{Entry, Link, RoutineId};
 use simoun_image::{ClassIndex, Format, Header, MethodHeader, Oop};
 
 use super::sends::Send;
+use super::tuning::MOST_BLOCK_CHANGES;
 use super::{Builder, Path};
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason};
-
-/// A `value` site that has changed blocks more often than this has no usual one.
-const MAX_BLOCK_CHANGES: u16 = 6;
 
 /// A closure whose parts are at hand.
 #[derive(Clone)]
@@ -204,7 +202,7 @@ impl Builder<'_> {
     fn usual_block(&self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
         let records = self.program.records();
         let is_steady = |link: &&Link| {
-            (1..=MAX_BLOCK_CHANGES).contains(&link.block_changes.get()) && send.lessons.wrong_guesses == 0
+            (1..=MOST_BLOCK_CHANGES).contains(&link.block_changes.get()) && send.lessons.wrong_guesses == 0
         };
         let link = self
             .site(send)

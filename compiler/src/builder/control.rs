@@ -8,14 +8,11 @@ use simoun_image::bytecode::{Instruction, Variable};
 use simoun_image::shared::{BranchCounts, RoutineId, Service};
 use smallvec::{SmallVec, smallvec};
 
-use super::attempts::RARELY;
+use super::tuning::{RARELY, TURNS};
 use super::{Builder, Edge, Ended, OpenLoop, Path};
-use crate::Refusal;
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason};
-
-/// Turns that a loop is taken to make. Counts would mislead, since a shared loop serves many callers.
-const TURNS: f32 = 8.0;
+use crate::request::Refusal;
 
 impl Builder<'_> {
     pub(super) fn decode(&self, pc: usize) -> Option<(Instruction, usize)> {
@@ -152,7 +149,7 @@ impl Builder<'_> {
 
     /// Replaces the top `count` values with `answer`, and goes on to the next bytecode.
     pub(super) fn answer(&mut self, count: usize, answer: Value) -> Path {
-        if matches!(self.graph.request.start, crate::Start::FastPath(_)) {
+        if matches!(self.graph.request.start, crate::request::Start::FastPath(_)) {
             self.add(Op::Return, &[answer]);
             return Err(Ended);
         }

@@ -247,10 +247,11 @@ impl Builder<'_> {
             (_, Element::Character) if !self.graph.dialect.immediate_characters => {
                 self.require_class(value, ClassIndex::BOXED_CHARACTER)?;
                 let code = self.load_field(value, character::VALUE);
-                self.require_integer(code)?;
-                let raw = self.untag(code);
-                self.require_within(raw, 0, u8::MAX.into())?;
-                raw
+                // Without its low eight bits, it has to be the SmallInteger zero.
+                let rest = self.with_word(Binary::And, code, !(i64::from(u8::MAX) << Oop::TAG_BITS));
+                let zero = self.integer(0);
+                self.require_that(rest, Relation::Equal, zero)?;
+                self.untag(code)
             }
             (_, Element::Float) => {
                 self.require(Test::IsFloat, &[value], true, ExitReason::WrongClass)?;

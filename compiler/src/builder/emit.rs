@@ -5,8 +5,8 @@ use simoun_image::shared::{FALSE_OFFSET, TRUE_OFFSET};
 use simoun_image::{ClassIndex, Header, Oop};
 
 use super::{Builder, MAX_NODES};
-use crate::Refusal;
 use crate::ir::*;
+use crate::request::Refusal;
 
 const TAG: i64 = Oop::INTEGER_TAG as i64;
 

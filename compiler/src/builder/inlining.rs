@@ -1,30 +1,26 @@
 //! Whether to inline a method or a block, and doing it.
 
+use simoun_image::ClassIndex;
 use simoun_image::shared::{Entry, RoutineId};
 
 use super::blocks::KnownBlock;
+use super::program::Decision;
 use super::sends::Send;
+use super::tuning::*;
 use super::{Builder, Ended, Failure, Path};
-use crate::Decision;
 use crate::ir::*;
 use crate::maps::ActivationMap;
 
-const MAX_DEPTH: usize = 12;
-/// Copies of one method that may be inside each other.
-const MAX_RECURSION: usize = 2;
-/// Once the graph has this many nodes only what is tiny, or removes a closure, is inlined; at twice
-/// as many, nothing is.
-const NODE_BUDGET: usize = 2500;
-
-/// In bytes of machine code.
-const LARGE_CODE: usize = 4000;
-
-/// Limits in instructions.
-const TINY: usize = 12;
-const WARM: usize = 45;
-const HOT: usize = 110;
-const WITH_BLOCK: usize = 140;
-const BLOCK: usize = 400;
+/// What stands to be gained by inlining at one send.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Gain {
+    /// It runs a closure that this code makes, which can then be removed.
+    OwnBlock,
+    /// It passes such a closure on, to a method that may well run it.
+    TakesBlock,
+    /// The send itself, and whatever follows from knowing the arguments.
+    Call,
+}
 
 impl Builder<'_> {
     pub(super) fn decide(&mut self, callee: Option<RoutineId>, outcome: &'static str) {
@@ -43,55 +39,61 @@ impl Builder<'_> {
         send: &Send,
         is_own_block: bool,
     ) -> Option<&'static str> {
-        let (body, sent) = (self.program.body(callee), self.top_values(send.arguments + 1));
-        let takes_block = sent.iter().any(|value| self.closures.contains_key(value));
-        let (frequency, nodes) = (self.here.frequency / self.scale(), self.graph.nodes.len());
-        let is_in_loop = self.activations.iter().any(|activation| !activation.loops.is_empty());
-        let limit = match frequency {
-            _ if nodes > 2 * NODE_BUDGET => 0,
-            _ if is_own_block => BLOCK,
-            _ if takes_block => WITH_BLOCK,
-            ..0.01 => 0,
-            _ if nodes > NODE_BUDGET => TINY,
-            ..0.08 => TINY,
-            _ if send.cases > 2 || frequency < 0.3 => WARM,
-            _ if is_in_loop => HOT,
-            _ => WARM,
+        let gain = match self.top_values(send.arguments + 1) {
+            _ if is_own_block => Gain::OwnBlock,
+            sent if sent.iter().any(|value| self.closures.contains_key(value)) => Gain::TakesBlock,
+            _ => Gain::Call,
         };
-        let copies = self.activations.iter().filter(|activation| activation.routine == callee).count();
-        let receiver = self.type_of(sent[0]);
-        let lacks_fields =
-            matches!(receiver, Type::Class(class) if self.named_count(class) < body.field_count);
-        Some(match () {
-            _ if !self.program.may_inline(callee) || self.entry(callee).primitive_number.get() != 0 => {
+        self.why_impossible(callee, send).or_else(|| self.why_unprofitable(callee, send, gain))
+    }
+
+    fn why_impossible(&self, callee: RoutineId, send: &Send) -> Option<&'static str> {
+        let (body, entry) = (self.program.body(callee), self.entry(callee));
+        let is_unusual = |class: ClassIndex| class.is_context() || self.named_count(class) < body.field_count;
+        Some(match self.type_of(self.top(send.arguments)) {
+            _ if !self.program.may_inline(callee) || entry.primitive_number.get() != 0 => {
                 "it has to have a frame of its own"
             }
             _ if body.uses_context || self.needs_own_frame() => "it is asked for its context",
-            _ if !self.entry(callee).has(Entry::IS_BLOCK)
-                && (lacks_fields || matches!(receiver, Type::Class(class) if class.is_context())) =>
-            {
+            Type::Class(class) if !entry.has(Entry::IS_BLOCK) && is_unusual(class) => {
                 "its receiver is unusual"
             }
-            _ if self.activations.len() >= MAX_DEPTH => "the calls are too deep",
-            // Cases within cases multiply the code, and the branches that the processor has to learn.
-            _ if send.cases > 2 && self.activations.iter().any(|activation| activation.is_one_of_many) => {
-                "it is a case within a case"
-            }
-            // A helper such as `do:` is inside itself whenever its loops nest.
-            _ if copies > MAX_RECURSION || copies > 0 && !takes_block && body.instruction_count() > WARM => {
-                "it is recursive"
-            }
-            _ if self.entry(callee).activations.get() == 0
-                && body.instruction_count() > TINY
-                && !is_own_block =>
-            {
-                "its quick code has not run"
-            }
-            _ if !takes_block && self.is_better_alone(callee) => "its own optimised code has more room",
-            _ if body.instruction_count() > limit && nodes > NODE_BUDGET => "the budget is spent",
-            _ if body.instruction_count() > limit => "it is too large for how often it runs",
             _ => return None,
         })
+    }
+
+    fn why_unprofitable(&self, callee: RoutineId, send: &Send, gain: Gain) -> Option<&'static str> {
+        let size = self.program.body(callee).instruction_count();
+        let copies = self.activations.iter().filter(|activation| activation.routine == callee).count();
+        let is_within_case = self.activations.iter().any(|activation| activation.is_one_of_many);
+        let has_no_feedback = self.entry(callee).activations.get() == 0;
+        Some(match gain {
+            _ if self.activations.len() >= MOST_DEPTH => "the calls are too deep",
+            // Cases within cases multiply the code, and the branches that the processor has to learn.
+            _ if send.cases > FEW_CASES && is_within_case => "it is a case within a case",
+            _ if copies > MOST_RECURSION => "it is recursive",
+            Gain::Call if copies > 0 && size > WARM => "it is recursive",
+            Gain::Call | Gain::TakesBlock if has_no_feedback && size > TINY => "its quick code has not run",
+            Gain::Call if self.is_better_alone(callee) => "its own optimised code has more room",
+            _ if size <= self.room_for(send, gain) => return None,
+            _ if self.graph.nodes.len() > NODE_BUDGET => "the budget is spent",
+            _ => "it is too large for how often it runs",
+        })
+    }
+
+    /// The size of the largest callee that is worth inlining here.
+    fn room_for(&self, send: &Send, gain: Gain) -> usize {
+        let (frequency, nodes) = (self.here.frequency / self.scale(), self.graph.nodes.len());
+        let is_in_loop = self.activations.iter().any(|activation| !activation.loops.is_empty());
+        match gain {
+            _ if nodes > 2 * NODE_BUDGET => 0,
+            Gain::OwnBlock => OWN_BLOCK,
+            Gain::TakesBlock => WITH_BLOCK,
+            Gain::Call if frequency < HARDLY_EVER => 0,
+            Gain::Call if frequency < SELDOM || nodes > NODE_BUDGET => TINY,
+            Gain::Call if frequency < SOMETIMES || send.cases > FEW_CASES || !is_in_loop => WARM,
+            Gain::Call => HOT,
+        }
     }
 
     /// Inlined, it would have only what is left of the budget and the depth, so its innermost loops
@@ -99,7 +101,7 @@ impl Builder<'_> {
     fn is_better_alone(&self, callee: RoutineId) -> bool {
         self.program.optimised_code(callee).is_some_and(|(bytes, maps)| {
             let is_too_deep = || {
-                self.program.body(callee).makes_closures && self.activations.len() + maps.depth() > MAX_DEPTH
+                self.program.body(callee).makes_closures && self.activations.len() + maps.depth() > MOST_DEPTH
             };
             maps.has_loops() && (bytes > LARGE_CODE || is_too_deep())
         })
@@ -131,7 +133,7 @@ impl Builder<'_> {
         self.current_mut().waiting = waiting;
         let standing = block.map_or_else(|| self.proofs_of_type(sent[0]), |block| block.standing.clone());
         self.push_activation(callee, home, standing);
-        self.current_mut().is_one_of_many = send.cases > 2;
+        self.current_mut().is_one_of_many = send.cases > FEW_CASES;
         self.start_activation(callee, &sent, block);
         if self.current().body.makes_closures && !self.is_in_block_context() {
             self.here.values[ActivationMap::CONTEXT] = self.new_context(Op::Allocate);

@@ -16,8 +16,11 @@ mod emit;
 mod inlining;
 mod meanings;
 mod primitives;
+pub mod program;
 mod proofs;
 mod sends;
+mod speculation;
+mod tuning;
 mod unsigned;
 
 use std::collections::BTreeMap;
@@ -33,7 +36,8 @@ pub use primitives::has_fast_path;
 
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason, Scope};
-use crate::{Assumptions, Decision, Program, Refusal, Request, Start, Tier, Unit};
+use crate::request::{Refusal, Request, Start, Tier};
+use program::{Assumptions, Decision, Program, Unit};
 
 /// Beyond this a method is left to the interpreter.
 const MAX_NODES: usize = 200_000;
@@ -190,8 +194,6 @@ impl Builder<'_> {
 
     /// Holding the method as a literal is what ties the code's life and validity to it.
     fn push_activation(&mut self, routine: RoutineId, home: Option<usize>, standing: Proofs) {
-        /// Fewer activations than this have not shown which paths are rare.
-        const TELLING_ACTIVATIONS: u32 = 8;
         let (method, activations) = (self.entry(routine).method.get(), self.entry(routine).activations.get());
         self.literal(method);
         let caller = self.activations.last().map(|caller| (caller.scope, caller.pc as u32));
@@ -205,7 +207,7 @@ impl Builder<'_> {
             home,
             home_context: None,
             standing,
-            has_feedback: routine == self.root() || activations >= TELLING_ACTIVATIONS,
+            has_feedback: routine == self.root() || activations >= tuning::TELLING_ACTIVATIONS,
             is_one_of_many: false,
             pc,
             next_pc: pc,

@@ -6,11 +6,13 @@ use simoun_image::bytecode::SpecialSelector::{self, *};
 use simoun_image::layout::{Special, behavior};
 use simoun_image::{ClassFormat, ClassIndex, Format, Header, Oop, primitive, shared_offset};
 
+use super::arithmetic::Kind;
 use super::elements::Element;
+use super::tuning::MIXED_OPERANDS;
 use super::{Builder, Failure, Path};
-use crate::Refusal;
 use crate::ir::{Area, Arguments, Binary, Op, Proof, Relation, Test, Type, Value, Width};
 use crate::maps::ExitReason;
+use crate::request::Refusal;
 
 /// An Array of a constant size up to this is made slot by slot, so that escape analysis can see it.
 const SMALL_ARRAY: usize = 8;
@@ -179,10 +181,10 @@ impl Builder<'_> {
         };
         let (receiver, last) = (self.top(count - 1), self.top(0));
         match path {
-            FastPath::Integers(which) => self.on_numbers(which, [false, false]),
+            FastPath::Integers(which) => self.on_numbers(which, [Kind::Integer; 2]),
             FastPath::Floats(which) => {
-                self.attempt(0.2, |builder| builder.on_numbers(which, [true, true]))?;
-                self.on_numbers(which, [true, false])
+                self.attempt(MIXED_OPERANDS, |builder| builder.on_numbers(which, [Kind::Float; 2]))?;
+                self.on_numbers(which, [Kind::Float, Kind::Integer])
             }
             FastPath::At(Element::Plain) if self.is_method(known) => self.bytecode_at(),
             FastPath::ObjectAt if self.is_method(known) => self.object_at(),

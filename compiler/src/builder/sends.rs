@@ -10,16 +10,11 @@ use simoun_image::shared::{RoutineId, Site};
 use simoun_image::{ClassIndex, Oop};
 use smallvec::SmallVec;
 
-use super::attempts::RARELY;
+use super::program::{AssumedLookup, Lessons, SendSite};
+use super::tuning::{FEW_CASES, GUESSES, MOST_DIRECT_CALLS, RARELY};
 use super::{Builder, Path, arithmetic, has_fast_path};
 use crate::ir::*;
 use crate::maps::ExitReason;
-use crate::{AssumedLookup, Lessons, SendSite};
-
-/// After this many wrong guesses at one send, it keeps a real send for whatever else may come.
-const GUESSES: u8 = 2;
-/// Up to this many classes, tests of the send's own are predicted better than those that all PICs share.
-const MOST_DIRECT_CALLS: usize = 4;
 
 pub(super) struct Send {
     pub site: i32,
@@ -141,6 +136,11 @@ impl Builder<'_> {
         (!site.is_megamorphic.get()).then_some(types)
     }
 
+    /// Whether the site is likely to meet classes that it has not seen.
+    pub(super) fn distrusts_feedback(&self, send: &Send) -> bool {
+        send.lessons.wrong_guesses >= GUESSES || !self.current().has_feedback
+    }
+
     /// Leaves the code at a send that has never run, if that can be told and has not misled too often.
     pub(super) fn exit_if_unreached(&mut self, send: &Send, has_run: bool) -> Path {
         let is_trusted = self.current().has_feedback
@@ -163,7 +163,7 @@ impl Builder<'_> {
             return self.send_through_site(send);
         };
         send.cases = seen.len();
-        let only_calls = seen.len() > 2 && !seen.iter().any(|&each| self.is_worth_a_case(send, each));
+        let only_calls = seen.len() > FEW_CASES && !seen.iter().any(|&each| self.is_worth_a_case(send, each));
         if only_calls && seen.len() > MOST_DIRECT_CALLS {
             self.decide(None, "none of its many methods is small");
             return self.send_through_site(send);
@@ -173,7 +173,7 @@ impl Builder<'_> {
             Reverse(self.target(send, each).map(|(routine, _)| self.entry(routine).activations.get()))
         });
         // With nothing inlined, a wrong guess would not be worth compiling again for.
-        let keeps_send = only_calls || send.lessons.wrong_guesses >= GUESSES || !self.current().has_feedback;
+        let keeps_send = only_calls || self.distrusts_feedback(send);
         for (index, &each) in seen.iter().enumerate() {
             let rest = (seen.len() - 1 - index) as f32;
             let other_share =

@@ -25,8 +25,8 @@ pub use fold::Folded;
 pub use op::*;
 pub use proofs::{Proof, Proofs, include};
 
-use crate::Request;
 use crate::maps::Scope;
+use crate::request::Request;
 
 /// A node, and the value that it computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

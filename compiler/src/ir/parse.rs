@@ -6,7 +6,7 @@ use simoun_image::{ClassIndex, Dialect, Format};
 
 use super::*;
 use crate::maps::ExitReason;
-use crate::{Start, Tier};
+use crate::request::{Start, Tier};
 
 /// An operation is read by finding the one that prints that way.
 fn vocabulary() -> Vec<Op> {

@@ -1,7 +1,7 @@
 //! What every pass must leave true.
 
 use super::{Block, Effect, Flow, Graph, Op, Proof, Representation, Table, Trusts, Value};
-use crate::Tier;
+use crate::request::Tier;
 
 struct Verifier<'graph> {
     graph: &'graph Graph,

@@ -13,8 +13,8 @@ mod sink;
 #[cfg(test)]
 mod tests;
 
-use crate::Refusal;
 use crate::ir::Graph;
+use crate::request::Refusal;
 
 /// Its name, and a function that answers whether it has changed anything that others could build on.
 type Pass = (&'static str, fn(&mut Graph) -> bool);

@@ -4,53 +4,49 @@ use dynasmrt::DynamicLabel;
 use simoun_image::header::slot_offset;
 use simoun_image::{ClassIndex, Header, Oop};
 
-use super::allocate::Place;
-use super::emit::{Emitter, register};
+use super::emit::{Emitter, immediate, register};
 use super::encode::*;
-use crate::ir::{Boxed, Relation, Test};
+use super::instruction::Check;
+use crate::backend::Place;
+use crate::ir::Boxed;
 
 impl Emitter<'_> {
-    /// Falls through if the test answers `expected`, and jumps to `otherwise` if not.
-    pub fn test(&mut self, test: Test, operands: &[Place], expected: bool, otherwise: DynamicLabel) {
+    /// Falls through if the check answers `expected`, and jumps to `otherwise` if not.
+    pub fn check(&mut self, check: Check, operands: &[Place], expected: bool, otherwise: DynamicLabel) {
         let done = self.code.label();
         let (if_true, if_false) = if expected { (done, otherwise) } else { (otherwise, done) };
         // Each arm leaves the answer in the flags, unless it has jumped with it.
-        let holds = match test {
-            Test::Compare(relation) => self.compare(relation, operands[0], operands[1]),
-            Test::AnyBits => {
-                let (word, bits) = (self.code.rm(operands[0]), Encoder::immediate_of(operands[1]));
-                self.code.test_byte(word, bits.expect("the builder tests for constant bits") as u64);
+        let holds = match check {
+            Check::Cmp(holds) => self.compare(operands[0], operands[1], holds),
+            Check::CmpSwapped(holds) => self.compare(operands[1], operands[0], holds),
+            Check::TestByte => {
+                let word = self.code.rm(operands[0]);
+                self.code.test_byte(word, immediate(operands[1]) as u64);
                 Condition::NotEqual
             }
-            Test::CompareFloats(relation) => {
-                // Swapped, so that an unordered pair reads as false.
-                self.code.sse(0x66, 0x2E, register(operands[1]), Rm::Register(register(operands[0])));
-                match relation {
-                    Relation::Less | Relation::Below => Condition::Above,
-                    Relation::LessOrEqual => Condition::AboveOrEqual,
-                    Relation::Equal => {
-                        self.code.jump_if(Condition::Parity, if_false);
-                        Condition::Equal
-                    }
+            Check::Ucomisd(holds) => {
+                self.code.sse(Sse::Ucomisd, register(operands[1]), Rm::Register(register(operands[0])));
+                if holds == Condition::Equal {
+                    self.code.jump_if(Condition::Parity, if_false);
                 }
+                holds
             }
-            Test::Overflows(binary) => {
-                self.arithmetic(binary, SCRATCH, operands[0], operands[1]);
+            Check::Overflow(alu) => {
+                self.arithmetic(alu, SCRATCH, operands[0], operands[1]);
                 Condition::Overflow
             }
-            Test::IsGuarded => {
+            Check::Guarded => {
                 self.code.test_byte(at(register(operands[0]), 2), Header::GUARDED >> 16);
                 Condition::NotEqual
             }
-            Test::IsIntact => unreachable!("it has become a test of each slot"),
-            Test::IsYoung => {
+            Check::Young => {
                 self.code.alu(Alu::Cmp, register(operands[0]), Rm::Register(NIL));
                 Condition::Below
             }
-            Test::IsUnsigned => {
+            Check::Unsigned => {
                 let (value, large) = (register(operands[0]), Boxed::Unsigned.shape());
                 let small = self.later(move |this| {
-                    this.code.op(Size::Word, &[0x85], value, Rm::Register(value));
+                    this.code.test(value);
                     this.code.jump_if(Condition::Sign, if_false);
                     this.code.jump(if_true);
                 });
@@ -68,16 +64,13 @@ impl Emitter<'_> {
                 self.code.alu(Alu::Cmp, SCRATCH, wanted);
                 Condition::Equal
             }
-            Test::HasClass(class) if class.is_immediate() => {
-                self.code.test_byte(Rm::Register(register(operands[0])), class.0.into());
+            Check::Tag(tag) => {
+                self.code.test_byte(Rm::Register(register(operands[0])), tag);
                 Condition::NotEqual
             }
-            Test::HasClass(class) => self.has_heap_class(register(operands[0]), class, if_false),
-            Test::IsFloat | Test::IsNumber => {
-                let (value, tags) = (
-                    register(operands[0]),
-                    Oop::FLOAT_TAG | if test == Test::IsNumber { Oop::INTEGER_TAG } else { 0 },
-                );
+            Check::Class(class) => self.has_heap_class(register(operands[0]), class, if_false),
+            Check::TagOrBoxedFloat(tags) => {
+                let value = register(operands[0]);
                 self.code.test_byte(Rm::Register(value), tags);
                 if expected {
                     let boxed = self.later(move |this| {
@@ -91,7 +84,7 @@ impl Emitter<'_> {
                 self.code.jump_if(Condition::NotEqual, if_true);
                 self.has_heap_class(value, ClassIndex::BOXED_FLOAT, if_false)
             }
-            Test::Identical => {
+            Check::Identical => {
                 self.identical([register(operands[0]), register(operands[1])], if_true, if_false);
                 if expected {
                     self.code.jump(otherwise);
@@ -103,9 +96,7 @@ impl Emitter<'_> {
         self.code.bind(done);
     }
 
-    fn compare(&mut self, relation: Relation, a: Place, b: Place) -> Condition {
-        let is_swapped = Encoder::immediate_of(a).is_some() && Encoder::immediate_of(b).is_none();
-        let (a, b) = if is_swapped { (b, a) } else { (a, b) };
+    fn compare(&mut self, a: Place, b: Place, holds: Condition) -> Condition {
         let left = self.code.rm(a);
         match (left, Encoder::immediate_of(b)) {
             (_, Some(value)) => self.code.alu_immediate(Alu::Cmp, Size::Word, left, value),
@@ -113,17 +104,9 @@ impl Emitter<'_> {
                 let right = self.code.rm(b);
                 self.code.alu(Alu::Cmp, left, right);
             }
-            _ => self.code.op(Size::Word, &[0x39], register(b), left),
+            _ => self.code.compare_memory(left, register(b)),
         }
-        match (relation, is_swapped) {
-            (Relation::Equal, _) => Condition::Equal,
-            (Relation::Less, false) => Condition::Less,
-            (Relation::Less, true) => Condition::Greater,
-            (Relation::LessOrEqual, false) => Condition::LessOrEqual,
-            (Relation::LessOrEqual, true) => Condition::GreaterOrEqual,
-            (Relation::Below, false) => Condition::Below,
-            (Relation::Below, true) => Condition::Above,
-        }
+        holds
     }
 
     pub fn jump_if_immediate(&mut self, value: u8, label: DynamicLabel) {
@@ -132,7 +115,7 @@ impl Emitter<'_> {
     }
 
     pub fn load_class_index(&mut self, to: u8, object: u8) {
-        self.code.op(Size::Half, &[0x8B], to, at(object, 0));
+        self.code.movzx(Size::Half, to, at(object, 0));
         self.code.alu_immediate(Alu::And, Size::Half, Rm::Register(to), Header::CLASS_MASK as i32);
     }
 

@@ -38,9 +38,8 @@ pub fn load_receiver_class(asm: &mut Assembler) {
 /// Emits the class check so that what follows it is aligned, and answers that offset.
 pub fn checked_entry(asm: &mut Assembler) -> usize {
     const MISS_BYTES: usize = 7;
-    const TRAP: u8 = 0xCC;
     while !(asm.offset().0 + MISS_BYTES + CLASS_CHECK_BYTES).is_multiple_of(32) {
-        asm.push(TRAP);
+        dynasm!(asm; .arch x64; int3);
     }
     dynasm!(asm; .arch x64
         ; miss:

@@ -7,9 +7,8 @@ use dynasmrt::{DynamicLabel, DynasmApi, DynasmLabelApi, dynasm};
 use simoun_image::shared::FALSE_OFFSET;
 use simoun_image::{Oop, shared_offset};
 
-use super::allocate::Place;
 use super::convention::Assembler;
-use super::select::Address;
+use crate::backend::{Address, Place};
 use crate::ir::Op;
 
 pub const RAX: u8 = 0;
@@ -42,8 +41,9 @@ pub const fn indexed(base: Option<u8>, index: u8, scale: u8, displacement: i32) 
     Rm::Memory(Address { base, index: Some(index), scale, displacement })
 }
 
-/// The operations that share one encoding, by their number in it.
-#[derive(Clone, Copy)]
+/// The operations on a register and another operand. All but `Imul` share one encoding, and have
+/// their number in it.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Alu {
     Add = 0,
     Or = 1,
@@ -51,6 +51,45 @@ pub enum Alu {
     Sub = 5,
     Xor = 6,
     Cmp = 7,
+    Imul,
+}
+
+/// The operations on a float register and another operand.
+#[derive(Clone, Copy)]
+#[rustfmt::skip]
+pub enum Sse {
+    Addsd, Subsd, Mulsd, Divsd, Sqrtsd, Ucomisd, Xorps,
+    Cvtsi2sd, Cvttsd2si, Cvtss2sd, Cvtsd2ss,
+    Movaps, Movss, Movsd, Movq, StoreMovss, StoreMovsd, StoreMovq,
+}
+
+impl Sse {
+    /// Its prefix, the size of its general operand, and its opcode.
+    #[rustfmt::skip]
+    fn encoding(self) -> (u8, Size, u8) {
+        const SINGLE: u8 = 0xF3;
+        const DOUBLE: u8 = 0xF2;
+        match self {
+            Sse::Addsd      => (DOUBLE, Size::Half, 0x58),
+            Sse::Subsd      => (DOUBLE, Size::Half, 0x5C),
+            Sse::Mulsd      => (DOUBLE, Size::Half, 0x59),
+            Sse::Divsd      => (DOUBLE, Size::Half, 0x5E),
+            Sse::Sqrtsd     => (DOUBLE, Size::Half, 0x51),
+            Sse::Ucomisd    => (0x66,   Size::Half, 0x2E),
+            Sse::Xorps      => (0,      Size::Half, 0x57),
+            Sse::Cvtsi2sd   => (DOUBLE, Size::Word, 0x2A),
+            Sse::Cvttsd2si  => (DOUBLE, Size::Word, 0x2C),
+            Sse::Cvtss2sd   => (SINGLE, Size::Half, 0x5A),
+            Sse::Cvtsd2ss   => (DOUBLE, Size::Half, 0x5A),
+            Sse::Movaps     => (0,      Size::Half, 0x28),
+            Sse::Movss      => (SINGLE, Size::Half, 0x10),
+            Sse::Movsd      => (DOUBLE, Size::Half, 0x10),
+            Sse::Movq       => (0x66,   Size::Word, 0x6E),
+            Sse::StoreMovss => (SINGLE, Size::Half, 0x11),
+            Sse::StoreMovsd => (DOUBLE, Size::Half, 0x11),
+            Sse::StoreMovq  => (0x66,   Size::Word, 0x7E),
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -147,7 +186,7 @@ impl Encoder {
     }
 
     /// `prefix` is zero for none. `register` may instead extend the opcode.
-    pub fn encode(&mut self, prefix: u8, size: Size, opcode: &[u8], register: u8, rm: Rm, immediate: &[u8]) {
+    fn encode(&mut self, prefix: u8, size: Size, opcode: &[u8], register: u8, rm: Rm, immediate: &[u8]) {
         let (register, high) =
             (register & 15, |part: Option<u8>| part.map_or(0, |register| register >> 3 & 1));
         let (base, index) = match rm {
@@ -198,12 +237,32 @@ impl Encoder {
         self.asm.extend(&displacement.to_le_bytes()[..bytes]);
     }
 
-    pub fn op(&mut self, size: Size, opcode: &[u8], register: u8, rm: Rm) {
+    fn op(&mut self, size: Size, opcode: &[u8], register: u8, rm: Rm) {
         self.encode(0, size, opcode, register, rm, &[]);
     }
 
-    pub fn sse(&mut self, prefix: u8, opcode: u8, register: u8, rm: Rm) {
-        self.encode(prefix, Size::Half, &[0x0F, opcode], register, rm, &[]);
+    pub fn sse(&mut self, sse: Sse, register: u8, rm: Rm) {
+        let (prefix, size, opcode) = sse.encoding();
+        self.encode(prefix, size, &[0x0F, opcode], register, rm, &[]);
+    }
+
+    /// Loads this much, and clears the rest of the register.
+    pub fn movzx(&mut self, size: Size, to: u8, from: Rm) {
+        match size {
+            Size::Byte => self.op(Size::Half, &[0x0F, 0xB6], to, from),
+            Size::Short => self.op(Size::Half, &[0x0F, 0xB7], to, from),
+            Size::Half | Size::Word => self.op(size, &[0x8B], to, from),
+        }
+    }
+
+    pub fn movsx(&mut self, size: Size, to: u8, from: Rm) {
+        let opcode: &[u8] = match size {
+            Size::Byte => &[0x0F, 0xBE],
+            Size::Short => &[0x0F, 0xBF],
+            Size::Half => &[0x63],
+            Size::Word => &[0x8B],
+        };
+        self.op(Size::Word, opcode, to, from);
     }
 
     pub fn lea(&mut self, to: u8, address: Rm) {
@@ -211,7 +270,30 @@ impl Encoder {
     }
 
     pub fn alu(&mut self, alu: Alu, to: u8, from: Rm) {
-        self.op(Size::Word, &[(alu as u8) << 3 | 3], to, from);
+        match alu {
+            Alu::Imul => self.op(Size::Word, &[0x0F, 0xAF], to, from),
+            _ => self.op(Size::Word, &[(alu as u8) << 3 | 3], to, from),
+        }
+    }
+
+    pub fn compare_memory(&mut self, left: Rm, right: u8) {
+        self.op(Size::Word, &[0x39], right, left);
+    }
+
+    pub fn imul_immediate(&mut self, to: u8, from: Rm, factor: i32) {
+        self.encode(0, Size::Word, &[0x69], to, from, &factor.to_le_bytes());
+    }
+
+    pub fn mul(&mut self, factor: u8) {
+        self.op(Size::Word, &[0xF7], 4, Rm::Register(factor));
+    }
+
+    pub fn idiv(&mut self, divisor: u8) {
+        self.op(Size::Word, &[0xF7], 7, Rm::Register(divisor));
+    }
+
+    pub fn increment(&mut self, size: Size, rm: Rm) {
+        self.op(size, &[0xFF], 0, rm);
     }
 
     pub fn alu_immediate(&mut self, alu: Alu, size: Size, to: Rm, value: i32) {
@@ -230,6 +312,15 @@ impl Encoder {
 
     pub fn shift(&mut self, shift: Shift, register: u8, count: u32) {
         self.encode(0, Size::Word, &[0xC1], shift as u8, Rm::Register(register), &[count as u8]);
+    }
+
+    pub fn shift_by_cl(&mut self, shift: Shift, register: u8) {
+        self.op(Size::Word, &[0xD3], shift as u8, Rm::Register(register));
+    }
+
+    /// Sets the flags by the register's own value.
+    pub fn test(&mut self, register: u8) {
+        self.op(Size::Word, &[0x85], register, Rm::Register(register));
     }
 
     pub fn test_byte(&mut self, rm: Rm, bits: u64) {
@@ -260,13 +351,20 @@ impl Encoder {
         if let Place::Constant(Op::Word(word)) = place { word.try_into().ok() } else { None }
     }
 
-    /// Only `FrameSender` takes an instruction, and the scratch register.
-    pub fn rm(&mut self, place: Place) -> Rm {
+    /// Any place that is no constant.
+    pub fn located(&self, place: Place) -> Rm {
         match place {
             Place::Register(register) => Rm::Register(register),
             Place::Frame(slot) if self.is_frameless => at(RSP, 8 * (i32::from(slot) - 1)),
             Place::Frame(slot) => at(RBP, 8 * i32::from(slot)),
             Place::Memory(address) => Rm::Memory(address),
+            Place::Constant(op) => unreachable!("{op} is a constant"),
+        }
+    }
+
+    /// Only `FrameSender` takes an instruction, and the scratch register.
+    pub fn rm(&mut self, place: Place) -> Rm {
+        match place {
             Place::Constant(Op::Literal(index)) => Rm::Literal(index),
             Place::Constant(Op::Special(FALSE_OFFSET)) => at(NIL, shared_offset!(false_object)),
             Place::Constant(Op::Special(_)) => at(NIL, shared_offset!(true_object)),
@@ -276,6 +374,7 @@ impl Encoder {
                 self.lea(SCRATCH, at(RBP, Oop::INTEGER_TAG as i32));
                 Rm::Register(SCRATCH)
             }
+            _ => self.located(place),
         }
     }
 
@@ -294,13 +393,11 @@ impl Encoder {
     pub fn load_rm(&mut self, to: u8, from: Rm) {
         match (to >= FIRST_FLOAT, from) {
             (_, Rm::Register(same)) if same == to => {}
-            (false, Rm::Register(float @ FIRST_FLOAT..)) => {
-                self.encode(0x66, Size::Word, &[0x0F, 0x7E], float, Rm::Register(to), &[])
-            }
+            (false, Rm::Register(float @ FIRST_FLOAT..)) => self.sse(Sse::StoreMovq, float, Rm::Register(to)),
             (false, _) => self.op(Size::Word, &[0x8B], to, from),
-            (true, Rm::Register(FIRST_FLOAT..)) => self.sse(0, 0x28, to, from),
-            (true, Rm::Register(_)) => self.encode(0x66, Size::Word, &[0x0F, 0x6E], to, from, &[]),
-            (true, _) => self.sse(0xF2, 0x10, to, from),
+            (true, Rm::Register(FIRST_FLOAT..)) => self.sse(Sse::Movaps, to, from),
+            (true, Rm::Register(_)) => self.sse(Sse::Movq, to, from),
+            (true, _) => self.sse(Sse::Movsd, to, from),
         }
     }
 
@@ -312,7 +409,7 @@ impl Encoder {
     pub fn load(&mut self, to: u8, from: Place) {
         match from {
             Place::Constant(Op::Word(word)) => self.load_word(to, word),
-            Place::Constant(Op::Double(0)) if to >= FIRST_FLOAT => self.sse(0, 0x57, to, Rm::Register(to)),
+            Place::Constant(Op::Double(0)) if to >= FIRST_FLOAT => self.sse(Sse::Xorps, to, Rm::Register(to)),
             Place::Constant(Op::Special(offset)) => self.lea(to, at(NIL, offset)),
             _ => {
                 let from = self.rm(from);
@@ -323,7 +420,7 @@ impl Encoder {
 
     pub fn store_register(&mut self, to: Rm, from: u8) {
         if from >= FIRST_FLOAT {
-            self.sse(0xF2, 0x11, from, to)
+            self.sse(Sse::StoreMovsd, from, to)
         } else {
             self.op(Size::Word, &[0x89], from, to)
         }
@@ -338,6 +435,17 @@ impl Encoder {
                 self.load(SCRATCH, from);
                 self.store_register(to, SCRATCH);
             }
+        }
+    }
+
+    /// Stores the low part of a register or of an immediate.
+    pub fn store_sized(&mut self, size: Size, to: Rm, from: Place) {
+        match (size, from, Self::immediate_of(from)) {
+            (Size::Word, ..) => self.store(to, from),
+            (.., Some(value)) => self.store_immediate(size, to, value),
+            (Size::Byte, Place::Register(register), _) => self.op(size, &[0x88], register, to),
+            (_, Place::Register(register), _) => self.op(size, &[0x89], register, to),
+            _ => unreachable!("the pattern asked for a register or an immediate"),
         }
     }
 
@@ -357,6 +465,10 @@ impl Encoder {
 
     pub fn call(&mut self, through: Rm) {
         self.op(Size::Half, &[0xFF], 2, through);
+    }
+
+    pub fn jump_through(&mut self, through: Rm) {
+        self.op(Size::Half, &[0xFF], 4, through);
     }
 
     pub fn label(&mut self) -> DynamicLabel {

@@ -1,31 +1,54 @@
 //! Everything in the compiler that knows x86-64.
 
-mod allocate;
 mod conditions;
 pub mod convention;
-mod edges;
 mod emit;
 mod encode;
-mod liveness;
+mod instruction;
 mod numbers;
 mod objects;
 mod patterns;
-mod safepoints;
-mod select;
+mod runtime;
 
 use std::fmt::Write;
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 
-use crate::ir::{Block, Flow, Graph};
-use crate::{MachineCode, Refusal};
+use self::instruction::Instruction;
+use crate::backend::{self, Overwrites, RegisterFile, Target, Tree};
+use crate::ir::{Flow, Graph, Op};
+use crate::maps::MachineCode;
+use crate::request::Refusal;
+
+struct X64;
+
+impl Target for X64 {
+    type Instruction = Instruction;
+
+    /// `r10`, `r11`, `xmm14` and `xmm15` are the emitter's.
+    const REGISTERS: RegisterFile = RegisterFile {
+        general: 0b0111_0011_1100_1111,
+        floats: 0x3FFF << encode::FIRST_FLOAT,
+        nil: encode::NIL,
+        answer: encode::RAX,
+        aside: encode::SCRATCH_2,
+    };
+    const OFFSETS: &[Tree] = patterns::OFFSETS;
+    const CONSTANT_COST: u32 = 2;
+
+    fn rules(op: Op, rule: impl FnMut(&[Tree], u32, Instruction)) {
+        patterns::rules(op, rule);
+    }
+
+    fn overwrites(instruction: Instruction) -> Overwrites {
+        instruction.overwrites()
+    }
+}
 
 pub(crate) fn generate(mut graph: Graph, wants_listing: bool) -> Result<MachineCode, Refusal> {
     let flow = Flow::of(&mut graph);
-    let layout = lay_out(&mut graph, &flow);
-    let selected = select::run(&graph, &flow);
-    let allocated = allocate::run(&graph, &flow, &layout, &selected)?;
-    let (mut code, instructions) = emit::run(&graph, &layout, allocated)?;
+    let lowered = backend::lower::<X64>(&mut graph, &flow)?;
+    let (mut code, instructions) = emit::run(&graph, lowered)?;
     if wants_listing {
         let mut listing = graph.listing(&flow);
         for (offset, text) in
@@ -36,23 +59,6 @@ pub(crate) fn generate(mut graph: Graph, wants_listing: bool) -> Result<MachineC
         code.listing = Some(listing);
     }
     Ok(code)
-}
-
-/// Hot blocks in order, and then the cold ones. Each hot block is given a hot way in.
-fn lay_out(graph: &mut Graph, flow: &Flow) -> Vec<Block> {
-    for &block in flow.order.iter().rev() {
-        let before =
-            || graph[block].predecessors.iter().copied().filter(|&from| !flow.is_backward(from, block));
-        if !graph[block].is_cold
-            && before().all(|from| graph[from].is_cold)
-            && let Some(warmest) = before().max_by(|&a, &b| graph[a].frequency.total_cmp(&graph[b].frequency))
-        {
-            graph[warmest].is_cold = false;
-        }
-    }
-    let mut layout = flow.order.clone();
-    layout.sort_by_key(|&block| graph[block].is_cold);
-    layout
 }
 
 /// Each instruction's offset and text.

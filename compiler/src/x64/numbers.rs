@@ -4,49 +4,34 @@ use dynasmrt::DynamicLabel;
 use simoun_image::Oop;
 use simoun_image::header::slot_offset;
 
-use super::allocate::Place;
 use super::emit::{Emitter, register};
 use super::encode::*;
-use crate::ir::{Binary, Boxed, FloatBinary, Op};
-
-const DOUBLE: u8 = 0xF2;
+use super::instruction::Number;
+use crate::backend::Place;
+use crate::ir::{Boxed, Op};
 
 impl Emitter<'_> {
-    pub fn number(&mut self, op: Op, result: u8, operands: &[Place]) {
-        match (op, operands) {
-            (
-                Op::Binary(binary @ (Binary::ShiftLeft | Binary::ShiftRight | Binary::ShiftRightUnsigned)),
-                &[a, b],
-            ) => self.shift(binary, result, a, b),
-            (Op::Binary(binary @ (Binary::Quotient | Binary::MultiplyHigh)), &[a, b]) => {
-                self.through_rax(binary, result, a, b)
-            }
-            (Op::Binary(binary), &[a, b]) => self.arithmetic(binary, result, a, b),
-            (Op::Float(binary), &[a, b]) => {
-                let opcode = match binary {
-                    FloatBinary::Add => 0x58,
-                    FloatBinary::Multiply => 0x59,
-                    FloatBinary::Subtract => 0x5C,
-                    FloatBinary::Divide => 0x5E,
-                };
-                let b = self.code.rm(b);
+    pub fn number(&mut self, which: Number, result: u8, operands: &[Place]) {
+        match (which, operands) {
+            (Number::ShiftByCl(shift), &[a, count]) => self.shift_by_cl(shift, result, a, count),
+            (Number::Idiv, &[a, b]) => self.through_rax(result, [a, b], RAX, |code| {
+                code.copy(RDX, RAX);
+                code.shift(Shift::RightSigned, RDX, 63);
+                code.idiv(SCRATCH);
+            }),
+            (Number::Mul, &[a, b]) => self.through_rax(result, [a, b], RDX, |code| code.mul(SCRATCH)),
+            (Number::Sqrtsd, &[a]) => {
                 self.code.load(result, a);
-                self.code.sse(DOUBLE, opcode, result, b);
+                self.code.sse(Sse::Sqrtsd, result, Rm::Register(result));
             }
-            (Op::SquareRoot, &[a]) => {
-                self.code.load(result, a);
-                self.code.sse(DOUBLE, 0x51, result, Rm::Register(result));
-            }
-            (Op::IntegerToFloat, &[a]) => {
+            (Number::Cvtsi2sd, &[a]) => {
                 // Clearing it first breaks the dependence on what the register held.
                 self.code.load(result, Place::Constant(Op::Double(0)));
-                self.code.encode(DOUBLE, Size::Word, &[0x0F, 0x2A], result, Rm::Register(register(a)), &[]);
+                self.code.sse(Sse::Cvtsi2sd, result, Rm::Register(register(a)));
             }
-            (Op::Truncate, &[a]) => {
-                self.code.encode(DOUBLE, Size::Word, &[0x0F, 0x2C], result, Rm::Register(register(a)), &[])
-            }
-            (Op::Box(Boxed::Unsigned), &[bits]) => self.box_unsigned(result, register(bits)),
-            (Op::UnboxUnsigned, &[oop]) => {
+            (Number::Cvttsd2si, &[a]) => self.code.sse(Sse::Cvttsd2si, result, Rm::Register(register(a))),
+            (Number::BoxUnsigned, &[bits]) => self.box_unsigned(result, register(bits)),
+            (Number::UnboxUnsigned, &[oop]) => {
                 self.code.test_byte(Rm::Register(register(oop)), Oop::INTEGER_TAG);
                 let done = self.rarely(Condition::NotEqual, move |this| {
                     this.code.load(result, oop);
@@ -55,109 +40,80 @@ impl Emitter<'_> {
                 self.code.load_rm(result, at(register(oop), slot_offset(0)));
                 self.code.bind(done);
             }
-            (Op::Box(Boxed::Float), &[a]) => self.box_float(result, register(a)),
-            (Op::Unbox, &[a]) => self.unbox_float(result, register(a)),
-            (Op::Unbox, &[oop, float]) => {
+            (Number::BoxFloat, &[a]) => self.box_float(result, register(a)),
+            (Number::UnboxFloat, &[a]) => self.unbox_float(result, register(a)),
+            (Number::UnboxFloat, &[oop, float]) => {
                 self.code.load(result, float);
                 let done = self.unbox_if_boxed(result, register(oop));
                 self.code.bind(done);
             }
-            (Op::ImmediateFloat, &[a]) => self.decode_float(result, register(a)),
-            (Op::Box(Boxed::Either), &[oop, float]) => {
+            (Number::DecodeFloat, &[a]) => self.decode_float(result, register(a)),
+            (Number::BoxIfMarker, &[oop, float]) => {
                 let done = self.code.label();
                 self.code.load(result, oop);
-                self.compare_with_marker(oop);
+                self.code.alu_immediate(
+                    Alu::Cmp,
+                    Size::Word,
+                    Rm::Register(register(oop)),
+                    Oop::FLOAT_TAG as i32,
+                );
                 self.code.jump_if(Condition::NotEqual, done);
                 self.box_float(result, register(float));
                 self.code.bind(done);
             }
-            _ => unreachable!("{op:?} is no arithmetic"),
+            _ => unreachable!("its rule gives it other operands"),
         }
-    }
-
-    fn compare_with_marker(&mut self, oop: Place) {
-        self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(register(oop)), Oop::FLOAT_TAG as i32);
     }
 
     /// Sets the overflow flag.
-    pub fn arithmetic(&mut self, binary: Binary, result: u8, a: Place, b: Place) {
-        let alu = match binary {
-            Binary::Add => Some(Alu::Add),
-            Binary::Subtract => Some(Alu::Sub),
-            Binary::And => Some(Alu::And),
-            Binary::Or => Some(Alu::Or),
-            Binary::Xor => Some(Alu::Xor),
-            _ => None,
-        };
-        if let (None, Some(factor)) = (alu, Encoder::immediate_of(b)) {
-            let a = self.code.rm(a);
-            return self.code.encode(0, Size::Word, &[0x69], result, a, &factor.to_le_bytes());
-        }
-        self.code.load(result, a);
+    pub fn arithmetic(&mut self, alu: Alu, result: u8, a: Place, b: Place) {
         match (alu, Encoder::immediate_of(b)) {
-            (Some(alu), Some(value)) => self.code.alu_immediate(alu, Size::Word, Rm::Register(result), value),
-            _ => {
+            (Alu::Imul, Some(factor)) => {
+                let a = self.code.rm(a);
+                self.code.imul_immediate(result, a, factor);
+            }
+            (_, Some(value)) => {
+                self.code.load(result, a);
+                self.code.alu_immediate(alu, Size::Word, Rm::Register(result), value);
+            }
+            (_, None) => {
+                self.code.load(result, a);
                 let b = self.code.rm(b);
-                match alu {
-                    Some(alu) => self.code.alu(alu, result, b),
-                    None => self.code.op(Size::Word, &[0x0F, 0xAF], result, b),
-                }
+                self.code.alu(alu, result, b);
             }
         }
     }
 
-    pub fn checked(&mut self, binary: Binary, result: u8, operands: &[Place], safepoint: Option<usize>) {
+    pub fn checked(&mut self, alu: Alu, result: u8, operands: &[Place], safepoint: Option<usize>) {
         let (a, b) = (operands[0], operands[1]);
-        self.arithmetic(binary, result, a, b);
+        self.arithmetic(alu, result, a, b);
         let exit = self.later(move |this| {
             if a == Place::Register(result) {
-                this.arithmetic(
-                    if binary == Binary::Add { Binary::Subtract } else { Binary::Add },
-                    result,
-                    a,
-                    b,
-                );
+                this.arithmetic(if alu == Alu::Add { Alu::Sub } else { Alu::Add }, result, a, b);
             }
             this.stop(safepoint);
         });
         self.code.jump_if(Condition::Overflow, exit);
     }
 
-    fn shift(&mut self, binary: Binary, result: u8, a: Place, count: Place) {
-        let shift = match binary {
-            Binary::ShiftLeft => Shift::Left,
-            Binary::ShiftRight => Shift::RightSigned,
-            _ => Shift::Right,
-        };
-        if let Some(count) = Encoder::immediate_of(count) {
-            self.code.load(result, a);
-            return self.code.shift(shift, result, count as u32 & 63);
-        }
+    fn shift_by_cl(&mut self, shift: Shift, result: u8, a: Place, count: Place) {
         self.code.load(SCRATCH, a);
         self.code.copy(SCRATCH_2, RCX);
         self.code.load(RCX, count);
-        self.code.op(Size::Word, &[0xD3], shift as u8, Rm::Register(SCRATCH));
+        self.code.shift_by_cl(shift, SCRATCH);
         self.code.copy(RCX, SCRATCH_2);
         self.code.copy(result, SCRATCH);
     }
 
-    /// These two insist on `rax` and `rdx`, which are put aside meanwhile.
-    fn through_rax(&mut self, binary: Binary, result: u8, a: Place, b: Place) {
+    /// For an instruction that insists on `rax` and `rdx`, which are put aside meanwhile. It finds `a`
+    /// in `rax` and `b` in the scratch register, and leaves its answer in `answer`.
+    fn through_rax(&mut self, result: u8, [a, b]: [Place; 2], answer: u8, emit: fn(&mut Encoder)) {
         self.code.load(SCRATCH, b);
         self.code.copy(SCRATCH_2, RAX);
         self.code.copy(FLOAT_SCRATCH, RDX);
         self.code.load(RAX, a);
-        if binary == Binary::Quotient {
-            self.code.copy(RDX, RAX);
-            self.code.shift(Shift::RightSigned, RDX, 63);
-        }
-        self.code.op(
-            Size::Word,
-            &[0xF7],
-            if binary == Binary::Quotient { 7 } else { 4 },
-            Rm::Register(SCRATCH),
-        );
-        self.code.copy(SCRATCH, if binary == Binary::Quotient { RAX } else { RDX });
+        emit(&mut self.code);
+        self.code.copy(SCRATCH, answer);
         self.code.copy(RAX, SCRATCH_2);
         self.code.copy(RDX, FLOAT_SCRATCH);
         self.code.copy(result, SCRATCH);

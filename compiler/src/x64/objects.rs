@@ -1,55 +1,47 @@
-//! Reading, writing and making objects.
+//! Making objects, copying their slots, reading their headers, and the write barrier.
 
 use simoun_image::header::{footprint, slot_offset};
 use simoun_image::shared::Shared;
 use simoun_image::{CARD_SHIFT, Header, Oop, frame, shared_offset};
 
-use super::allocate::Place;
 use super::emit::{Emitter, register};
 use super::encode::*;
-use super::select::Address;
-use crate::ir::{Area, Op, Shape, Width};
+use super::instruction::Object;
+use crate::backend::Place;
+use crate::ir::{Op, Shape};
 
 const EDEN_TOP: Rm = at(NIL, shared_offset!(eden_top));
-const SINGLE: u8 = 0xF3;
 
 impl Emitter<'_> {
-    pub fn object(&mut self, op: Op, result: u8, operands: &[Place]) {
-        match (op, operands) {
-            (Op::Load(width, _), &[address]) => self.load(width, result, address),
-            (Op::Store(width, _), &[address, value]) => self.store(width, address, value),
-            (Op::Barrier { marks_card }, &[object, offset, value]) => {
+    pub fn object(&mut self, which: Object, result: u8, operands: &[Place]) {
+        match (which, operands) {
+            (Object::Barrier { marks_card }, &[object, offset, value]) => {
                 self.barrier(register(object), marks_card.then_some(offset), register(value))
             }
-            (Op::Copy(area), &[to, to_offset, from, from_offset, bytes]) => {
-                self.copy(
-                    result,
-                    [to, to_offset, from, from_offset, bytes].map(register),
-                    area == Area::Bits,
-                );
+            (Object::Copy { has_odd_bytes }, &[to, to_offset, from, from_offset, bytes]) => {
+                self.copy(result, [to, to_offset, from, from_offset, bytes].map(register), has_odd_bytes);
             }
-            (Op::Allocate(shape), _) => self.allocate(result, shape, operands),
-            (Op::AllocateFilled, &[header, slots, filler]) => {
+            (Object::Allocate(shape), _) => self.allocate(result, shape, operands),
+            (Object::AllocateFilled, &[header, slots, filler]) => {
                 self.allocate_filled(result, header, register(slots), register(filler))
             }
-            (Op::FrameContext(shape), _) => {
+            (Object::Marry(shape), _) => {
                 let (slot, married) = (at(RBP, 8 * frame::CONTEXT as i32), self.code.label());
                 self.code.load_rm(result, slot);
-                self.code.op(Size::Word, &[0x85], result, Rm::Register(result));
+                self.code.test(result);
                 self.code.jump_if(Condition::NotEqual, married);
                 self.allocate(result, shape, operands);
                 self.code.store_register(slot, result);
                 self.code.bind(married);
             }
-            (Op::ElementCount(shift), &[object]) => {
+            (Object::ElementCount(shift), &[object]) => {
                 self.element_count(result, register(object), shift.into())
             }
-            (Op::Variable, &[oop]) => self.code.load(result, oop),
-            (Op::Follow, &[oop]) => {
+            (Object::Follow, &[oop]) => {
                 self.code.load(result, oop);
                 self.follow(result);
             }
-            (Op::ClassIndex, &[oop]) => {
+            (Object::ClassIndex, &[oop]) => {
                 let done = self.code.label();
                 self.code.copy(SCRATCH, register(oop));
                 self.code.copy(result, SCRATCH);
@@ -58,44 +50,7 @@ impl Emitter<'_> {
                 self.load_class_index(result, SCRATCH);
                 self.code.bind(done);
             }
-            _ => unreachable!("{op:?} has no instructions"),
-        }
-    }
-
-    fn load(&mut self, width: Width, result: u8, address: Place) {
-        let address = self.code.rm(address);
-        match width {
-            Width::Oop | Width::Word64 | Width::Float64 => self.code.load_rm(result, address),
-            Width::Byte => self.code.op(Size::Half, &[0x0F, 0xB6], result, address),
-            Width::Short => self.code.op(Size::Half, &[0x0F, 0xB7], result, address),
-            Width::Word32 => self.code.op(Size::Half, &[0x8B], result, address),
-            Width::Signed16 => self.code.op(Size::Word, &[0x0F, 0xBF], result, address),
-            Width::Signed32 => self.code.op(Size::Word, &[0x63], result, address),
-            Width::Float32 => {
-                self.code.sse(SINGLE, 0x10, result, address);
-                self.code.sse(SINGLE, 0x5A, result, Rm::Register(result));
-            }
-        }
-    }
-
-    fn store(&mut self, width: Width, address: Place, value: Place) {
-        let address = self.code.rm(address);
-        let size = match width {
-            Width::Oop | Width::Word64 | Width::Float64 => return self.code.store(address, value),
-            Width::Float32 => {
-                self.code.load(FLOAT_SCRATCH, value);
-                self.code.sse(0xF2, 0x5A, FLOAT_SCRATCH, Rm::Register(FLOAT_SCRATCH));
-                return self.code.sse(SINGLE, 0x11, FLOAT_SCRATCH, address);
-            }
-            Width::Byte => Size::Byte,
-            Width::Short | Width::Signed16 => Size::Short,
-            Width::Word32 | Width::Signed32 => Size::Half,
-        };
-        match Encoder::immediate_of(value) {
-            Some(value) => self.code.store_immediate(size, address, value),
-            None => {
-                self.code.op(size, &[if size == Size::Byte { 0x88 } else { 0x89 }], register(value), address)
-            }
+            _ => unreachable!("its rule gives it other operands"),
         }
     }
 
@@ -109,18 +64,16 @@ impl Emitter<'_> {
         self.code.alu(Alu::Sub, index, Rm::Register(bytes));
         // The data passes through a register that is put back afterwards.
         self.code.copy(FLOAT_SCRATCH, to);
-        for (width, step) in
-            [(Width::Word64, 8), (Width::Byte, 1)].into_iter().take(1 + usize::from(has_odd_bytes))
+        for (size, step) in
+            [(Size::Word, 8), (Size::Byte, 1)].into_iter().take(1 + usize::from(has_odd_bytes))
         {
             let (again, done) = (self.code.label(), self.code.label());
-            let element = |end| {
-                Place::Memory(Address { base: Some(end), index: Some(index), scale: 0, displacement: 0 })
-            };
+            let element = |end| indexed(Some(end), index, 0, 0);
             self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(index), -step);
             self.code.jump_if(Condition::Greater, done);
             self.code.bind(again);
-            self.load(width, to, element(SCRATCH));
-            self.store(width, element(SCRATCH_2), Place::Register(to));
+            self.code.movzx(size, to, element(SCRATCH));
+            self.code.store_sized(size, element(SCRATCH_2), Place::Register(to));
             self.code.alu_immediate(Alu::Add, Size::Word, Rm::Register(index), step);
             self.code.alu_immediate(Alu::Cmp, Size::Word, Rm::Register(index), -step);
             self.code.jump_if(Condition::LessOrEqual, again);
@@ -198,7 +151,7 @@ impl Emitter<'_> {
     }
 
     fn element_count(&mut self, result: u8, object: u8, element_shift: u32) {
-        self.code.op(Size::Half, &[0x0F, 0xB6], result, at(object, Header::SLOTS_SHIFT as i32 / 8));
+        self.code.movzx(Size::Byte, result, at(object, Header::SLOTS_SHIFT as i32 / 8));
         self.code.alu_immediate(Alu::Cmp, Size::Half, Rm::Register(result), Header::OVERFLOW_SLOTS as i32);
         self.detour(Condition::Equal, move |this| {
             this.code.load_rm(result, at(object, -8));
@@ -207,7 +160,7 @@ impl Emitter<'_> {
         });
         if let per_word_shift @ 1.. = 3 - element_shift {
             self.code.shift(Shift::Left, result, per_word_shift);
-            self.code.op(Size::Half, &[0x0F, 0xB6], SCRATCH, at(object, Header::FORMAT_SHIFT as i32 / 8));
+            self.code.movzx(Size::Byte, SCRATCH, at(object, Header::FORMAT_SHIFT as i32 / 8));
             self.code.alu_immediate(Alu::And, Size::Half, Rm::Register(SCRATCH), (1 << per_word_shift) - 1);
             self.code.alu(Alu::Sub, result, Rm::Register(SCRATCH));
         }

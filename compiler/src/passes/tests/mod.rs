@@ -118,6 +118,13 @@ fn an_access_follows_its_guard_out_of_a_loop() {
 }
 
 #[test]
+fn a_sum_that_loses_its_check_stays_after_the_test_that_bounds_it() {
+    let mut graph = graph_named("a box from before a loop is sent on each turn");
+    number::run(&mut graph);
+    assert!(listing(&mut graph).contains("v6 = Add v4 8  given b2"));
+}
+
+#[test]
 fn a_float_that_only_states_see_is_never_boxed() {
     let left = left_in_loops("nested loops sum floats");
     assert!(left.iter().all(|op| !op.to_lowercase().contains("box")), "{left:?}");

@@ -3,7 +3,6 @@
 use smallvec::SmallVec;
 
 use super::allocate::{Allocator, Place, Registers, Step};
-use super::encode::SCRATCH_2;
 use super::liveness::outgoing;
 use crate::ir::*;
 
@@ -83,9 +82,9 @@ impl Allocator<'_> {
             !self.graph[block].is_cold
                 && self.graph[block].frequency > self.graph[body.header].frequency / 2.0
         };
-        let mut instructions =
+        let mut tiles =
             body.blocks.iter().filter(|&&block| is_usual(block)).flat_map(|&block| &self.selected[block]);
-        instructions.any(|instruction| self.graph[instruction.value].op.effect() == Effect::Calls)
+        tiles.any(|tile| self.graph[tile.value].op.effect() == Effect::Calls)
     }
 
     pub fn moves_on_edge(
@@ -110,18 +109,17 @@ impl Allocator<'_> {
             moves.push((self.place_in(entering, phi), self.place_in(leaving, input)));
         }
         moves.retain(|(to, from)| to != from);
-        in_sequence(moves)
+        in_sequence(moves, Place::Register(self.file.aside))
     }
 }
 
 /// Orders moves that are meant to happen at once.
-fn in_sequence(mut moves: Vec<(Place, Place)>) -> Vec<Step> {
+fn in_sequence(mut moves: Vec<(Place, Place)>, aside: Place) -> Vec<Step> {
     let mut steps = Vec::new();
     while let Some(&(_, blocked)) = moves.first() {
         let (to, from) = match moves.iter().position(|&(to, _)| moves.iter().all(|&(_, from)| from != to)) {
             Some(ready) => moves.swap_remove(ready),
             None => {
-                let aside = Place::Register(SCRATCH_2);
                 moves.iter_mut().filter(|(_, from)| *from == blocked).for_each(|(_, from)| *from = aside);
                 (aside, blocked)
             }

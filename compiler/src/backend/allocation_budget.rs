@@ -8,7 +8,7 @@ use simoun_image::frame::{LARGEST_CODE_ALLOCATION, UNCHECKED_FRAME_ALLOCATION};
 use simoun_image::header::{Header, footprint};
 
 use crate::ir::{Graph, Op};
-use crate::{Refusal, Start};
+use crate::request::{Refusal, Start};
 
 /// Whether the code has to give the VM a chance to collect as it returns.
 pub fn checks_on_return(graph: &Graph) -> Result<bool, Refusal> {

@@ -4,7 +4,7 @@
 
 use smallvec::SmallVec;
 
-use super::select::Instruction;
+use super::select::Tile;
 use crate::ir::*;
 
 pub struct Liveness {
@@ -19,7 +19,7 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn of(graph: &Graph, flow: &Flow, selected: &Table<Vec<Instruction>>) -> Liveness {
+    pub fn of(graph: &Graph, flow: &Flow, selected: &Table<Vec<Tile>>) -> Liveness {
         let mut liveness = Liveness {
             on_entry: graph.per_block(Vec::new()),
             extent: graph.per_block((0, 0)),
@@ -34,10 +34,10 @@ impl Liveness {
                 home[phi] = block;
                 liveness.cover(phi, position);
             }
-            for instruction in &selected[block] {
+            for tile in &selected[block] {
                 position += 1;
-                home[instruction.value] = block;
-                liveness.cover(instruction.value, position);
+                home[tile.value] = block;
+                liveness.cover(tile.value, position);
                 let mut note_use = |liveness: &mut Liveness, used: Value, wants_register: bool| {
                     if !graph[used].op.is_constant() {
                         liveness.cover(used, position);
@@ -49,9 +49,9 @@ impl Liveness {
                         }
                     }
                 };
-                instruction.inputs().for_each(|used| note_use(&mut liveness, used, !graph[block].is_cold));
-                graph.state_uses(instruction.value).for_each(|used| note_use(&mut liveness, used, false));
-                if graph[instruction.value].op == Op::Jump {
+                tile.inputs().for_each(|used| note_use(&mut liveness, used, !graph[block].is_cold));
+                graph.state_uses(tile.value).for_each(|used| note_use(&mut liveness, used, false));
+                if graph[tile.value].op == Op::Jump {
                     for (phi, input) in outgoing(graph, block) {
                         liveness.cover(phi, position);
                         note_use(&mut liveness, input, false);

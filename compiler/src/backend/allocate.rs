@@ -8,22 +8,16 @@
 use simoun_image::frame;
 use smallvec::SmallVec;
 
-use super::encode::{FIRST_FLOAT, NIL, RAX};
 use super::liveness::{Liveness, outgoing};
-use super::patterns::Form;
-use super::select::{Address, Instruction, Operand};
-use crate::Refusal;
+use super::select::{Address, Operand, Tile};
+use super::target::{Overwrites, RegisterFile};
 use crate::ir::*;
 use crate::maps::Maps;
-
-/// `r10`, `r11`, `xmm14` and `xmm15` are the emitter's.
-const GENERAL: u32 = 0b0111_0011_1100_1111;
-const FLOATS: u32 = 0x3FFF << FIRST_FLOAT;
+use crate::request::Refusal;
 
 /// Where an operand is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Place {
-    /// The float registers are numbered after the general ones.
     Register(u8),
     /// In words from the frame pointer.
     Frame(i16),
@@ -33,14 +27,7 @@ pub enum Place {
 
 pub enum Step {
     Move { to: Place, from: Place },
-    Do { value: Value, form: Form, result: u8, operands: SmallVec<[Place; 3]>, safepoint: Option<usize> },
-}
-
-pub struct Allocated {
-    pub steps: Table<Vec<Step>>,
-    pub slot_count: usize,
-    /// The safepoints have no offsets yet.
-    pub maps: Maps,
+    Do { value: Value, result: u8, operands: SmallVec<[Place; 3]>, safepoint: Option<usize> },
 }
 
 /// What each register holds. A live value that is in none is in its slot.
@@ -98,7 +85,8 @@ impl Registers {
 pub struct Allocator<'graph> {
     pub graph: &'graph Graph,
     pub flow: &'graph Flow,
-    pub selected: &'graph Table<Vec<Instruction>>,
+    pub selected: &'graph Table<Vec<Tile>>,
+    pub file: RegisterFile,
     pub liveness: Liveness,
     pub registers: Registers,
     /// For each phi, the register that it has or that its inputs have gone to.
@@ -115,16 +103,19 @@ pub struct Allocator<'graph> {
     is_live: Table<bool>,
 }
 
+/// Answers each block's steps, how many slots the frame needs, and the maps.
 pub fn run(
     graph: &Graph,
     flow: &Flow,
     layout: &[Block],
-    selected: &Table<Vec<Instruction>>,
-) -> Result<Allocated, Refusal> {
+    selected: &Table<Vec<Tile>>,
+    file: RegisterFile,
+) -> Result<(Table<Vec<Step>>, usize, Maps), Refusal> {
     let mut allocator = Allocator {
         graph,
         flow,
         selected,
+        file,
         liveness: Liveness::of(graph, flow, selected),
         registers: Registers::default(),
         preferred: graph.per_value(None),
@@ -159,7 +150,7 @@ pub fn run(
     if 8 * (slot_count + graph.parameter_count) > frame::HEADROOM / 4 {
         return Err(Refusal::FrameTooLarge);
     }
-    Ok(Allocated { steps, slot_count, maps: allocator.maps })
+    Ok((steps, slot_count, allocator.maps))
 }
 
 /// What the end of an instruction means for the values around it.
@@ -173,7 +164,11 @@ struct Aftermath {
 
 impl Allocator<'_> {
     pub fn class_of(&self, value: Value) -> u32 {
-        if self.graph[value].representation == Representation::Float { FLOATS } else { GENERAL }
+        if self.graph[value].representation == Representation::Float {
+            self.file.floats
+        } else {
+            self.file.general
+        }
     }
 
     /// The extent of the innermost loop that `block` is in.
@@ -210,7 +205,7 @@ impl Allocator<'_> {
 
     fn place_given(&mut self, register: Option<u8>, value: Value) -> Place {
         match (register, self.graph[value].op) {
-            (_, Op::Special(0)) => Place::Register(NIL),
+            (_, Op::Special(0)) => Place::Register(self.file.nil),
             (Some(register), _) => Place::Register(register),
             (None, op) if op.is_constant() => Place::Constant(op),
             (None, _) => Place::Frame(self.slot(value)),
@@ -260,21 +255,21 @@ impl Allocator<'_> {
             seen.extend((!std::mem::replace(&mut self.is_live[value], true)).then_some(value));
         }
         let mut aftermaths = Vec::with_capacity(self.selected[block].len());
-        for instruction in self.selected[block].iter().rev() {
-            let op = graph[instruction.value].op;
+        for tile in self.selected[block].iter().rev() {
+            let op = graph[tile.value].op;
             let mut aftermath = Aftermath {
-                is_result_used: std::mem::take(&mut self.is_live[instruction.value]),
+                is_result_used: std::mem::take(&mut self.is_live[tile.value]),
                 ..Aftermath::default()
             };
             if op.effect() == Effect::Calls || matches!(op, Op::Poll | Op::Heat(_)) {
                 seen.retain(|&value| self.is_live[value]);
-                aftermath.live = seen.iter().copied().chain(graph.state_uses(instruction.value)).collect();
+                aftermath.live = seen.iter().copied().chain(graph.state_uses(tile.value)).collect();
                 aftermath.live.sort_unstable();
                 aftermath.live.dedup();
             }
-            for used in instruction
+            for used in tile
                 .inputs()
-                .chain(graph.state_uses(instruction.value))
+                .chain(graph.state_uses(tile.value))
                 .filter(|&used| !graph[used].op.is_constant())
             {
                 if !std::mem::replace(&mut self.is_live[used], true) {
@@ -292,27 +287,25 @@ impl Allocator<'_> {
 
     fn allocate_block(&mut self, block: Block) {
         (self.position, self.around) = (self.liveness.extent[block].0, self.loop_extent(block));
-        for (instruction, aftermath) in
-            self.selected[block].iter().zip(self.aftermaths(block).into_iter().rev())
-        {
+        for (tile, aftermath) in self.selected[block].iter().zip(self.aftermaths(block).into_iter().rev()) {
             self.position += 1;
-            if !matches!(self.graph[instruction.value].op, Op::Parameter(_)) {
-                self.allocate(instruction, &aftermath);
+            if !matches!(self.graph[tile.value].op, Op::Parameter(_)) {
+                self.allocate(tile, &aftermath);
             }
         }
     }
 
     /// Answers the operands' places, and the registers that those take.
-    fn load_operands(&mut self, instruction: &Instruction) -> (SmallVec<[Place; 3]>, u32) {
+    fn load_operands(&mut self, tile: &Tile) -> (SmallVec<[Place; 3]>, u32) {
         let in_registers = |this: &Self, only_required: bool| {
-            let values = instruction.operands.iter().flat_map(|operand| operand.values(only_required));
+            let values = tile.operands.iter().flat_map(|operand| operand.values(only_required));
             values
                 .filter_map(|value| this.registers.of(value))
                 .fold(0, |locked, register| locked | 1 << register)
         };
-        let is_variadic = instruction.operands.len() > 3;
+        let is_variadic = tile.operands.len() > 3;
         let mut locked = in_registers(self, is_variadic);
-        for value in instruction.operands.iter().flat_map(|operand| operand.values(true)) {
+        for value in tile.operands.iter().flat_map(|operand| operand.values(true)) {
             if let from @ (Place::Frame(_) | Place::Constant(_)) = self.place(value) {
                 let register = self.take_register(value, locked);
                 self.steps.push(Step::Move { to: Place::Register(register), from });
@@ -320,15 +313,15 @@ impl Allocator<'_> {
                 locked |= 1 << register;
             }
         }
-        (self.places_of(instruction), locked)
+        (self.places_of(tile), locked)
     }
 
-    fn places_of(&mut self, instruction: &Instruction) -> SmallVec<[Place; 3]> {
-        let places = instruction.operands.iter().map(|&operand| match operand {
+    fn places_of(&mut self, tile: &Tile) -> SmallVec<[Place; 3]> {
+        let places = tile.operands.iter().map(|&operand| match operand {
             Operand::Register(value) | Operand::Anywhere(value) => self.place(value),
             Operand::Memory(Address { base, index, scale, displacement }) => {
-                let [base, index] =
-                    [base, index].map(|part| part.map(|value| self.registers.of(value).unwrap_or(NIL)));
+                let [base, index] = [base, index]
+                    .map(|part| part.map(|value| self.registers.of(value).unwrap_or(self.file.nil)));
                 Place::Memory(Address { base, index, scale, displacement })
             }
         });
@@ -336,43 +329,41 @@ impl Allocator<'_> {
     }
 
     /// The register of an operand that the result may overwrite.
-    fn reusable(&self, instruction: &Instruction, aftermath: &Aftermath) -> Option<u8> {
-        let (node, inputs) =
-            (&self.graph[instruction.value], instruction.inputs().collect::<SmallVec<[Value; 4]>>());
-        let candidates = match node.op {
-            Op::Load(..) | Op::Truncate | Op::ClassIndex | Op::SquareRoot => &inputs[..],
-            _ if instruction.form == Form::Lea => &inputs[..],
-            // An exit can undo a sum, and so find the operand again.
-            Op::Checked(Binary::Add | Binary::Subtract) if !inputs[1..].contains(&inputs[0]) => &inputs[..1],
-            Op::Binary(_) | Op::Float(_) | Op::Follow => &inputs[..1],
-            _ => return None,
+    fn reusable(&self, tile: &Tile, aftermath: &Aftermath) -> Option<u8> {
+        let inputs: SmallVec<[Value; 4]> = match tile.overwrites {
+            Overwrites::None => return None,
+            _ => tile.inputs().collect(),
+        };
+        let candidates = match tile.overwrites {
+            Overwrites::Any => &inputs[..],
+            Overwrites::FirstIfDistinct if inputs[1..].contains(&inputs[0]) => return None,
+            _ => &inputs[..1],
         };
         let is_spent = |input: &&Value| {
             (aftermath.dying.contains(input) || self.graph[**input].op.is_constant())
-                && self.class_of(**input) == self.class_of(instruction.value)
+                && self.class_of(**input) == self.class_of(tile.value)
         };
         candidates.iter().filter(is_spent).find_map(|&input| self.registers.of(input))
     }
 
-    fn allocate(&mut self, instruction: &Instruction, aftermath: &Aftermath) {
-        let (value, node) = (instruction.value, &self.graph[instruction.value]);
-        let (mut operands, locked) = self.load_operands(instruction);
-        let mut result = RAX;
+    fn allocate(&mut self, tile: &Tile, aftermath: &Aftermath) {
+        let (value, node) = (tile.value, &self.graph[tile.value]);
+        let (mut operands, locked) = self.load_operands(tile);
+        let mut result = self.file.answer;
         if node.op.effect() == Effect::Calls {
             self.registers.release(|held| aftermath.live.binary_search(&held).is_err());
             members(self.registers.dirty).for_each(|register| self.save(register));
             self.registers = Registers::default();
         } else if node.representation != Representation::Nothing {
-            result =
-                self.reusable(instruction, aftermath).unwrap_or_else(|| self.take_register(value, locked));
+            result = self.reusable(tile, aftermath).unwrap_or_else(|| self.take_register(value, locked));
             // Making room may have sent one of many fields to the frame.
             if operands.len() > 3 {
-                operands = self.places_of(instruction);
+                operands = self.places_of(tile);
             }
         }
         let safepoint =
             node.state.map(|state| self.record_safepoint(node.op, &self.graph[state], &aftermath.live));
-        self.steps.push(Step::Do { value, form: instruction.form, result, operands, safepoint });
+        self.steps.push(Step::Do { value, result, operands, safepoint });
         self.registers.release(|held| aftermath.dying.contains(&held) || self.graph[held].op.is_constant());
         if aftermath.is_result_used {
             self.registers.set(result, value, true);

@@ -1,4 +1,4 @@
-//! What passes between the compiler and the VM.
+//! What the builder asks of the running system, and what it answers.
 
 use std::rc::Rc;
 
@@ -6,35 +6,8 @@ use simoun_image::bytecode::Body;
 use simoun_image::shared::RoutineId;
 use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
-use crate::Graph;
+use crate::ir::Graph;
 use crate::maps::Maps;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Tier {
-    /// Assumes nothing, and records what it sees.
-    Quick,
-    /// Speculates on that record.
-    Optimised,
-}
-
-/// Where the code is entered.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Start {
-    /// At the first bytecode, by a send.
-    Activation,
-    /// At the head of the loop at this pc, from an interpreted frame. The parameters are its
-    /// closure, its receiver and its stack, and the frame's header is already built.
-    Loop(u32),
-    /// The fast path of the routine's primitive for receivers of one class. It has no frame.
-    FastPath(ClassIndex),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Request {
-    pub routine: RoutineId,
-    pub tier: Tier,
-    pub start: Start,
-}
 
 /// A send in the bytecodes.
 #[derive(Clone, Copy, Debug)]
@@ -126,30 +99,4 @@ pub struct Unit {
     pub literals: Vec<Oop>,
     pub assumptions: Assumptions,
     pub decisions: Vec<Decision>,
-}
-
-/// Runs at any address. Its literals go right after it.
-#[derive(Clone, Debug)]
-pub struct MachineCode {
-    pub bytes: Vec<u8>,
-    pub entry: usize,
-    /// The words that its caller pushes.
-    pub parameter_count: usize,
-    pub maps: Maps,
-    /// The IR and the disassembly, if they were asked for.
-    pub listing: Option<String>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Refusal {
-    #[error("it is too large")]
-    TooLarge,
-    #[error("its frame would be too large")]
-    FrameTooLarge,
-    #[error("it jumps into the middle of a loop")]
-    IrregularLoop,
-    #[error("its primitive has no fast path for this class")]
-    NoFastPath,
-    #[error("the compiler failed: {0}")]
-    Fault(String),
 }

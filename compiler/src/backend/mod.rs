@@ -1,0 +1,39 @@
+//! From a graph to instructions with their registers, for any processor. A `Target` describes one:
+//! its registers, and the tree patterns that its instructions cover. Encoding them is left to it.
+
+mod allocate;
+pub mod allocation_budget;
+mod edges;
+mod layout;
+mod liveness;
+mod safepoints;
+mod select;
+mod target;
+
+pub use allocate::{Place, Step};
+pub use select::Address;
+pub use target::{Inner, Overwrites, RegisterFile, Target, Tree};
+
+use crate::ir::{Block, Flow, Graph, Table};
+use crate::maps::Maps;
+use crate::request::Refusal;
+
+/// All that a target needs to emit the code.
+pub struct Lowered<Instruction> {
+    /// The blocks, in the order that they will have in memory.
+    pub layout: Vec<Block>,
+    pub steps: Table<Vec<Step>>,
+    /// What was selected for each node that has a step.
+    pub instructions: Table<Option<Instruction>>,
+    /// The words of the frame that hold values.
+    pub slot_count: usize,
+    /// The safepoints have no offsets yet.
+    pub maps: Maps,
+}
+
+pub fn lower<T: Target>(graph: &mut Graph, flow: &Flow) -> Result<Lowered<T::Instruction>, Refusal> {
+    let layout = layout::lay_out(graph, flow);
+    let (tiles, instructions) = select::run::<T>(graph, flow);
+    let (steps, slot_count, maps) = allocate::run(graph, flow, &layout, &tiles, T::REGISTERS)?;
+    Ok(Lowered { layout, steps, instructions, slot_count, maps })
+}
