@@ -79,7 +79,7 @@ macro_rules! probe_files {
         }
     )*};
 }
-probe_files!(contexts memory numbers processes sends);
+probe_files!(contexts memory numbers optimiser processes sends);
 probe_files!(reflection identity objects ephemerons scheduling misuse);
 
 #[test]

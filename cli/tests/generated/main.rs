@@ -21,8 +21,9 @@ use support::{Outcome, SIMOUN, Scratch};
 
 const PRELUDE: &str = include_str!("prelude.st");
 /// These stay interpreted, so that each program gets optimised code of its own.
-const HARNESS: [&str; 9] = [
+const HARNESS: [&str; 10] = [
     "Generated class>>play",
+    "Generated class>>try",
     "Generated>>round:",
     "Generated>>settle",
     "Generated>>meddle",

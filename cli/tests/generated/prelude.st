@@ -17,17 +17,27 @@ Object subclass: #Cell
 play
 	"Each act is long enough to be optimised, and the next one breaks what it seemed to promise."
 	| player |
-	Notes := Array new: 256.
-	Noted := Digest := 0.
-	player := self new setUp.
+	player := self begin setUp.
 	0 to: 71 do: [:round |
 		(round > 0 and: [round \\ 18 = 0]) ifTrue: [Pending := [player perform: (#(second third fourth) at: round // 18)]].
 		player note: ([player round: round] on: Error do: [:error | error class name]).
 		player meddle; settle.
 		self digestNotes].
-	player := self new.
+	self end!
+
+try
+	| player |
+	player := self begin.
 	player strangers do: [:stranger | player tryStranger: stranger. self digestNotes].
 	player tryRedefinition.
+	self end!
+
+begin
+	Notes := Array new: 256.
+	Noted := Digest := 0.
+	^self new!
+
+end
 	self digestNotes.
 	Transcript show: self name; show: ' '; showln: Digest printString!
 

@@ -1,5 +1,10 @@
 "What a 32-bit image sees of the VM. It answers the names of the checks that failed, in the oldest syntax."!
-Object subclass: #Narrow instanceVariableNames: 'kept' classVariableNames: '' poolDictionaries: '' category: 'Checks'!
+Object subclass: #Narrow instanceVariableNames: 'kept turn' classVariableNames: '' poolDictionaries: '' category: 'Checks'!
+
+!String methodsFor: 'checks' stamp: 'x 1/1/2020 00:00'!
+primitiveAt: index put: aCharacter
+	<primitive: 64>
+	^nil! !
 
 !Narrow methodsFor: 'checks' stamp: 'x 1/1/2020 00:00'!
 checkIntegerRange
@@ -16,6 +21,43 @@ checkCharacters
 	copy := 'abc' copy.
 	copy at: 2 put: 200 asCharacter.
 	^(copy at: 1) == $a and: [(copy at: 2) == 200 asCharacter]!
+
+put: anObject in: aString
+	^aString primitiveAt: 1 put: anObject!
+
+checkWhatIsNoCharacter
+	"Each of these fails only once the code has been compiled for characters."
+	| copy odd |
+	copy := 'abc' copy.
+	self perform: #put:in: with: $z with: copy.
+	(self isLate not or: [Character instSize = 0]) ifTrue: [^copy = 'zbc'].
+	odd := Array with: 65 @ 65 with: (Character basicNew instVarAt: 1 put: 300; yourself) with: Character basicNew.
+	odd do: [:each | self perform: #put:in: with: each with: copy].
+	^copy = 'zbc'!
+
+readerOf: anObject
+	^[anObject]!
+
+read: aBlock
+	^aBlock value!
+
+checkBlockOfAlteredHome
+	"A block reads nil where its home has no such temporary."
+	| block home |
+	[] class name = #BlockContext ifFalse: [^true].
+	block := self readerOf: 5.
+	(self perform: #read: with: block) = 5 ifFalse: [^false].
+	self isLate ifFalse: [^true].
+	home := block home.
+	block instVarAt: 6 put: ((1 to: 6) collect: [:index | home instVarAt: index]).
+	(self perform: #read: with: block) isNil ifFalse: [^false].
+	block instVarAt: 6 put: home.
+	home stackp: 0.
+	^(self perform: #read: with: block) isNil!
+
+isLate
+	"Whether the checks have run long enough to be compiled."
+	^turn > 250!
 
 checkPcs
 	| method |
@@ -85,7 +127,7 @@ failures
 	failed := Set new.
 	self class selectors do: [:selector |
 		('check*' match: selector) ifTrue: [
-			1 to: 300 do: [:turn | (self perform: selector) ifFalse: [failed add: selector]]]].
+			1 to: 300 do: [:each | turn := each. (self perform: selector) ifFalse: [failed add: selector]]]].
 	^failed inject: 'failed:' into: [:text :each | text, ' ', each]! !
 
 Narrow new failures
