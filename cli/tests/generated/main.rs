@@ -66,15 +66,25 @@ fn run(programs: &[Tree], mode: Mode) -> Outcome {
     scratch.spawn(command.args(["--headless", "my.image", "-f", "programs.st"])).finish()
 }
 
-/// The index of the first program that went wrong, and how it did.
-fn fault(expected: &Outcome, actual: &Outcome) -> Option<(usize, String)> {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Fault {
+    Crashes,
+    Disagrees,
+    IsRefused,
+}
+
+/// The worst that has happened, and the index of the first program that it may have happened to.
+fn fault(expected: &Outcome, actual: &Outcome) -> Option<(usize, Fault)> {
     let mut lines = actual.stdout.lines();
+    if actual.status.code().is_none() {
+        return Some((lines.count(), Fault::Crashes));
+    }
     if let Some(index) = expected.stdout.lines().position(|line| lines.next() != Some(line)) {
-        return Some((index, format!("it disagrees with the interpreter ({})", actual.status)));
+        return Some((index, Fault::Disagrees));
     }
     let refusal = actual.stderr.lines().find(|line| line.contains("] refused "))?;
     let is_named = |line: &str| seed_in(line) == seed_in(refusal);
-    Some((expected.stdout.lines().position(is_named).unwrap_or(0), refusal.to_owned()))
+    Some((expected.stdout.lines().position(is_named).unwrap_or(0), Fault::IsRefused))
 }
 
 /// The seed of the first generated class that a line names.
@@ -82,39 +92,37 @@ fn seed_in(line: &str) -> Option<u64> {
     line.split('P').skip(1).find_map(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok())
 }
 
-fn fails(programs: &[Tree], mode: Mode) -> bool {
-    let expected = run(programs, Mode { options: INTERPRETED, ..mode });
-    expected.status.success() && fault(&expected, &run(programs, mode)).is_some()
+fn fails(program: &Tree, mode: Mode, how: Fault) -> bool {
+    let alone = std::slice::from_ref(program);
+    let expected = run(alone, Mode { options: INTERPRETED, ..mode });
+    expected.status.success() && fault(&expected, &run(alone, mode)).is_some_and(|(_, fault)| fault == how)
 }
 
-/// Simplifies the subtree at `path`, and then its parts, as far as the program still fails.
-fn shrink(program: &mut Tree, path: &[usize], mode: Mode) {
+/// Simplifies the subtree at `path`, and then its parts, as far as the program still fails that way.
+fn shrink(program: &mut Tree, path: &[usize], mode: Mode, how: Fault) {
     for replacement in program.at(path).unwrap().replacements() {
         let mut smaller = program.clone();
         *smaller.at(path).unwrap() = replacement;
-        if fails(std::slice::from_ref(&smaller), mode) {
+        if fails(&smaller, mode, how) {
             *program = smaller;
-            return shrink(program, path, mode);
+            return shrink(program, path, mode, how);
         }
     }
     for part in (0..).map(|index| [path, &[index]].concat()) {
         if program.at(&part).is_none() {
             break;
         }
-        shrink(program, &part, mode);
+        shrink(program, &part, mode, how);
     }
 }
 
-/// Leaves a script that shows how the last of these programs fails, and answers its path.
-fn reproduce(programs: &[Tree], seed: u64, mode: Mode) -> String {
-    let mut alone = [programs[programs.len() - 1].clone()];
-    let needs_the_others = !fails(&alone, mode);
-    if !needs_the_others {
-        shrink(&mut alone[0], &[], mode);
-    }
-    let path = format!("{}/generated-{seed}-{:?}.st", env!("CARGO_TARGET_TMPDIR"), mode.format);
-    std::fs::write(&path, script(if needs_the_others { programs } else { &alone })).unwrap();
-    path
+/// A script that fails: one program from `first` on if any does so alone, and otherwise all of them.
+fn reproduce(programs: &[Tree], first: usize, mode: Mode, how: Fault) -> String {
+    let Some(mut culprit) = programs.iter().skip(first).find(|&each| fails(each, mode, how)).cloned() else {
+        return script(programs);
+    };
+    shrink(&mut culprit, &[], mode, how);
+    script(&[culprit])
 }
 
 /// Which programs came how far under `--jit=eager`, without stress.
@@ -153,10 +161,10 @@ impl Report {
                 self.read_log(&actual.stderr);
             }
             if let Some((index, how)) = fault(&expected, &actual) {
-                let seed = seeds.start + index as u64;
-                eprintln!("seed {seed} fails in {format:?} with {options}: {how}");
-                let path = reproduce(&programs[..=index], seed, mode);
-                return self.failures.push(format!("{path} with {options}: {how}"));
+                let path = format!("{}/generated-{}-{format:?}.st", env!("CARGO_TARGET_TMPDIR"), seeds.start);
+                std::fs::write(&path, reproduce(&programs[..count], index, mode, how)).unwrap();
+                eprintln!("{path} with {options}: {how:?}");
+                return self.failures.push(path);
             }
         }
     }
