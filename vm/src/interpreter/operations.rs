@@ -216,7 +216,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     }
 }
 
-/// A function of its own, so that the loop has no copy of it for each bytecode.
+/// Unlike the operations, this is inlined only where that pays.
 #[inline]
 fn context_of(vm: &mut Vm, fp: Word) -> Oop {
     vm.stack().marry_interpreted(fp)

@@ -10,6 +10,7 @@ use simoun_image::{ClassIndex, Oop};
 use super::Jit;
 
 impl Jit<'_> {
+    #[inline]
     pub fn check_receiver(&mut self, id: RoutineId, receiver: Oop) {
         if !self.heap.has_fields(receiver, self.code.routine(id).body.field_count) {
             self.keep_interpreted(id);

@@ -255,9 +255,7 @@ fn is_pinned(vm: &mut Vm, object: Oop) -> Answer<bool> {
 
 fn set_pinned(vm: &mut Vm, object: Oop, pinned: bool) -> Answer<Transfer> {
     let was = is_pinned(vm, object)?;
-    if vm.heap.is_context(object)
-        && vm.segments.as_frame_pointer(vm.heap.fetch(object, context::SENDER)).is_some()
-    {
+    if vm.heap.is_context(object) && vm.segments.is_frame_pointer(vm.heap.fetch(object, context::SENDER)) {
         return Err(Failure::BadReceiver);
     }
     let object = if pinned && vm.heap.is_young(object) { vm.memory().tenure(object) } else { object };

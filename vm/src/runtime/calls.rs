@@ -101,7 +101,7 @@ extern "C" fn collect_and_return(vm: &mut Vm, answer: usize) -> Transfer {
 extern "C" fn service(vm: &mut Vm, which: usize) -> Transfer {
     let pushed = vm.segments.sp();
     let value = |depth: isize| vm.heap.follow(pushed.at(1 + depth).oop());
-    let index = |depth| value(depth).untagged() as usize;
+    let index = |depth: isize| pushed.at(1 + depth).oop().untagged() as usize;
     match Service::ALL[which] {
         Service::NonLocalReturn => vm.non_local_return(value(1), value(0)),
         Service::ReadField => vm.answer_field(value(1), index(0)),

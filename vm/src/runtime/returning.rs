@@ -35,6 +35,7 @@ impl Vm {
     }
 
     /// Slot `index` of any object, for the top frame.
+    #[inline]
     pub(crate) fn answer_field(&mut self, object: Oop, index: usize) -> Transfer {
         let value = self.stack().read_field(object, index);
         self.keep_up(Transfer::returning(value))

@@ -36,7 +36,10 @@ impl Stack<'_> {
             if let Some(found) = self.find_frame(context, fp) {
                 return found;
             }
-            self.heap.mark_dead(context);
+            // Any integer that is no address in the stacks is just a value that the image has stored.
+            if self.segments.addresses().contains(&fp.0) {
+                self.heap.mark_dead(context);
+            }
         }
         Activation::Single(context)
     }
@@ -80,7 +83,8 @@ impl Stack<'_> {
     /// `None` for a context that is known to be single.
     #[inline(always)]
     pub(super) fn frame_pointer_in(&self, context: Oop) -> Option<Word> {
-        self.segments.as_frame_pointer(self.heap.fetch(context, context::SENDER))
+        let sender = self.heap.fetch(context, context::SENDER);
+        sender.is_small().then(|| Word((sender.bits() - Oop::INTEGER_TAG) as usize))
     }
 
     pub fn is_alive(&mut self, context: Oop) -> bool {

@@ -137,6 +137,7 @@ impl Stack<'_> {
 
     /// Stores into slot `index` of a context, then goes on in the top frame, handing it `answer` if
     /// it is waiting for one.
+    #[inline(always)]
     pub fn write_field(&mut self, object: Oop, index: usize, value: Oop, answer: Option<Oop>) -> Onward {
         let was_running = self.segments.active != SegmentId::NONE;
         match index.checked_sub(context::FIRST_TEMPORARY) {
@@ -169,9 +170,10 @@ impl Stack<'_> {
         true
     }
 
+    #[inline]
     pub fn set_sender(&mut self, context: Oop, sender: Oop) {
         // Only a forgery would read as a frame pointer.
-        let sender = self.segments.as_frame_pointer(sender).map_or(sender, |_| self.heap.nil());
+        let sender = if self.segments.is_frame_pointer(sender) { self.heap.nil() } else { sender };
         match self.make_base(context) {
             Some(segment) => {
                 self.segments.unlink(segment);

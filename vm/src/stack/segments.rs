@@ -213,11 +213,10 @@ impl Segments {
         Word(self.floor(id) + SEGMENT_BYTES - id.0 % 16 * 256)
     }
 
-    /// Any integer that is no address in the stacks is just a value that the image has stored.
+    /// Whether a context with this sender would be taken for married.
     #[inline(always)]
-    pub fn as_frame_pointer(&self, sender: Oop) -> Option<Word> {
-        let address = sender.bits().wrapping_sub(Oop::INTEGER_TAG) as usize;
-        (sender.is_small() && self.addresses().contains(&address)).then_some(Word(address))
+    pub fn is_frame_pointer(&self, sender: Oop) -> bool {
+        sender.is_small() && self.addresses().contains(&((sender.bits() - Oop::INTEGER_TAG) as usize))
     }
 
     /// An empty segment, whose return address leads to `caller`.

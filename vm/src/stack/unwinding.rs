@@ -29,30 +29,34 @@ impl Stack<'_> {
         let id = self.segments.active;
         let (caller, returner) = (self.segments[id].caller, self.segments[id].base_context);
         self.segments.release(id);
-        match caller {
+        let sender = match caller {
             Caller::Segment(below) if self.segments[below].state == Top::Returned => {
-                let sender = self.innermost_context(self.segments[below].top);
-                self.return_into(sender, answer, returner)
+                self.innermost_context(self.segments[below].top)
             }
             Caller::Segment(below) => {
                 self.segments.activate(below);
-                Ok(Transfer::returning(answer))
+                return Ok(Transfer::returning(answer));
             }
-            Caller::Context(sender) => self.return_into(self.heap.follow(sender), answer, returner),
-        }
+            Caller::Context(sender) => self.heap.follow(sender),
+        };
+        self.return_into(sender, answer, returner)
     }
 
     /// No segment is active. If `sender` is dead, `returner` is told so.
+    #[inline(always)]
     fn return_into(&mut self, sender: Oop, answer: Oop, returner: Oop) -> Onward {
-        self.try_resume(sender, Some(answer)).ok_or_else(|| {
-            if !self.heap.is_context(returner) {
-                return self.cannot_return(sender, answer);
-            }
-            // It has not returned after all, so the handlers below it still apply.
-            self.heap.mark_dead(returner);
-            self.set_sender(returner, sender);
-            self.cannot_return(returner, answer)
-        })
+        self.try_resume(sender, Some(answer)).ok_or_else(|| self.refuse_return(sender, answer, returner))
+    }
+
+    #[cold]
+    fn refuse_return(&mut self, sender: Oop, answer: Oop, returner: Oop) -> SpecialSend {
+        if !self.heap.is_context(returner) {
+            return self.cannot_return(sender, answer);
+        }
+        // It has not returned after all, so the handlers below it still apply.
+        self.heap.mark_dead(returner);
+        self.set_sender(returner, sender);
+        self.cannot_return(returner, answer)
     }
 
     /// As `try_resume`, for the running context once the image has changed it or its method. If it can
