@@ -8,11 +8,11 @@ use memmap2::{MmapMut, MmapOptions, MmapRaw};
 use rustix::process::Resource;
 
 use crate::budget::{Part, limit_on};
-use crate::pages::Reservation;
+use crate::pages::{Reservation, page_size};
 use crate::system;
 
-/// The memory's size is a multiple of this.
-const GRAIN: usize = 64 << 10;
+/// Less would hold too little code to be of use.
+const LEAST_BYTES: usize = 64 << 10;
 
 pub struct CodeMemory {
     executable: MmapRaw,
@@ -24,8 +24,8 @@ impl CodeMemory {
     /// `ulimit -f` makes them smaller, and if it leaves no room they belong to no file.
     pub fn new() -> io::Result<CodeMemory> {
         let wanted = Part::Code.bytes();
-        let allowed = wanted.min(limit_on(Resource::Fsize)) / GRAIN * GRAIN;
-        if allowed == 0 {
+        let allowed = wanted.min(limit_on(Resource::Fsize)) / page_size() * page_size();
+        if allowed < LEAST_BYTES {
             let (executable, writable) = (Reservation::new(wanted)?.0, MmapMut::map_anon(wanted)?);
             let mut memory = CodeMemory { executable, writable };
             return memory.become_anonymous(0).map(|()| memory);

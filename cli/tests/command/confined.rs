@@ -47,6 +47,14 @@ fn a_gigabyte_of_addresses_holds_a_quarter_of_that_in_objects() {
 }
 
 #[test]
+fn a_list_of_all_objects_that_does_not_fit_is_a_failed_primitive() {
+    let script = "!Object methodsFor: 'checks'! everything <primitive: 178> ^#failed! !
+        | list | (Smalltalk vmParameterAt: 67) * 2 // 35 timesRepeat: [list := Array with: list].
+        nil everything";
+    under("-v 1000000", "--jit=quick", script).prints("#failed");
+}
+
+#[test]
 fn it_compiles_when_no_file_may_be_written() {
     let script = "(1 to: 1000) inject: 0 into: [:sum :each | sum + each]";
     for blocks in [0, 1, 127, 129] {

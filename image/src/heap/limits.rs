@@ -2,6 +2,7 @@
 //! cannot fail, because pinned objects leave gaps, and so that an image can recover from running low.
 
 use super::Heap;
+use crate::Oop;
 use crate::space::{MB, Space};
 
 /// Sizes of old space, in bytes.
@@ -81,8 +82,26 @@ impl Heap {
     /// The size of the largest object that the limit allows, and that would still leave room above
     /// it in spite of the gaps.
     fn room_for_large_object(&self) -> usize {
+        self.limit().saturating_sub(self.old_bytes()).min(self.unused_room())
+    }
+
+    /// What is left of old space, whatever the limit, less a margin for the VM's own needs.
+    fn unused_room(&self) -> usize {
         let margin = (self.limits.room - self.limits.overdrawn) / 2;
-        let unused = (self.space.old.end - self.old_top).saturating_sub(margin);
-        self.limit().saturating_sub(self.old_bytes()).min(unused)
+        (self.space.old.end - self.old_top).saturating_sub(margin)
+    }
+
+    /// Gathers what is to go into an Array. That may pass the limit, so that an image which is low on
+    /// space can find out why. `None` if the address space has no room for it.
+    pub fn gather(&self, objects: impl Iterator<Item = Oop>) -> Option<Vec<Oop>> {
+        let (mut gathered, mut has_room) = (Vec::new(), true);
+        // Unlike a `for`, this walks each region in one tight loop.
+        objects.for_each(|object| {
+            has_room = has_room && gathered.try_reserve(1).is_ok();
+            if has_room {
+                gathered.push(object);
+            }
+        });
+        (has_room && size_of_val(&gathered[..]) <= self.unused_room()).then_some(gathered)
     }
 }

@@ -67,17 +67,20 @@ fn grow(vm: &mut Vm, _: Oop, bytes: usize) -> Answer<usize> {
     (vm.heap.can_grow_by(bytes) && bytes <= free_bytes(vm)).then_some(bytes).ok_or(Failure::NoMemory)
 }
 
-/// Answers what `search` finds once the heap has the wanted objects that optimised code removed.
+/// Answers an Array of what `search` finds once the heap has the wanted objects that optimised code
+/// removed.
 fn with_all_objects_made(
     vm: &mut Vm,
     class: Option<Oop>,
-    search: impl FnOnce(&mut Vm) -> Oop,
+    search: impl FnOnce(&Heap) -> Option<Vec<Oop>>,
 ) -> Answer<Transfer> {
+    let search = |vm: &mut Vm| search(&vm.heap).map(|found| vm.heap.new_array(&found));
     if !vm.memory().has_virtual_objects(class) {
-        return Ok(Transfer::returning(search(vm)));
+        return search(vm).map(Transfer::returning).ok_or(Failure::NoMemory);
     }
     let running = vm.stack().spill_everything(Top::Awaiting);
-    let found = search(vm);
+    // With its frame gone, the primitive can no longer fail.
+    let found = search(vm).unwrap_or(vm.heap.nil());
     Ok(vm.resume(running, Some(found)))
 }
 
@@ -128,17 +131,9 @@ fn next_instance(vm: &mut Vm, object: Oop) -> Answer<Transfer> {
 }
 
 fn all_instances(vm: &mut Vm, class: Oop) -> Answer<Transfer> {
-    with_all_objects_made(vm, Some(class), |vm| {
-        let mut instances = Vec::new();
-        // Unlike `collect`, this walks each region in one tight loop.
-        vm.heap.instances_of(class).for_each(|instance| instances.push(instance));
-        vm.heap.new_array(&instances)
-    })
+    with_all_objects_made(vm, Some(class), |heap| heap.gather(heap.instances_of(class)))
 }
 
 fn all_objects(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
-    with_all_objects_made(vm, None, |vm| {
-        let objects: Vec<Oop> = vm.heap.objects().collect();
-        vm.heap.new_array(&objects)
-    })
+    with_all_objects_made(vm, None, |heap| heap.gather(heap.objects()))
 }
