@@ -91,7 +91,9 @@ fn another_family_evaluates(name: &str, file: &str) {
     eval("self halt").exits(1).complains("Halt");
     eval("self confirm: 'Sure?'").exits(1).complains("Sure?");
     eval("Processor activeProcess terminate").exits(1).complains("terminated");
-    eval("Smalltalk snapshot: true andQuit: true").exits(1).complains("leave an image unchanged");
+    eval("SmalltalkImage current snapshot: true andQuit: true")
+        .exits(1)
+        .complains("leave an image unchanged");
 
     let mut repl = scratch.start(&["repl", "--image", &image]);
     repl.type_in(

@@ -18,6 +18,9 @@ use xattr::FileExt;
 use super::{BUFFER_BYTES, close};
 use crate::Heap;
 
+/// Each attempt that fails has waited for another save of the same image.
+const ATTEMPTS: usize = 100;
+
 pub struct Replacement<'a> {
     file: File,
     path: PathBuf,
@@ -45,7 +48,7 @@ impl<'a> Replacement<'a> {
 
     fn create(image: &'a Path, mode: u32) -> io::Result<Self> {
         let path = path_beside(image);
-        loop {
+        for _ in 0..ATTEMPTS {
             match File::options().write(true).create_new(true).mode(mode).open(&path) {
                 Ok(file) => {
                     // Without locks, only a save of the same image at the same moment can disturb this one.
@@ -63,6 +66,7 @@ impl<'a> Replacement<'a> {
                 Err(error) => return Err(error),
             }
         }
+        Err(io::Error::other(format!("{} is always in use", path.display())))
     }
 
     pub fn fill(&self, heap: &Heap) -> io::Result<()> {
@@ -74,6 +78,9 @@ impl<'a> Replacement<'a> {
     }
 
     pub fn rename(self) -> io::Result<()> {
+        if !is_named(&self.file, &self.path) {
+            return Err(io::Error::other("its temporary file was removed"));
+        }
         fs::rename(&self.path, self.image)?;
         // The image is in place now, so a folder that cannot be synced is no reason to report failure.
         _ = File::open(self.path.with_file_name("")).and_then(|folder| folder.sync_all());
@@ -96,7 +103,7 @@ pub fn remove_abandoned(image: &Path) {
 fn remove_once_free(path: &Path, lock: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
     // In a shared folder, anyone may have put a link or a pipe there.
     let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK;
-    let file = File::options().read(true).custom_flags(flags.bits() as i32).open(path)?;
+    let file = File::options().write(true).custom_flags(flags.bits() as i32).open(path)?;
     lock(&file)?;
     if is_named(&file, path) { fs::remove_file(path) } else { Ok(()) }
 }
