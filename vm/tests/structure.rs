@@ -73,41 +73,37 @@ fn uses(root: &Path) -> Uses {
     uses
 }
 
-type Filter<'test> = &'test dyn Fn(&[&str]) -> bool;
-
 /// A way from the last part of `trail` back to its first.
-fn circle<'uses>(uses: &'uses Uses, trail: &[&'uses str], counts: Filter) -> Option<Vec<&'uses str>> {
+fn circle<'uses>(uses: &'uses Uses, trail: &[&'uses str]) -> Option<Vec<&'uses str>> {
     uses.get(*trail.last()?)?.iter().find_map(|next| {
         let longer = [trail, &[next.as_str()]].concat();
         match trail.iter().position(|part| part == next) {
-            Some(0) if counts(trail) => Some(longer),
+            Some(0) => Some(longer),
             Some(_) => None,
-            None => circle(uses, &longer, counts),
+            None => circle(uses, &longer),
         }
     })
 }
 
-fn any_circle(uses: &Uses, counts: Filter) -> Option<String> {
-    uses.keys().find_map(|part| circle(uses, &[part], counts)).map(|parts| parts.join(" -> "))
+fn any_circle(uses: &Uses) -> Option<String> {
+    uses.keys().find_map(|part| circle(uses, &[part])).map(|parts| parts.join(" -> "))
 }
 
 #[test]
 fn the_parts_of_the_vm_use_each_other_in_one_direction() {
     let mut uses = uses(&source_folder("vm"));
-    assert_eq!(any_circle(&uses, &|_| true), None);
+    assert_eq!(any_circle(&uses), None);
 
     uses.get_mut("code").unwrap().insert("jit".to_owned());
-    assert!(any_circle(&uses, &|_| true).is_some(), "the imports were not found");
+    assert!(any_circle(&uses).is_some(), "the imports were not found");
 }
 
 #[test]
 fn the_folders_of_the_compiler_use_each_other_in_one_direction() {
-    let root = source_folder("compiler");
-    let uses = uses(&root);
+    let uses = uses(&source_folder("compiler"));
     assert!(uses["passes"].contains("ir"), "the imports were not found");
-    // The loose files hold the crate's interface, which wraps a graph and is named in one.
-    let has_two_folders = |parts: &[&str]| parts.iter().filter(|part| root.join(part).is_dir()).count() > 1;
-    assert_eq!(any_circle(&uses, &has_two_folders), None);
+    assert_eq!(any_circle(&uses), None);
+    assert!(!uses["backend"].contains("x64"));
 }
 
 #[test]

@@ -8,6 +8,7 @@
 use simoun_image::frame;
 use smallvec::SmallVec;
 
+use super::lists::Lists;
 use super::liveness::{Liveness, outgoing};
 use super::select::{Address, Operand, Tile};
 use super::target::{Overwrites, RegisterFile};
@@ -85,7 +86,7 @@ impl Registers {
 pub struct Allocator<'graph> {
     pub graph: &'graph Graph,
     pub flow: &'graph Flow,
-    pub selected: &'graph Table<Vec<Tile>>,
+    pub selected: &'graph Lists<Tile>,
     pub file: RegisterFile,
     pub liveness: Liveness,
     pub registers: Registers,
@@ -97,20 +98,29 @@ pub struct Allocator<'graph> {
     slots: Table<Option<i16>>,
     /// For each slot, the spans of the values that it serves.
     slot_spans: Vec<SmallVec<[(u32, u32); 4]>>,
-    steps: Vec<Step>,
+    steps: Lists<Step>,
+    /// These two are empty between blocks, and are kept for their memory.
+    aftermaths: Vec<Aftermath>,
+    seen: Vec<Value>,
     position: u32,
     around: Option<(u32, u32)>,
     is_live: Table<bool>,
 }
 
-/// Answers each block's steps, how many slots the frame needs, and the maps.
+pub struct Allocated {
+    pub steps: Lists<Step>,
+    pub moves: Lists<Step>,
+    pub slot_count: usize,
+    pub maps: Maps,
+}
+
 pub fn run(
     graph: &Graph,
     flow: &Flow,
     layout: &[Block],
-    selected: &Table<Vec<Tile>>,
+    selected: &Lists<Tile>,
     file: RegisterFile,
-) -> Result<(Table<Vec<Step>>, usize, Maps), Refusal> {
+) -> Result<Allocated, Refusal> {
     let mut allocator = Allocator {
         graph,
         flow,
@@ -123,7 +133,9 @@ pub fn run(
         destination: graph.per_value(None),
         slots: graph.per_value(None),
         slot_spans: Vec::new(),
-        steps: Vec::new(),
+        steps: Lists::new(graph, graph.nodes.len()),
+        aftermaths: Vec::new(),
+        seen: Vec::new(),
         position: 0,
         around: None,
         is_live: graph.per_value(false),
@@ -133,24 +145,25 @@ pub fn run(
         .flat_map(|&block| outgoing(graph, block))
         .for_each(|(phi, input)| allocator.destination[input] = Some(phi));
     let (mut before, mut after) = (graph.per_block(Registers::default()), graph.per_block(None));
-    let mut steps = Table((0..graph.blocks.len()).map(|_| Vec::new()).collect());
     for &block in layout {
         before[block] = allocator.registers_on_entry(block, &after);
         allocator.registers = before[block];
         allocator.allocate_block(block);
-        (after[block], steps[block]) = (Some(allocator.registers), std::mem::take(&mut allocator.steps));
+        allocator.steps.finish(block);
+        after[block] = Some(allocator.registers);
     }
+    let mut moves = Lists::new(graph, graph.blocks.len());
     for &block in layout {
-        if let (&[to], Some(leaving)) = (&graph[block].successors[..], after[block]) {
-            let jump = steps[block].len() - 1;
-            steps[block].splice(jump..jump, allocator.moves_on_edge((block, &leaving), (to, &before[to])));
+        if let (&[to], Some(leaving)) = (&graph[block].successors[..], &after[block]) {
+            allocator.moves_on_edge((block, leaving), (to, &before[to]), &mut moves);
+            moves.finish(block);
         }
     }
     let slot_count = allocator.slot_spans.len();
     if 8 * (slot_count + graph.parameter_count) > frame::HEADROOM / 4 {
         return Err(Refusal::FrameTooLarge);
     }
-    Ok((steps, slot_count, allocator.maps))
+    Ok(Allocated { steps: allocator.steps, moves, slot_count, maps: allocator.maps })
 }
 
 /// What the end of an instruction means for the values around it.
@@ -158,7 +171,7 @@ pub fn run(
 struct Aftermath {
     dying: SmallVec<[Value; 4]>,
     /// Only where the collector may run.
-    live: Vec<Value>,
+    live: SmallVec<[Value; 12]>,
     is_result_used: bool,
 }
 
@@ -243,51 +256,52 @@ impl Allocator<'_> {
         victim
     }
 
-    fn aftermaths(&mut self, block: Block) -> Vec<Aftermath> {
+    /// Those of the block's tiles, from the last to the first.
+    fn find_aftermaths(&mut self, block: Block) {
         let graph = self.graph;
         let leaving =
             graph[block].successors.iter().flat_map(|&to| self.liveness.on_entry[to].iter().copied());
-        let mut seen: Vec<Value> = Vec::new();
+        let seen = &mut self.seen;
         for value in leaving
             .chain(outgoing(graph, block).map(|(_, input)| input))
             .filter(|&value| !graph[value].op.is_constant())
         {
             seen.extend((!std::mem::replace(&mut self.is_live[value], true)).then_some(value));
         }
-        let mut aftermaths = Vec::with_capacity(self.selected[block].len());
         for tile in self.selected[block].iter().rev() {
             let op = graph[tile.value].op;
             let mut aftermath = Aftermath {
                 is_result_used: std::mem::take(&mut self.is_live[tile.value]),
                 ..Aftermath::default()
             };
-            if op.effect() == Effect::Calls || matches!(op, Op::Poll | Op::Heat(_)) {
+            let may_collect = op.effect() == Effect::Calls || matches!(op, Op::Poll | Op::Heat(_));
+            if may_collect {
                 seen.retain(|&value| self.is_live[value]);
-                aftermath.live = seen.iter().copied().chain(graph.state_uses(tile.value)).collect();
-                aftermath.live.sort_unstable();
-                aftermath.live.dedup();
+                aftermath.live.extend_from_slice(seen);
             }
-            for used in tile
-                .inputs()
-                .chain(graph.state_uses(tile.value))
-                .filter(|&used| !graph[used].op.is_constant())
-            {
-                if !std::mem::replace(&mut self.is_live[used], true) {
+            let mut note_use = |used: Value, is_kept: bool| {
+                if !graph[used].op.is_constant() && !std::mem::replace(&mut self.is_live[used], true) {
                     seen.push(used);
                     aftermath.dying.push(used);
+                    if is_kept {
+                        aftermath.live.push(used);
+                    }
                 }
-            }
-            aftermaths.push(aftermath);
+            };
+            graph.state_uses(tile.value).for_each(|used| note_use(used, may_collect));
+            tile.inputs().for_each(|used| note_use(used, false));
+            self.aftermaths.push(aftermath);
         }
         // A phi that nothing uses gives its register back at once.
         self.registers.release(|value| !self.is_live[value]);
-        seen.into_iter().for_each(|value| self.is_live[value] = false);
-        aftermaths
+        seen.drain(..).for_each(|value| self.is_live[value] = false);
     }
 
     fn allocate_block(&mut self, block: Block) {
         (self.position, self.around) = (self.liveness.extent[block].0, self.loop_extent(block));
-        for (tile, aftermath) in self.selected[block].iter().zip(self.aftermaths(block).into_iter().rev()) {
+        self.find_aftermaths(block);
+        for tile in &self.selected[block] {
+            let aftermath = self.aftermaths.pop().expect("each tile has one");
             self.position += 1;
             if !matches!(self.graph[tile.value].op, Op::Parameter(_)) {
                 self.allocate(tile, &aftermath);
@@ -351,7 +365,7 @@ impl Allocator<'_> {
         let (mut operands, locked) = self.load_operands(tile);
         let mut result = self.file.answer;
         if node.op.effect() == Effect::Calls {
-            self.registers.release(|held| aftermath.live.binary_search(&held).is_err());
+            self.registers.release(|held| !aftermath.live.contains(&held));
             members(self.registers.dirty).for_each(|register| self.save(register));
             self.registers = Registers::default();
         } else if node.representation != Representation::Nothing {

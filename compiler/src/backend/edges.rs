@@ -3,11 +3,15 @@
 use smallvec::SmallVec;
 
 use super::allocate::{Allocator, Place, Registers, Step};
+use super::lists::Lists;
 use super::liveness::outgoing;
 use crate::ir::*;
 
 /// A loop leaves this many registers of each kind for the values that it computes.
 const WORKING_REGISTERS: u32 = 3;
+
+/// Each is to a place, from a place.
+type Moves = SmallVec<[(Place, Place); 16]>;
 
 impl Allocator<'_> {
     /// `after` has the registers at the end of each block that has been allocated.
@@ -91,8 +95,9 @@ impl Allocator<'_> {
         &mut self,
         (from, leaving): (Block, &Registers),
         (to, entering): (Block, &Registers),
-    ) -> Vec<Step> {
-        let mut moves = Vec::new();
+        steps: &mut Lists<Step>,
+    ) {
+        let mut moves = Moves::new();
         for (register, value) in leaving.held().filter(|&(register, _)| leaving.is_dirty(register)) {
             if self.liveness.is_live_into(to, value)
                 && entering.of(value).is_none_or(|there| !entering.is_dirty(there))
@@ -109,13 +114,12 @@ impl Allocator<'_> {
             moves.push((self.place_in(entering, phi), self.place_in(leaving, input)));
         }
         moves.retain(|(to, from)| to != from);
-        in_sequence(moves, Place::Register(self.file.aside))
+        in_sequence(moves, Place::Register(self.file.aside), steps);
     }
 }
 
 /// Orders moves that are meant to happen at once.
-fn in_sequence(mut moves: Vec<(Place, Place)>, aside: Place) -> Vec<Step> {
-    let mut steps = Vec::new();
+fn in_sequence(mut moves: Moves, aside: Place, steps: &mut Lists<Step>) {
     while let Some(&(_, blocked)) = moves.first() {
         let (to, from) = match moves.iter().position(|&(to, _)| moves.iter().all(|&(_, from)| from != to)) {
             Some(ready) => moves.swap_remove(ready),
@@ -126,5 +130,4 @@ fn in_sequence(mut moves: Vec<(Place, Place)>, aside: Place) -> Vec<Step> {
         };
         steps.push(Step::Move { to, from });
     }
-    steps
 }

@@ -4,12 +4,13 @@
 
 use smallvec::SmallVec;
 
+use super::lists::Lists;
 use super::select::Tile;
 use crate::ir::*;
 
 pub struct Liveness {
     /// Not counting a block's own phis.
-    pub on_entry: Table<Vec<Value>>,
+    pub on_entry: Table<SmallVec<[Value; 12]>>,
     /// Each block's first position and the one after its last. They count instructions in flow order.
     pub extent: Table<(u32, u32)>,
     /// From the first position where a value is live to the last.
@@ -19,15 +20,15 @@ pub struct Liveness {
 }
 
 impl Liveness {
-    pub fn of(graph: &Graph, flow: &Flow, selected: &Table<Vec<Tile>>) -> Liveness {
+    pub fn of(graph: &Graph, flow: &Flow, selected: &Lists<Tile>) -> Liveness {
         let mut liveness = Liveness {
-            on_entry: graph.per_block(Vec::new()),
+            on_entry: graph.per_block(SmallVec::new()),
             extent: graph.per_block((0, 0)),
             span: graph.per_value((u32::MAX, 0)),
             uses: graph.per_value(SmallVec::new()),
         };
         let (mut home, mut used_in, mut position) =
-            (graph.per_value(Graph::ENTRY), graph.per_value(SmallVec::<[Block; 2]>::new()), 0);
+            (graph.per_value(Graph::ENTRY), graph.per_value(SmallVec::<[Block; 4]>::new()), 0);
         for &block in &flow.order {
             liveness.extent[block] = (position, position + 1 + selected[block].len() as u32);
             for &phi in &graph[block].phis {

@@ -9,6 +9,7 @@ use std::marker::PhantomData;
 
 use smallvec::SmallVec;
 
+use super::lists::Lists;
 use super::target::{Inner, Overwrites, Target, Tree};
 use crate::ir::*;
 
@@ -76,7 +77,7 @@ struct Selector<'graph, T> {
 }
 
 /// Answers each block's tiles, and the instruction for each one's root.
-pub fn run<T: Target>(graph: &Graph, flow: &Flow) -> (Table<Vec<Tile>>, Table<Option<T::Instruction>>) {
+pub fn run<T: Target>(graph: &Graph, flow: &Flow) -> (Lists<Tile>, Table<Option<T::Instruction>>) {
     let (stretches, costs) = (graph.per_value(0), graph.per_value(0));
     let mut selector =
         Selector::<T> { graph, is_shared: graph.per_value(false), stretches, costs, target: PhantomData };
@@ -84,20 +85,18 @@ pub fn run<T: Target>(graph: &Graph, flow: &Flow) -> (Table<Vec<Tile>>, Table<Op
     for (_, value) in graph.placed(&flow.order).filter(|&(_, value)| Inner::of(graph[value].op).is_some()) {
         selector.costs[value] = selector.cheapest(value).0;
     }
-    let (mut tiles, mut instructions) =
-        (Table((0..graph.blocks.len()).map(|_| Vec::new()).collect()), graph.per_value(None));
+    let (mut tiles, mut instructions) = (Lists::new(graph, graph.nodes.len()), graph.per_value(None));
     for &block in flow.order.iter().rev() {
-        tiles[block].reserve_exact(graph[block].nodes.len());
         for &value in graph[block].nodes.iter().rev() {
             if is_needed[value] || !graph[value].op.is_removable() {
                 let (_, instruction, operands) = selector.cheapest(value);
                 let tile = Tile { value, operands, overwrites: T::overwrites(instruction) };
                 tile.inputs().for_each(|input| is_needed[input] = true);
-                tiles[block].push(tile);
+                tiles.push(tile);
                 instructions[value] = Some(instruction);
             }
         }
-        tiles[block].reverse();
+        tiles.finish(block).reverse();
     }
     (tiles, instructions)
 }

@@ -64,9 +64,9 @@ pub struct Node {
 #[derive(Clone, Debug, Default)]
 pub struct BlockData {
     /// Their arguments are in the order of `predecessors`.
-    pub phis: Vec<Value>,
+    pub phis: SmallVec<[Value; 4]>,
     /// The last one ends the block.
-    pub nodes: Vec<Value>,
+    pub nodes: SmallVec<[Value; 8]>,
     pub predecessors: SmallVec<[Block; 2]>,
     pub successors: SmallVec<[Block; 2]>,
     /// How often it runs for each activation, roughly.
@@ -89,7 +89,7 @@ pub struct State {
     /// Each removed allocation that the values reach, and how many fields it has.
     pub objects: Vec<(Value, u32)>,
     /// The activations' values, and then the objects' fields.
-    pub values: Vec<Value>,
+    pub values: SmallVec<[Value; 12]>,
 }
 
 pub struct Graph {
@@ -162,7 +162,7 @@ impl Graph {
             verifies: cfg!(debug_assertions),
             nodes: Vec::with_capacity(128),
             blocks: Vec::with_capacity(32),
-            states: Vec::new(),
+            states: Vec::with_capacity(16),
             scopes: Vec::new(),
             constants: FxHashMap::default(),
             discharged: FxHashMap::default(),
@@ -297,9 +297,10 @@ impl Graph {
         uses.chain(self.states.iter_mut().flat_map(|state| &mut state.values))
             .for_each(|each| *each = resolved[each.0 as usize]);
         for block in &mut self.blocks {
-            for list in [&mut block.phis, &mut block.nodes] {
-                list.retain(|value| !matches!(self.nodes[value.0 as usize].op, Op::Alias | Op::Removed));
-            }
+            let stays =
+                |value: &mut Value| !matches!(self.nodes[value.0 as usize].op, Op::Alias | Op::Removed);
+            block.phis.retain(stays);
+            block.nodes.retain(stays);
         }
     }
 

@@ -120,7 +120,7 @@ impl Graph {
 
     fn parse_state(&mut self, text: &str) -> StateId {
         let (pc, values) = text.trim_end_matches(']').split_once(" [").expect("a state is a pc and values");
-        let values: Vec<Value> = values.split_whitespace().map(|name| self.parse_value(name)).collect();
+        let values: SmallVec<_> = values.split_whitespace().map(|name| self.parse_value(name)).collect();
         let (pc, count) = (pc.parse().expect("a pc is a number"), values.len() as u32);
         let activations = smallvec![StateActivation { routine: RoutineId::NONE, pc, count }];
         self.state(State { activations, objects: Vec::new(), values })

@@ -71,7 +71,7 @@ impl Graph {
     fn describe(&self, value: Value, successors: &[Block], is_cited: bool) -> String {
         let node = &self[value];
         let has_name = is_cited || node.representation != Representation::Nothing;
-        let name = has_name.then(|| format!("v{} =", value.0)).unwrap_or_default();
+        let name = if has_name { format!("v{} =", value.0) } else { String::new() };
         let parts = [name, node.op.to_string(), self.names_of(&node.arguments), names_of_blocks(successors)];
         let mut line = joined(parts.into_iter().filter(|part| !part.is_empty()), " ", |part| part);
         if node.op != Op::Phi && !node.proofs.is_empty() {

@@ -36,9 +36,6 @@ pub fn run(graph: &mut Graph) -> bool {
     let flow = Flow::of(graph);
     let boxes: Vec<(Block, Value)> =
         graph.placed(&flow.order).filter(|&(_, value)| matches!(graph[value].op, Op::Box(_))).collect();
-    if boxes.is_empty() {
-        return false;
-    }
     let eithers = boxes.iter().filter(|&&(_, value)| graph[value].op == Op::Box(Boxed::Either));
     let oop_phis: FxHashSet<Value> = eithers.map(|&(_, either)| graph[either].arguments[0]).collect();
     let mut all_uses = find_uses(graph, &flow, &oop_phis);
@@ -46,7 +43,7 @@ pub fn run(graph: &mut Graph) -> bool {
         let uses = all_uses.remove(&boxed).unwrap_or_default();
         let place = place_for(graph, &flow, home, &uses);
         if place != Some(home) {
-            graph[home].nodes.retain(|&value| value != boxed);
+            graph[home].nodes.retain(|&mut value| value != boxed);
             place.into_iter().for_each(|place| graph[place].nodes.insert(0, boxed));
         }
         let Node { op: Op::Box(kind), arguments: parts, origin, .. } = graph[boxed].clone() else {

@@ -55,6 +55,6 @@ fn test_each_slot(graph: &mut Graph, block: Block, check: Value) -> Proofs {
         guards.push(Proof::Guard(guard));
     }
     let position = graph[block].nodes.iter().position(|&each| each == check).expect("it is in this block");
-    graph[block].nodes.splice(position..position, tests);
+    graph[block].nodes.insert_from_slice(position, &tests);
     guards
 }

@@ -14,14 +14,6 @@ use crate::ir::*;
 type Variables = FxHashMap<(Value, usize), usize>;
 
 pub fn run(graph: &mut Graph) -> bool {
-    if !graph
-        .blocks
-        .iter()
-        .flat_map(|block| &block.nodes)
-        .any(|&value| matches!(graph[value].op, Op::Allocate(_)))
-    {
-        return false;
-    }
     dead_code::run(graph);
     let flow = Flow::of(graph);
     let is_removed = find_removable(graph, &flow);
@@ -123,7 +115,7 @@ impl Replacer<'_> {
                 })
                 .collect();
             let mut nodes = std::mem::take(&mut self.graph[block].nodes);
-            nodes.retain(|&value| self.visit(value));
+            nodes.retain(|&mut value| self.visit(value));
             self.graph[block].nodes = nodes;
             after[block] = std::mem::take(&mut self.fields);
         }
@@ -162,6 +154,7 @@ impl Replacer<'_> {
         }
         if holds_of_removed(op) && self.is_removed(self.graph[value].arguments[0]) {
             self.graph.discharge(Proof::Guard(value), Proofs::new());
+            self.graph.remove(value);
             return false;
         }
         if let Some(state) = self.graph[value]

@@ -42,7 +42,7 @@ impl Hoisting<'_> {
         let (flow, body) = (self.flow, self.body);
         for &block in body.blocks.iter().filter(|&&block| flow.dominates(block, body.latch)) {
             let mut nodes = std::mem::take(&mut graph[block].nodes);
-            nodes.retain(|&value| {
+            nodes.retain(|&mut value| {
                 let moves = self.may_move(&graph[value]);
                 if moves {
                     self.varying.remove(&value);

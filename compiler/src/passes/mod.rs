@@ -13,7 +13,7 @@ mod sink;
 #[cfg(test)]
 mod tests;
 
-use crate::ir::Graph;
+use crate::ir::{Graph, Op, Test};
 use crate::request::Refusal;
 
 /// Its name, and a function that answers whether it has changed anything that others could build on.
@@ -33,24 +33,38 @@ const SINK: Pass = ("sinking the frame's context", sink::run);
 const ESCAPE_ROUNDS: usize = 3;
 
 pub fn optimise(graph: &mut Graph) -> Result<(), Refusal> {
+    // Most graphs give most passes nothing to do, and looking costs less than finding their loops.
+    let has = |graph: &Graph, wanted: fn(Op) -> bool| graph.nodes.iter().any(|node| wanted(node.op));
     run(graph, NUMBER)?;
     for _ in 0..ESCAPE_ROUNDS {
-        if !run(graph, ESCAPE)? {
+        if !has(graph, |op| matches!(op, Op::Allocate(_))) || !run(graph, ESCAPE)? {
             break;
         }
         run(graph, NUMBER)?;
     }
-    run(graph, CLOSURES)?;
-    // A use that is dead would have a box made for nothing.
+    if has(graph, |op| op.test() == Some(Test::IsIntact)) {
+        run(graph, CLOSURES)?;
+    }
+    let has_boxes = has(graph, |op| matches!(op, Op::Box(_)));
+    if has_boxes {
+        // A use that is dead would have a box made for nothing.
+        run_all(graph, &[DEAD_CODE, FLOATS, BOXES, NUMBER])?;
+    }
+    if has(graph, |op| op == Op::LoopEntry) && run(graph, HOIST)? {
+        run(graph, NUMBER)?;
+    }
+    if has_boxes {
+        run(graph, CONSTANT_PARTS)?;
+    }
     run(graph, DEAD_CODE)?;
-    run(graph, FLOATS)?;
-    if run(graph, BOXES)? {
-        run(graph, NUMBER)?;
+    if has(graph, |op| matches!(op, Op::FrameContext(_))) {
+        run(graph, SINK)?;
     }
-    if run(graph, HOIST)? {
-        run(graph, NUMBER)?;
-    }
-    [CONSTANT_PARTS, DEAD_CODE, SINK].into_iter().try_for_each(|pass| run(graph, pass).map(drop))
+    Ok(())
+}
+
+fn run_all(graph: &mut Graph, passes: &[Pass]) -> Result<(), Refusal> {
+    passes.iter().try_for_each(|&pass| run(graph, pass).map(drop))
 }
 
 fn run(graph: &mut Graph, (name, pass): Pass) -> Result<bool, Refusal> {

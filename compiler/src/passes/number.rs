@@ -291,11 +291,8 @@ impl Numbering<'_> {
                     .iter()
                     .position(|&each| each == value)
                     .expect("it is in this block");
-                self.graph[self.block]
-                    .nodes
-                    .split_off(position + 1)
-                    .into_iter()
-                    .for_each(|rest| self.graph.remove(rest));
+                let rest: Vec<Value> = self.graph[self.block].nodes.drain(position + 1..).collect();
+                rest.into_iter().for_each(|rest| self.graph.remove(rest));
                 self.graph[self.block]
                     .successors
                     .clone()

@@ -7,6 +7,7 @@
 use dynasmrt::{DynamicLabel, dynasm};
 use simoun_image::frame;
 use simoun_image::shared::Stub;
+use smallvec::SmallVec;
 
 use super::convention;
 use super::encode::*;
@@ -31,28 +32,31 @@ pub struct Emitter<'graph> {
 
 /// Answers the code, and how much of it is instructions.
 pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode, usize), Refusal> {
-    let Lowered { layout, steps, instructions, slot_count, maps } = lowered;
+    let Lowered { layout, steps, moves, instructions, slot_count, maps } = lowered;
     let is_frameless = matches!(graph.request.start, Start::FastPath(_));
     if is_frameless && slot_count > 0 {
         return Err(Refusal::NoFastPath);
     }
     let frame_bytes = 8 * (slot_count as i32 - frame::CONTEXT as i32);
     let mut emitter = Emitter {
-        code: Encoder::new(is_frameless),
+        code: Encoder::new(is_frameless, graph.blocks.len()),
         graph,
         maps,
         instructions,
         frame_bytes,
         checks_on_return: allocation_budget::checks_on_return(graph)?,
         origin: Origin::default(),
-        out_of_line: Vec::new(),
+        out_of_line: Vec::with_capacity(16),
     };
     let entry = convention::checked_entry(&mut emitter.code.asm);
     emitter.note_origin(Origin::default());
     emitter.prologue();
 
-    let only_jumps =
-        |block: Block| block != Graph::ENTRY && steps[block].len() == 1 && graph[block].successors.len() == 1;
+    let only_jumps = |block: Block| {
+        block != Graph::ENTRY
+            && steps[block].len() + moves[block].len() == 1
+            && graph[block].successors.len() == 1
+    };
     let destination = |block: Block| {
         std::iter::successors(Some(block), |&each| only_jumps(each).then(|| graph[each].successors[0]))
             .last()
@@ -61,11 +65,11 @@ pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode,
     let labels = Table((0..graph.blocks.len()).map(|_| emitter.code.label()).collect());
     let blocks: Vec<Block> = layout.iter().copied().filter(|&block| !only_jumps(block)).collect();
     for (index, &block) in blocks.iter().enumerate() {
-        let successors: Vec<_> = graph[block].successors.iter().map(|&to| destination(to)).collect();
-        let targets: Vec<_> =
-            successors.iter().map(|to| (labels[*to], blocks.get(index + 1) == Some(to))).collect();
+        let successors = graph[block].successors.iter().map(|&to| destination(to));
+        let targets: SmallVec<[_; 2]> =
+            successors.map(|to| (labels[to], blocks.get(index + 1) == Some(&to))).collect();
         emitter.code.bind(labels[block]);
-        emitter.block(&steps[block], &targets);
+        emitter.block(&steps[block], &moves[block], &targets);
     }
     while let Some((label, origin, emit)) = emitter.out_of_line.pop() {
         emitter.note_origin(origin);
@@ -78,6 +82,7 @@ pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode,
     let (instructions, mut maps) = (emitter.code.offset() - 1, emitter.maps);
     maps.safepoints.sort_unstable_by_key(|safepoint| safepoint.offset);
     maps.scopes.clone_from(&graph.scopes);
+    maps.shrink_to_fit();
     let bytes = emitter.code.finish().ok_or_else(|| Refusal::Fault("a label is missing".to_owned()))?;
     Ok((
         MachineCode { bytes, entry, parameter_count: graph.parameter_count, maps, listing: None },
@@ -140,16 +145,17 @@ impl<'graph> Emitter<'graph> {
     }
 
     /// `targets` has each successor's label, and whether it comes next.
-    fn block(&mut self, steps: &[Step], targets: &[(DynamicLabel, bool)]) {
-        match (steps, targets) {
-            ([body @ .., Step::Do { value, safepoint, .. }, _], &[(header, false)])
+    fn block(&mut self, steps: &[Step], moves: &[Step], targets: &[(DynamicLabel, bool)]) {
+        let (body, last) = steps.split_at(steps.len() - 1);
+        match (body, moves, targets) {
+            ([body @ .., Step::Do { value, safepoint, .. }], [], &[(header, false)])
                 if matches!(self.instructions[*value], Some(Instruction::Bookkeeping(Bookkeeping::Poll))) =>
             {
                 body.iter().for_each(|step| self.step(step, targets));
                 self.note_origin(self.graph[*value].origin);
                 self.poll_and_jump(header, *safepoint);
             }
-            _ => steps.iter().for_each(|step| self.step(step, targets)),
+            _ => body.iter().chain(moves).chain(last).for_each(|step| self.step(step, targets)),
         }
     }
 

@@ -144,13 +144,14 @@ pub struct Encoder {
 }
 
 impl Encoder {
-    pub fn new(is_frameless: bool) -> Encoder {
+    /// The count of blocks is a guide to how much room it will need.
+    pub fn new(is_frameless: bool, blocks: usize) -> Encoder {
         Encoder {
-            asm: Assembler::new(0),
+            asm: Assembler::new_with_capacity(0, 48 * blocks, 0, 0, 3 * blocks, 0, 3 * blocks),
             is_frameless,
             pool: Vec::new(),
             references: Vec::new(),
-            jumps: Vec::new(),
+            jumps: Vec::with_capacity(3 * blocks),
         }
     }
 

@@ -3,8 +3,8 @@
 use simoun_image::Dialect;
 
 use super::*;
+use crate::ir::Flow;
 use crate::ir::evaluate::{self, Input};
-use crate::ir::{Flow, Op};
 
 /// A graph is a `--- name` line and its text.
 const GRAPHS: &str = include_str!("graphs.ir");
