@@ -1,4 +1,4 @@
-//! VectorEnginePlugin: the antialiased strokes, fills and text that today's Cuis draws with.
+//! VectorEnginePlugin: the antialiased strokes, fills and text that Cuis 7 draws with.
 //!
 //! The image sets a pen and colours, describes a path, and asks for it to be blended. The path is kept
 //! as segments until then, so the work arrays that the image offers are not used. Its whole-pixel

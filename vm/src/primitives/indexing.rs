@@ -16,8 +16,8 @@ pub const PLUGIN: Plugin = Plugin {
         (number::SIZE, primitive!(size)),
         (number::CHARACTER_AT, primitive!(character_at)),
         (number::CHARACTER_AT_PUT, primitive!(character_at_put)),
-        (number::INST_VAR_AT, primitive!(slot_at)),
-        (number::INST_VAR_AT_PUT, primitive!(slot_at_put)),
+        (number::INST_VAR_AT, primitive!(variable_at)),
+        (number::INST_VAR_AT_PUT, primitive!(variable_at_put)),
         (number::REPLACE, primitive!(replace)),
         (
             number::SHORT_AT,
@@ -184,6 +184,23 @@ fn character_at_put(vm: &mut Vm, string: Oop, index: Index, character: Oop) -> A
         vm.heap.character_code(character).map(Into::into),
     )?;
     Ok(character)
+}
+
+/// Spur's `instVarAt:` stops at the named variables. Older VMs' went on into the indexable ones.
+fn require_named(heap: &Heap, object: Oop, index: Index) -> Answer<()> {
+    let shape = heap.class_format(heap.class_of(object)).filter(|_| heap.dialect.is_spur());
+    let is_beyond = shape.is_some_and(|shape| shape.kind.is_indexable() && index.0 >= shape.named);
+    if is_beyond { Err(Failure::BadIndex) } else { Ok(()) }
+}
+
+fn variable_at(vm: &mut Vm, object: Oop, index: Index) -> Answer {
+    require_named(&vm.heap, object, index)?;
+    slot_at(vm, object, index)
+}
+
+fn variable_at_put(vm: &mut Vm, object: Oop, index: Index, value: Oop) -> Answer<Transfer> {
+    require_named(&vm.heap, object, index)?;
+    slot_at_put(vm, object, index, value)
 }
 
 /// Named and indexable slots alike, counted together.

@@ -6,7 +6,7 @@ use simoun_image::{Become, BecomeError, ClassIndex, Format, Header, Oop, file};
 
 use super::Small;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
-use crate::processes::active_process;
+use crate::processes::is_written_by_scheduling;
 use crate::runtime::Vm;
 
 pub const PLUGIN: Plugin = Plugin {
@@ -237,8 +237,7 @@ fn has_or_set_identity_hash(vm: &mut Vm, arguments: Arguments) -> Answer {
 /// The VM stores into contexts, processes and their lists without asking, so those must stay writable.
 fn set_read_only(vm: &mut Vm, object: Oop, read_only: bool) -> Answer<bool> {
     let format = vm.heap.format_of(object).ok_or(Failure::BadReceiver)?;
-    let is_scheduling = vm.heap.is_semaphore(object)
-        || vm.heap.class_of(object) == vm.heap.class_of(active_process(&vm.heap));
+    let is_scheduling = is_written_by_scheduling(&vm.heap, object);
     if read_only
         && (vm.heap.is_context(object) || is_scheduling || matches!(format, Format::WEAK | Format::EPHEMERON))
     {

@@ -12,7 +12,7 @@ use crate::stack::Stack;
 pub(crate) use clock::Clock;
 pub use events::{EventSource, Events, Request};
 pub use lists::{Process, ProcessList};
-pub use processor::{Processor, active_process, is_any_process_ready, ready_lists};
+pub use processor::{Processor, active_process, is_any_process_ready, is_written_by_scheduling, ready_lists};
 pub use scheduler::Scheduler;
 pub use switching::ALL_WAITING;
 

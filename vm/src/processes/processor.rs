@@ -21,6 +21,15 @@ pub fn ready_lists(heap: &Heap) -> &[Oop] {
     Processor::of(heap).map_or(&[], |it| heap.references(it.object.get(scheduler::READY_LISTS)))
 }
 
+/// Whether scheduling may store into it: the scheduler, its lists, and any list, process or semaphore.
+pub fn is_written_by_scheduling(heap: &Heap, object: Oop) -> bool {
+    let is_like = |other: &Oop| heap.class_index(object) == heap.class_index(*other);
+    let is_own = |it: Processor| [it.object.oop(), it.object.get(scheduler::READY_LISTS)].contains(&object);
+    heap.is_semaphore(object)
+        || Processor::of(heap).is_some_and(is_own)
+        || ready_lists(heap).first().into_iter().chain([&active_process(heap)]).any(is_like)
+}
+
 pub fn is_any_process_ready(heap: &Heap) -> bool {
     ready_lists(heap)
         .iter()
