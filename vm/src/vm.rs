@@ -43,6 +43,7 @@ impl Vm {
             clock: Clock::new(),
             signaller: Signaller { events, tasks: queue },
             when_idle: None,
+            before_switch: None,
             sandbox: Sandbox::default(),
             image_path: options.image_path.clone(),
             window_system: "none",

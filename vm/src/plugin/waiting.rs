@@ -81,6 +81,7 @@ impl Proxy {
 
     /// Nothing would ever wake them in a saved image. The active process stays so.
     pub(crate) fn stop_waiting(&mut self) {
+        self.vm.prepare_switch();
         let waiting = self.state::<WaitingLists>();
         waiting.retrying = None;
         for number in waiting.lists.keys().copied().collect::<Vec<_>>() {

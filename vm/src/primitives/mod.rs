@@ -15,6 +15,7 @@ mod profiler;
 mod segments;
 mod snapshot;
 mod system;
+mod tallies;
 mod time;
 
 use simoun_image::{Heap, Oop, primitive};
@@ -22,7 +23,7 @@ use simoun_image::{Heap, Oop, primitive};
 use crate::plugin::{Failure, FromOop, Plugin, Primitive};
 use crate::runtime::{PrimitiveTable, Vm};
 
-const BUILT_IN: [Plugin; 16] = [
+const BUILT_IN: [Plugin; 17] = [
     integers::PLUGIN,
     floats::PLUGIN,
     indexing::PLUGIN,
@@ -39,6 +40,7 @@ const BUILT_IN: [Plugin; 16] = [
     time::PLUGIN,
     pharo::PLUGIN,
     profiler::PLUGIN,
+    tallies::PLUGIN,
 ];
 
 const MISSING: Primitive = crate::primitive!(|vm: &mut Vm, arguments: crate::plugin::Arguments| {

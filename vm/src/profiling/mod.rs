@@ -10,6 +10,7 @@ mod capture;
 mod counts;
 mod crash;
 mod explain;
+mod listening;
 mod names;
 mod perf_map;
 mod stacks;
@@ -32,6 +33,7 @@ use crate::stack::{Segments, Stack};
 use allocations::Allocations;
 use capture::Probe;
 use explain::Explanations;
+use listening::Listener;
 use names::Names;
 use perf_map::PerfMap;
 use stacks::Level;
@@ -94,6 +96,8 @@ struct Profiler {
     /// Stretches of the run that are to be written to files of their own.
     excerpts: BTreeMap<u32, (Mark, Destination)>,
     last_excerpt: u32,
+    /// Only while a profiler in the image is running.
+    listener: Option<Listener>,
 }
 
 impl Profiler {
@@ -114,6 +118,7 @@ impl Profiler {
             time: Names::new(Unit::Samples(interval)),
             excerpts: BTreeMap::new(),
             last_excerpt: 0,
+            listener: None,
         }))
     }
 
@@ -126,7 +131,11 @@ impl Profiler {
         self.probe.drain(|sample| {
             view.levels_of(sample, &mut levels);
             let leaves = self.time.rust_frames(&sample.rust_frames);
-            self.time.add(view, view.process_of(sample, previous), &levels, &leaves, sample.weight);
+            let process = view.process_of(sample, previous);
+            self.time.add(view, process, &levels, &leaves, sample.weight);
+            if let Some(listener) = &mut self.listener {
+                listener.offer(view.heap, process, &levels);
+            }
             if let Some(explanations) = &mut self.explanations {
                 explanations.note_sample(view, sample);
             }
@@ -228,16 +237,21 @@ impl Profiling<'_> {
         let profiler = self.recorder.profiler.as_mut().ok_or(ErrorKind::NotFound)?;
         let (mark, destination) = profiler.excerpts.remove(&number).ok_or(ErrorKind::NotFound)?;
         let profile = profiler.time.profile.since(&mark);
-        if profiler.excerpts.is_empty() {
+        self.stop_what_is_unwanted();
+        let interrupted = Activity::PROFILING.begin(self.code.shared());
+        let written = destination.write_profile(&profile);
+        interrupted.begin(self.code.shared());
+        written
+    }
+
+    fn stop_what_is_unwanted(&mut self) {
+        let Some(profiler) = &self.recorder.profiler else { return };
+        if profiler.excerpts.is_empty() && profiler.listener.is_none() {
             match &profiler.settings {
                 Some(settings) => profiler.probe.wants_stacks.set(settings.needs_stacks()),
                 None => self.recorder.profiler = None,
             }
         }
-        let interrupted = Activity::PROFILING.begin(self.code.shared());
-        let written = destination.write_profile(&profile);
-        interrupted.begin(self.code.shared());
-        written
     }
 
     pub fn restart_profile(&mut self) {

@@ -51,6 +51,8 @@ pub struct Vm {
     pub(crate) tasks: std::sync::mpsc::Receiver<Task>,
     /// Runs once, when the image first has nothing to do. It may make processes runnable.
     pub(crate) when_idle: Option<IdleTask>,
+    /// Runs once, before another process can run or the image is saved.
+    pub(crate) before_switch: Option<fn(&mut Vm)>,
     pub(crate) sandbox: Sandbox,
     /// Absolute. The image may change it before it saves.
     pub(crate) image_path: PathBuf,

@@ -38,6 +38,14 @@ impl Vm {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn prepare_switch(&mut self) {
+        if let Some(task) = self.before_switch {
+            self.before_switch = None;
+            task(self);
+        }
+    }
+
     fn stay(&mut self, state: Top) -> Transfer {
         if let Top::Holding(answer) = state { Transfer::returning(answer) } else { self.stack().proceed() }
     }
@@ -46,6 +54,7 @@ impl Vm {
         if next == previous {
             return self.stay(state);
         }
+        self.prepare_switch();
         let transfer =
             self.processes().switch(previous, next, state).unwrap_or_else(|cause| self.fault(cause));
         if self.recorder.has_samples() {
