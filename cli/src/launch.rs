@@ -57,6 +57,7 @@ impl Launch {
                 ExitCode::FAILURE
             }
         };
+        simoun_plugins::signal_children_on_exit(vm.proxy());
         if !simoun_plugins::close_files(vm.proxy()) {
             status = ExitCode::FAILURE;
         }

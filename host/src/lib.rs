@@ -7,6 +7,7 @@ pub mod budget;
 pub mod code;
 pub mod crashes;
 pub mod foreign;
+pub mod forwarding;
 pub mod guards;
 pub mod pages;
 pub mod polling;
@@ -16,6 +17,7 @@ mod signals;
 #[cfg_attr(target_os = "macos", path = "system/macos.rs")]
 mod system;
 pub mod time;
+pub mod unix;
 
 pub use signals::{Registers, is_ignored};
 pub use system::never_preempt_others;

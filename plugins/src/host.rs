@@ -9,22 +9,13 @@ use simoun_vm::plugin::{Answer, Failure, Plugin, Proxy, primitive};
 
 use crate::files::working_directory;
 use crate::objects::{HostName, elements_mut, host_string, overwrite};
+use crate::os_process::environment::value_of;
 
 pub const ENVIRONMENT: Plugin = Plugin {
     name: "",
     named: &[
         ("primitiveGetenv", primitive!(variable)),
         ("primitiveGetCurrentWorkingDirectory", primitive!(working_directory)),
-    ],
-    numbered: &[],
-};
-
-pub const OS_PROCESS: Plugin = Plugin {
-    name: "UnixOSProcessPlugin",
-    named: &[
-        ("primitiveEnvironmentAtSymbol", primitive!(variable)),
-        ("primitiveGetCurrentWorkingDirectory", primitive!(working_directory)),
-        ("primitiveGetPid", primitive!(|_: &mut Proxy, _: Oop| Ok(std::process::id()))),
     ],
     numbered: &[],
 };
@@ -66,7 +57,7 @@ pub fn allow_many_descriptors() {
 }
 
 fn variable(vm: &mut Proxy, _: Oop, HostName(name): HostName) -> Answer<Option<Oop>> {
-    Ok(env::var_os(name).map(|value| host_string(vm.heap_mut(), value)))
+    Ok(value_of(vm, name.as_os_str()).map(|value| host_string(vm.heap_mut(), value)))
 }
 
 /// The folder that an environment variable names, or else one beside the image.

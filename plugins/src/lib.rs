@@ -21,6 +21,7 @@ mod jpeg;
 mod locale;
 mod network;
 mod objects;
+mod os_process;
 mod scratch;
 mod simd;
 pub mod sound;
@@ -34,6 +35,7 @@ mod zip;
 
 pub use files::close_files;
 pub use files::stand_ins::stand_in_for;
+pub use os_process::signal_children_on_exit;
 use simoun_vm::plugin::Plugin;
 
 pub fn all() -> Vec<Plugin> {
@@ -58,13 +60,14 @@ pub fn all() -> Vec<Plugin> {
         floats::matrices::PLUGIN,
         host::ENTROPY,
         host::ENVIRONMENT,
-        host::OS_PROCESS,
         host::SECURITY,
         host::UUID,
         integers::PLUGIN,
         jpeg::PLUGIN,
         locale::PLUGIN,
         network::PLUGIN,
+        os_process::PLUGIN,
+        os_process::aio::PLUGIN,
         scratch::PLUGIN,
         sound::PLUGIN,
         strings::PLUGIN,

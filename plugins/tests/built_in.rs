@@ -100,12 +100,12 @@ fn writes_that_were_never_flushed_reach_the_file() {
     assert_eq!(fs::read(file.path()).unwrap(), b"kept");
 }
 
-/// Leaves out the plugins that reach outside the VM: files, the network, sound and C libraries.
+/// Leaves out the plugins that reach outside the VM: files, the network, sound, processes and C libraries.
 #[test]
 fn hostile_arguments_answer_or_fail() {
     let (mut script, mut selectors) = (String::new(), String::new());
     let reaches_outside =
-        |name: &str| ["File", "Socket", "Sound", "SqueakFFI"].iter().any(|prefix| name.starts_with(prefix));
+        |name: &str| ["File", "Socket", "Sound", "SqueakFFI", "UnixOSProcess", "Aio"].iter().any(|prefix| name.starts_with(prefix));
     let plugins = simoun_plugins::all().into_iter().filter(|plugin| !reaches_outside(plugin.name));
     let pragmas = plugins.flat_map(|plugin| {
         let named = plugin.named.iter().map(move |(name, _)| format!("'{name}' module: '{}'", plugin.name));

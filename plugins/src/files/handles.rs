@@ -72,6 +72,10 @@ impl<T> Handles<T> {
         self.open.values_mut()
     }
 
+    pub fn remove_where(&mut self, is_it: impl Fn(&T) -> bool) -> Option<T> {
+        self.open.extract_if(|_, value| is_it(value)).next().map(|(_, value)| value)
+    }
+
     pub fn remove(&mut self, heap: &Heap, handle: Oop) -> Answer<T> {
         self.open.remove(&self.key(heap, handle)?).ok_or(Failure::Generic)
     }

@@ -1,6 +1,7 @@
 //! FilePlugin: files and the standard streams.
 
 pub mod attributes;
+pub mod descriptors;
 mod directories;
 pub mod handles;
 mod open_file;
@@ -9,7 +10,7 @@ mod watch;
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, IsTerminal, Write};
-use std::os::fd::AsFd;
+use std::os::fd::{AsFd, RawFd};
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
@@ -66,6 +67,7 @@ enum Stream {
     /// Goes through the process's own buffers, to stay in order with what the VM prints.
     Output {
         sink: Box<dyn Write>,
+        number: RawFd,
         written: u64,
     },
 }
@@ -153,11 +155,16 @@ fn open_new(vm: &mut Proxy, _: Oop, HostName(path): HostName) -> Answer {
 
 fn close(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<()> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
-    let mut stream = streams.remove(heap, handle)?;
+    let stream = streams.remove(heap, handle)?;
+    checked(dispose(vm, stream))
+}
+
+fn dispose(vm: &mut Proxy, mut stream: Stream) -> io::Result<()> {
+    crate::os_process::aio::forget(vm, stream.number());
     if stream.file().is_ok_and(|file| file.is_watched()) {
         vm.signaller().run_on_vm(Proxy::retry);
     }
-    checked(stream.finish())
+    stream.finish()
 }
 
 /// Writes out the files that the image left open, and answers whether nothing was lost. It frees no
@@ -177,12 +184,12 @@ fn standard_file(descriptor: u64) -> Option<File> {
 }
 
 /// Only the three standard descriptors are the image's to use.
-fn standard_handle(vm: &mut Proxy, descriptor: u64) -> Option<Oop> {
+pub fn standard_handle(vm: &mut Proxy, descriptor: u64) -> Option<Oop> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     let open = || match descriptor {
         0 => Some(Stream::Input(OpenFile::new(standard_file(descriptor)?, false))),
-        1 => Some(Stream::Output { sink: Box::new(io::stdout()), written: 0 }),
-        _ => Some(Stream::Output { sink: Box::new(io::stderr()), written: 0 }),
+        1 => Some(Stream::Output { sink: Box::new(io::stdout()), number: 1, written: 0 }),
+        _ => Some(Stream::Output { sink: Box::new(io::stderr()), number: 2, written: 0 }),
     };
     (descriptor <= 2).then(|| streams.standard(heap, descriptor, open))?
 }
@@ -237,17 +244,22 @@ fn read(vm: &mut Proxy, arguments: Arguments) -> Answer<Transfer> {
     Ok(Transfer::returning(heap.integer(count as u64)))
 }
 
-fn write(vm: &mut Proxy, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<usize> {
+fn write(vm: &mut Proxy, _: Oop, handle: Oop, buffer: Oop, start: usize, count: usize) -> Answer<Transfer> {
     let (stream, heap) = stream(vm, handle)?;
     let (bytes, _) = byte_range(heap, buffer, start, count)?;
+    let answer = heap.integer(count as u64);
     let bytes = &heap.bits(buffer).ok_or(Failure::BadArgument)?[bytes];
     checked(match stream {
+        Stream::File(pipe) if pipe.is_unbuffered_pipe() => match checked(pipe.write_what_fits(bytes))? {
+            Some(write_the_rest) => return vm.run_in_background(answer, write_the_rest),
+            None => Ok(()),
+        },
         Stream::File(file) | Stream::Input(file) => file.write(bytes),
-        Stream::Output { sink, written } => {
+        Stream::Output { sink, written, .. } => {
             even_if_unread(sink.write_all(bytes)).map(|()| *written += bytes.len() as u64)
         }
     })?;
-    Ok(count)
+    Ok(Transfer::returning(answer))
 }
 
 fn at_end(vm: &mut Proxy, arguments: Arguments) -> Answer<Transfer> {

@@ -3,12 +3,13 @@
 
 use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Seek, SeekFrom, Write};
+use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
 use simoun_vm::plugin::Signaller;
 
-use super::watch::{Watch, has_input};
+use super::watch::{Watch, has_input, has_room};
 
 const BUFFER_SIZE: usize = 8192;
 /// In bytes. Images peek by reading a character and stepping back over it.
@@ -30,6 +31,17 @@ pub struct OpenFile {
     unwritten: Vec<u8>,
     last_read_was_empty: bool,
     watch: Watch,
+    pub is_buffered: bool,
+    /// Unless it is, a read answers nothing where it would have waited.
+    pub is_blocking: bool,
+    /// Another descriptor shares the system's position, so that is the one that counts.
+    is_lent: bool,
+}
+
+impl AsFd for OpenFile {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.file.as_fd()
+    }
 }
 
 impl OpenFile {
@@ -47,10 +59,43 @@ impl OpenFile {
             unwritten: Vec::new(),
             last_read_was_empty: false,
             watch: Watch::default(),
+            is_buffered: true,
+            is_blocking: true,
+            is_lent: false,
         }
     }
 
-    pub fn position(&self) -> u64 {
+    /// For when its descriptor has come to stand for another file, which it shares.
+    pub fn start_afresh(&mut self) -> io::Result<()> {
+        self.terminal = self.file.is_terminal();
+        self.seekable = !self.terminal && self.file.stream_position().is_ok();
+        (self.is_lent, self.last_read_was_empty) = (self.seekable, false);
+        self.forget_block();
+        self.follow_others()
+    }
+
+    /// From now on it shares its position with whoever has a copy of its descriptor.
+    pub fn lend(&mut self) -> io::Result<()> {
+        self.follow_others()?;
+        self.is_lent = self.seekable;
+        self.flush()?;
+        self.lead_others()
+    }
+
+    fn follow_others(&mut self) -> io::Result<()> {
+        if self.is_lent {
+            self.position = self.file.stream_position()?;
+            self.forget_block();
+        }
+        Ok(())
+    }
+
+    fn lead_others(&mut self) -> io::Result<()> {
+        if self.is_lent { self.file.seek(SeekFrom::Start(self.position)).map(drop) } else { Ok(()) }
+    }
+
+    pub fn position(&mut self) -> u64 {
+        _ = self.follow_others();
         self.position
     }
 
@@ -72,12 +117,21 @@ impl OpenFile {
                 .ok_or(ErrorKind::NotSeekable)? as usize;
         }
         self.position = position;
-        Ok(())
+        self.last_read_was_empty &= !self.seekable;
+        self.lead_others()
     }
 
     /// Reads do not move the system's position, from which the next program to share it would go on.
     pub fn share_position(&mut self) -> io::Result<()> {
-        if self.seekable { self.file.seek(SeekFrom::Start(self.position)).map(drop) } else { Ok(()) }
+        self.lend()
+    }
+
+    pub fn has_read_ahead(&self) -> bool {
+        self.consumed < self.block.len()
+    }
+
+    pub fn has_read_the_end(&self) -> bool {
+        self.last_read_was_empty
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -86,11 +140,11 @@ impl OpenFile {
 
     /// Whether looking at the next byte would wait for a writer.
     pub fn would_wait(&mut self) -> bool {
-        !self.seekable && self.flush().is_ok() && !self.has_input(BRIEF_WAIT)
+        !self.seekable && self.is_blocking && self.flush().is_ok() && !self.has_input(BRIEF_WAIT)
     }
 
     fn has_input(&self, patience: Duration) -> bool {
-        self.consumed < self.block.len() || has_input(&self.file, Some(patience))
+        self.has_read_ahead() || has_input(&self.file, Some(patience))
     }
 
     pub fn watch(&self, signaller: Signaller) -> io::Result<()> {
@@ -107,20 +161,31 @@ impl OpenFile {
     }
 
     pub fn at_end(&mut self) -> io::Result<bool> {
+        self.follow_others()?;
         // Looking ahead on a terminal would wait for the user.
-        Ok(if self.terminal { self.last_read_was_empty } else { self.look_ahead()?.is_empty() })
+        Ok(if self.terminal || self.declines_to_wait() { self.last_read_was_empty } else { self.look_ahead()?.is_empty() })
+    }
+
+    fn declines_to_wait(&self) -> bool {
+        !self.is_blocking && !self.has_input(Duration::ZERO)
     }
 
     /// Fills `buffer` unless the file ends first. A pipe gives the whole elements that it has, and a
     /// terminal at most a line.
     pub fn read(&mut self, buffer: &mut [u8], element_size: usize) -> io::Result<usize> {
+        if self.declines_to_wait() {
+            return Ok(0);
+        }
+        self.follow_others()?;
         let mut filled = 0;
         while filled < buffer.len() {
             let rest = &mut buffer[filled..];
             let count = if self.seekable && rest.len() >= BUFFER_SIZE && self.consumed == self.block.len() {
                 self.flush()?;
                 self.forget_block();
-                self.file.read_at(rest, self.position)?
+                let count = self.file.read_at(rest, self.position)?;
+                self.last_read_was_empty = count == 0;
+                count
             } else {
                 let count = self.look_ahead()?.read(rest)?;
                 self.consumed += count;
@@ -133,7 +198,7 @@ impl OpenFile {
                 break;
             }
         }
-        Ok(filled)
+        self.lead_others().map(|()| filled)
     }
 
     fn look_ahead(&mut self) -> io::Result<&[u8]> {
@@ -170,17 +235,36 @@ impl OpenFile {
         if !self.writable {
             return Err(ErrorKind::PermissionDenied.into());
         }
+        self.follow_others()?;
         self.forget_block();
         if self.unwritten.len() + bytes.len() > BUFFER_SIZE {
             self.flush()?;
         }
-        if bytes.len() > BUFFER_SIZE {
+        if bytes.len() > BUFFER_SIZE || self.is_lent || !self.is_buffered {
             self.write_at(bytes, self.position)?;
         } else {
             self.unwritten.extend_from_slice(bytes);
         }
         self.position += bytes.len() as u64;
-        Ok(())
+        self.lead_others()
+    }
+
+    pub fn is_unbuffered_pipe(&self) -> bool {
+        !self.is_buffered && !self.seekable && self.writable
+    }
+
+    /// Writes as much to a pipe as it takes without waiting. Answers how to write the rest, if any is left.
+    pub fn write_what_fits(&mut self, mut bytes: &[u8]) -> io::Result<Option<impl FnOnce() + Send + use<>>> {
+        self.position += bytes.len() as u64;
+        while !bytes.is_empty() && has_room(&self.file) {
+            bytes = &bytes[self.file.write(&bytes[..bytes.len().min(libc::PIPE_BUF)])?..];
+        }
+        if bytes.is_empty() {
+            return Ok(None);
+        }
+        let (mut pipe, rest) = (self.file.try_clone()?, bytes.to_vec());
+        // If the reader has gone meanwhile, the next write fails.
+        Ok(Some(move || _ = pipe.write_all(&rest)))
     }
 
     fn write_at(&self, bytes: &[u8], position: u64) -> io::Result<()> {

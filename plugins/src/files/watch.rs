@@ -16,6 +16,11 @@ pub fn has_input(file: &File, patience: Option<Duration>) -> bool {
         .map_or_else(|error| error != rustix::io::Errno::INTR, |ready| ready > 0)
 }
 
+/// Whether a write of up to `PIPE_BUF` bytes would answer at once.
+pub fn has_room(file: &File) -> bool {
+    poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&Default::default())).is_ok_and(|ready| ready > 0)
+}
+
 /// At most one thread for a file, however many readers give up waiting for it.
 #[derive(Default)]
 pub struct Watch {

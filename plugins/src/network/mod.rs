@@ -127,6 +127,11 @@ fn socket_and_heap(vm: &mut Proxy, handle: Oop) -> Answer<(&mut Socket, &mut Hea
     Ok((network.sockets.get(heap, handle)?, heap))
 }
 
+/// The system's number for a socket.
+pub fn number(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<i32> {
+    socket(vm, handle)?.descriptor().ok_or(Failure::Generic)
+}
+
 fn socket(vm: &mut Proxy, handle: Oop) -> Answer<&mut Socket> {
     Ok(socket_and_heap(vm, handle)?.0)
 }

@@ -298,7 +298,7 @@ impl Socket {
         Datagram { size, ..Datagram::default() }
     }
 
-    fn descriptor(&self) -> Option<RawFd> {
+    pub fn descriptor(&self) -> Option<RawFd> {
         self.host.as_ref().map(AsRawFd::as_raw_fd)
     }
 
