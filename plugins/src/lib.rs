@@ -11,6 +11,8 @@ mod compiler;
 mod digests;
 pub mod display;
 #[cfg(feature = "ffi")]
+mod external;
+#[cfg(feature = "ffi")]
 mod ffi;
 mod files;
 mod floats;
@@ -50,6 +52,8 @@ pub fn all() -> Vec<Plugin> {
         display::PLUGIN,
         display::host_window::DROP,
         display::host_window::PLUGIN,
+        #[cfg(feature = "ffi")]
+        external::PLUGIN,
         #[cfg(feature = "ffi")]
         ffi::PLUGIN,
         files::PLUGIN,

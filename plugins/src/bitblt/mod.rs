@@ -68,6 +68,24 @@ fn draw<R>(
     Ok(answer)
 }
 
+#[cfg(feature = "ffi")]
+pub fn is_sound(heap: &Heap, bit_blt: Oop) -> bool {
+    Fields::of(heap, bit_blt).is_ok()
+}
+
+/// Draws for a plugin in C. A span is the left and right ends of a row, and its y. It changes `bit_blt`.
+#[cfg(feature = "ffi")]
+pub fn copy_span(vm: &mut Proxy, bit_blt: Oop, span: Option<[i32; 3]>) -> Answer<()> {
+    if let Some([left, right, y]) = span.map(|span| span.map(i64::from)) {
+        let width = (slot::DEST_Y + 1, right - left);
+        for (index, value) in [(slot::DEST_X, left), (slot::DEST_Y, y), (slot::SOURCE_X, left), width] {
+            store_integer(vm.heap_mut(), bit_blt, index, value);
+        }
+    }
+    let fields = Fields::of(vm.heap(), bit_blt)?;
+    draw(vm, &fields, RuleArguments::default(), |blit, buffers| blit.copy_bits(buffers)).map(drop)
+}
+
 fn copy_bits(vm: &mut Proxy, arguments: Arguments) -> Answer {
     let heap = vm.heap();
     let receiver = heap.follow(arguments.receiver());

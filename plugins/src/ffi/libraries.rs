@@ -26,6 +26,11 @@ pub fn load<'vm>(vm: &'vm mut Proxy, name: &Path) -> Outcome<&'vm Library> {
     Ok(&vm.state::<Libraries>().0[name])
 }
 
+/// The folders that an environment variable names.
+pub fn listed_in(variable: &str) -> Vec<PathBuf> {
+    env::var_os(variable).iter().flat_map(env::split_paths).collect()
+}
+
 /// Looks for `name`, `name.so`, `libname` and `libname.so`: in the folder for plugins, beside the image,
 /// in the working directory, along the path for plugins, and then wherever the system does.
 fn open(name: &Path, image: &Path) -> Outcome<Library> {
@@ -33,9 +38,8 @@ fn open(name: &Path, image: &Path) -> Outcome<Library> {
     let files = spellings.map(|(prefix, suffix)| {
         PathBuf::from(OsString::from_iter([prefix.as_ref(), name.as_os_str(), suffix.as_ref()]))
     });
-    let listed = |variable| env::var_os(variable).iter().flat_map(env::split_paths).collect::<Vec<_>>();
     let local = vec![image.with_file_name("."), ".".into()];
-    let folders = [listed("SQUEAK_PLUGINS"), local, listed("SQUEAK_PLUGIN_PATH")].into_iter().flatten();
+    let folders = [listed_in("SQUEAK_PLUGINS"), local, listed_in("SQUEAK_PLUGIN_PATH")].into_iter().flatten();
     let nearby = folders.flat_map(|folder| files.clone().map(|file| folder.join(file)));
     let mut faults = Vec::new();
     for path in nearby.filter(|path| path.is_file()).chain(files.clone()) {

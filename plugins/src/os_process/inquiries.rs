@@ -15,9 +15,13 @@ use super::{CName, or_error_number};
 use crate::files::descriptors::descriptor;
 use crate::objects::HostName;
 
-/// Four bytes that differ from one run to the next.
+/// It differs from one run to the next.
+pub fn session_number(vm: &mut Proxy) -> u32 {
+    vm.state::<RandomState>().hash_one(()) as u32
+}
+
 pub fn session(vm: &mut Proxy, _: Oop) -> Answer {
-    let session = vm.state::<RandomState>().hash_one(()) as u32;
+    let session = session_number(vm);
     Ok(vm.heap_mut().new_byte_array(&session.to_ne_bytes()))
 }
 

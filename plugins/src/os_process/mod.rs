@@ -3,7 +3,7 @@
 pub mod aio;
 mod children;
 pub mod environment;
-mod inquiries;
+pub mod inquiries;
 mod locks;
 mod signals;
 

@@ -17,6 +17,19 @@ pub enum PrimitiveName {
 }
 
 impl PrimitiveName {
+    pub const ANY: &str = "*";
+
+    /// That of the primitive itself, or else of the one that stands for those of other `modules`.
+    pub(crate) fn position_in(&self, positions: &FxHashMap<PrimitiveName, u16>, modules: &[&str]) -> Option<u16> {
+        let any = || match self {
+            PrimitiveName::Named { module, .. } if !module.is_empty() && !modules.contains(&module.as_str()) => {
+                positions.get(&PrimitiveName::Named { module: Self::ANY.into(), name: Self::ANY.into() })
+            }
+            _ => None,
+        };
+        positions.get(self).or_else(any).copied()
+    }
+
     /// `None` for a method without a primitive, or with one that is only a marker or a quick answer.
     pub fn of(heap: &Heap, method: Oop) -> Option<PrimitiveName> {
         match heap.method(method)?.primitive() {
@@ -56,6 +69,7 @@ impl std::fmt::Display for PrimitiveName {
 #[derive(Clone, Default)]
 pub struct PrimitiveDirectory {
     pub positions: FxHashMap<PrimitiveName, u16>,
+    pub modules: Vec<&'static str>,
     /// By position, the address of the function that generated code calls.
     pub addresses: Vec<usize>,
     /// Those that methods which ran have asked for, and that Simoun lacks.
@@ -72,11 +86,15 @@ impl PrimitiveDirectory {
             return Self::QUICK;
         }
         let Some(name) = PrimitiveName::of(heap, method).filter(|_| number != 0) else { return 0 };
-        self.positions.get(&name).copied().unwrap_or_else(|| {
-            log::info!("primitive {name} of {} is missing", heap.method_name(method));
-            self.missing.insert(name.to_string());
+        name.position_in(&self.positions, &self.modules).unwrap_or_else(|| {
+            self.note_missing(heap, method, &name);
             0
         })
+    }
+
+    pub fn note_missing(&mut self, heap: &Heap, method: Oop, name: &PrimitiveName) {
+        log::info!("primitive {name} of {} is missing", heap.method_name(method));
+        self.missing.insert(name.to_string());
     }
 
     pub fn name_at(&self, position: u16) -> Option<&PrimitiveName> {

@@ -8,6 +8,7 @@ use simoun_image::shared::RoutineId;
 use simoun_image::{Heap, Oop};
 use simoun_profiler::export::Destination;
 
+use crate::code::PrimitiveName;
 use crate::common::{Answer, Ending, Failure, Sandbox, Transfer};
 use crate::memory::Root;
 use crate::processes::clock::Moment;
@@ -20,6 +21,10 @@ use crate::stack::Arguments;
 pub struct Proxy {
     pub(super) vm: Vm,
 }
+
+/// The method whose named primitive a simulator is trying. It is stale once that has answered.
+#[derive(Default)]
+struct Tried(Option<Oop>);
 
 impl Vm {
     #[inline(always)]
@@ -98,6 +103,27 @@ impl Proxy {
         // A simulator can try a primitive without a method.
         let has_method = arguments.routine != RoutineId::NONE;
         if has_method { self.vm.code.entry(arguments.routine).method.get() } else { self.vm.heap.nil() }
+    }
+
+    /// As `primitive_method`, for a primitive that has no number, and so always has a method.
+    pub fn named_primitive_method(&mut self, arguments: Arguments) -> Oop {
+        let tried = (arguments.routine == RoutineId::NONE).then(|| self.state::<Tried>().0.take());
+        tried.flatten().unwrap_or_else(|| self.primitive_method(arguments))
+    }
+
+    pub(crate) fn note_tried(&mut self, method: Oop) {
+        self.state::<Tried>().0 = Some(method);
+    }
+
+    pub fn has_plugin(&self, name: &str) -> bool {
+        self.vm.primitives.modules.contains(&name)
+    }
+
+    /// For the log and the statistics.
+    pub fn note_missing_primitive(&mut self, method: Oop) {
+        if let Some(name) = PrimitiveName::of(&self.vm.heap, method) {
+            self.vm.code.primitives.note_missing(&self.vm.heap, method, &name);
+        }
     }
 
     /// A plugin's own state, made on first use.

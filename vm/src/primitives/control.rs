@@ -177,6 +177,7 @@ fn try_primitive(vm: &mut Vm, receiver: Oop, number: u16, array: Oop) -> Answer<
 fn try_named_primitive(vm: &mut Vm, method: Oop, receiver: Oop, array: Oop) -> Answer<Transfer> {
     let (name, send) =
         (PrimitiveName::of(&vm.heap, method).ok_or(Failure::BadMethod)?, spread(vm, receiver, array)?);
+    vm.proxy().note_tried(method);
     attempt(vm, &name, send)
 }
 

@@ -17,6 +17,11 @@ pub struct Plugin {
     pub numbered: &'static [(u16, Primitive)],
 }
 
+impl Plugin {
+    /// A plugin and a primitive of this name are called in place of every plugin that is not there.
+    pub const ANY: &str = PrimitiveName::ANY;
+}
+
 /// Generated code calls these itself.
 pub type Primitive = extern "C" fn(&mut Vm, Arguments) -> Transfer;
 
@@ -53,7 +58,7 @@ impl PrimitiveTable {
                 table.positions.insert(name, table.definitions.len() as u16);
                 table.definitions.push(definition);
             }
-            if !plugin.name.is_empty() && !table.modules.contains(&plugin.name) {
+            if !["", Plugin::ANY].contains(&plugin.name) && !table.modules.contains(&plugin.name) {
                 table.modules.push(plugin.name);
             }
         }
@@ -66,7 +71,8 @@ impl PrimitiveTable {
 
     pub(crate) fn directory(&self) -> PrimitiveDirectory {
         let addresses = self.definitions.iter().map(|&definition| definition as usize).collect();
-        PrimitiveDirectory { positions: self.positions.clone(), addresses, missing: BTreeSet::new() }
+        let modules = self.modules.clone();
+        PrimitiveDirectory { positions: self.positions.clone(), modules, addresses, missing: BTreeSet::new() }
     }
 
     #[inline(always)]
@@ -75,7 +81,7 @@ impl PrimitiveTable {
     }
 
     pub(crate) fn find(&self, name: &PrimitiveName) -> Option<Primitive> {
-        self.positions.get(name).map(|&position| self.original(position))
+        name.position_in(&self.positions, &self.modules).map(|position| self.original(position))
     }
 
     /// Has every method that is yet to run call a stand-in, which counts the calls of its primitive.
