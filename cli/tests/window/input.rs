@@ -26,6 +26,19 @@ fn keys_arrive_with_their_codes_and_modifiers() {
     image.expect(&["#(63 0 1089)", "#(3 2 99)", "#(100 8 100)", "#(3 3 67)"]);
 }
 
+/// Xlib's own input method stands in for one such as IBus, which commits text in the same way.
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn text_from_an_input_method_arrives_once() {
+    let desktop = Desktop::start();
+    let rules = desktop.scratch.write("compose", "<n> <i> : \"日本\"\n");
+    let script = format!("{SCREEN}[(nil awaitKey at: 6) say] repeat!");
+    let mut command = desktop.scratch.script(&[], "HostWindowPlugin", &script);
+    let image = desktop.open(command.env("XCOMPOSEFILE", rules).env("XMODIFIERS", "@im=local"));
+    desktop.act("key a n i b");
+    image.expect(&["97", "26085", "26412", "98"]);
+}
+
 #[test]
 #[ignore = "needs Xvfb and xdotool"]
 fn a_notch_of_the_wheel_is_one_arrow_with_every_modifier() {

@@ -16,7 +16,6 @@ use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Proxy, primitive};
 use smallvec::SmallVec;
 
-pub use self::libraries::listed_in;
 use self::memory::{atom_at, integer_at, integer_at_put};
 use self::types::Atom;
 use crate::objects::{HostName, bytes, overwrite};

@@ -9,7 +9,7 @@ use simoun_image::layout::Special;
 use simoun_vm::plugin::{Proxy, Request};
 use winit::application::ApplicationHandler;
 use winit::dpi::{PhysicalPosition, PhysicalSize};
-use winit::event::{DeviceEvent, DeviceId, KeyEvent, MouseScrollDelta, WindowEvent};
+use winit::event::{DeviceEvent, DeviceId, Ime, KeyEvent, MouseScrollDelta, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, DeviceEvents, EventLoop};
 use winit::keyboard::ModifiersState;
 use winit::platform::wayland::{ActiveEventLoopExtWayland, WindowAttributesExtWayland};
@@ -158,6 +158,7 @@ impl View {
         let size = PhysicalSize::<u32>::from(lock(&shared.geometry).size);
         let attributes = Window::default_attributes().with_title(title).with_inner_size(size);
         let window = Rc::new(events.create_window(attributes.with_name(APPLICATION, APPLICATION))?);
+        window.set_ime_allowed(true);
         // Images ask for the scale as they start. A compositor may not tell it until the window is shown.
         let monitors = events.available_monitors().map(|monitor| monitor.scale_factor());
         let is_untold = events.is_wayland() && window.scale_factor() == 1.0;
@@ -238,11 +239,16 @@ impl View {
             {
                 self.type_key(&event);
             }
+            WindowEvent::Ime(Ime::Commit(text)) => input().record_text(&text),
             WindowEvent::CursorMoved { position, .. } => {
                 input().move_mouse(position.x as i32, position.y as i32)
             }
             WindowEvent::MouseInput { state, button, .. } => {
                 input().set_buttons(keys::button_bit(button), state.is_pressed());
+                // Images do not say where their text cursor is, but a click is what puts it there.
+                let (x, y) = input().position;
+                self.window
+                    .set_ime_cursor_area(winit::dpi::PhysicalPosition::new(x, y), PhysicalSize::new(1, 1));
             }
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(x, y), .. }
                 if !self.wheel.is_echo(self.window.has_focus()) =>

@@ -158,6 +158,15 @@ impl Input {
         self.record(Kind::Keyboard, [code.into(), press as i64, modifiers.into(), character as i64, 0]);
     }
 
+    /// What an input method has composed. The modifiers that it took are no part of it.
+    pub fn record_text(&mut self, text: &str) {
+        for character in text.chars() {
+            for press in [Press::Down, Press::Character, Press::Up] {
+                self.record_key(character, press, 0);
+            }
+        }
+    }
+
     pub fn record_silent_key(&mut self, key: &SilentKey, press: Press, modifiers: u32) {
         self.record(Kind::Keyboard, [key.code.into(), press as i64, modifiers.into(), key.unicode.into(), 0]);
     }
