@@ -22,7 +22,11 @@ fn script(scratch: &Scratch, options: &[&str], module: &str, script: &str) -> Co
         )
     });
     let options = [&["--headless"], options].concat();
-    scratch.script(&options, "FilePlugin", &format!("{}{script}. Smalltalk quitPrimitive: 0!", methods.concat()))
+    scratch.script(
+        &options,
+        "FilePlugin",
+        &format!("{}{script}. Smalltalk quitPrimitive: 0!", methods.concat()),
+    )
 }
 
 #[test]
@@ -50,9 +54,13 @@ fn plugins_are_found_by_option_and_by_variable() {
     let scratch = Scratch::new();
     build(&scratch, "elsewhere", "OurPlugin", 12);
     Running::start(&mut script(&scratch, &[], "OurPlugin", TRY)).finish().prints("false");
-    Running::start(&mut script(&scratch, &["--plugins", "elsewhere"], "OurPlugin", TRY)).finish().prints("true");
+    Running::start(&mut script(&scratch, &["--plugins", "elsewhere"], "OurPlugin", TRY))
+        .finish()
+        .prints("true");
     for variable in ["SQUEAK_PLUGINS", "SQUEAK_PLUGIN_PATH", "LD_LIBRARY_PATH"] {
-        Running::start(script(&scratch, &[], "OurPlugin", TRY).env(variable, "elsewhere")).finish().prints("true");
+        Running::start(script(&scratch, &[], "OurPlugin", TRY).env(variable, "elsewhere"))
+            .finish()
+            .prints("true");
     }
 }
 
@@ -61,7 +69,9 @@ fn neither_the_sandbox_nor_a_built_in_plugin_gives_way_to_a_file() {
     let scratch = Scratch::new();
     for (module, first) in [("OurPlugin", "nil disableFileAccess"), ("ZipPlugin", "nil")] {
         build(&scratch, ".", module, 17);
-        Running::start(&mut script(&scratch, &[], module, &format!("{first}. {TRY}"))).finish().prints("false");
+        Running::start(&mut script(&scratch, &[], module, &format!("{first}. {TRY}")))
+            .finish()
+            .prints("false");
     }
 }
 

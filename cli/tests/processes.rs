@@ -101,7 +101,8 @@ fn a_lock_keeps_another_vm_out_of_its_region_only() {
         let script = format!("| file | file := nil fileOpen: 'shared' with: true. {script}!");
         Running::start(&mut scratch.script(&["--headless"], "UnixOSProcessPlugin FilePlugin", &script))
     };
-    let holder = run("(nil lockFileRegion: file with: 2 with: 3 with: true) say. (Delay forSeconds: 600) wait");
+    let holder =
+        run("(nil lockFileRegion: file with: 2 with: 3 with: true) say. (Delay forSeconds: 600) wait");
     holder.expect(&["0"]);
     run("((nil testLockableFileRegion: file with: 0 with: 9 with: false) copyFrom: 1 to: 2) say.
         {nil lockFileRegion: file with: 4 with: 1 with: true. nil lockFileRegion: file with: 5 with: 1 with: true} say")

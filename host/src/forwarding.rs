@@ -75,6 +75,9 @@ fn pass_on(mut bell: PipeReader) {
     while bell.read_exact(&mut [0]).is_ok() {
         let pending = PENDING.swap(0, SeqCst);
         let loans = loans();
-        loans.iter().filter(|(signal, _)| pending >> (*signal - 1) & 1 != 0).for_each(|(_, it)| (it.receiver)());
+        loans
+            .iter()
+            .filter(|(signal, _)| pending >> (*signal - 1) & 1 != 0)
+            .for_each(|(_, it)| (it.receiver)());
     }
 }

@@ -66,14 +66,21 @@ pub fn test_lock(file: BorrowedFd, lock: Lock, start: i64, length: i64) -> Resul
     Ok((is_free, [it.l_pid.into(), it.l_type.into(), it.l_whence.into(), it.l_start, it.l_len]))
 }
 
-fn control_lock(file: BorrowedFd, command: c_int, lock: Lock, start: i64, length: i64) -> Result<libc::flock> {
+fn control_lock(
+    file: BorrowedFd,
+    command: c_int,
+    lock: Lock,
+    start: i64,
+    length: i64,
+) -> Result<libc::flock> {
     let kind = match lock {
         Lock::None => libc::F_UNLCK,
         Lock::Shared => libc::F_RDLCK,
         Lock::Exclusive => libc::F_WRLCK,
     };
     let whence = libc::SEEK_SET as _;
-    let mut region = libc::flock { l_type: kind as _, l_whence: whence, l_start: start, l_len: length, l_pid: 0 };
+    let mut region =
+        libc::flock { l_type: kind as _, l_whence: whence, l_start: start, l_len: length, l_pid: 0 };
     // SAFETY: both commands take a pointer to such a structure.
     check(unsafe { libc::fcntl(file.as_raw_fd(), command, &mut region) }).map(|()| region)
 }

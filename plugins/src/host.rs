@@ -60,6 +60,12 @@ fn variable(vm: &mut Proxy, _: Oop, HostName(name): HostName) -> Answer<Option<O
     Ok(value_of(vm, name.as_os_str()).map(|value| host_string(vm.heap_mut(), value)))
 }
 
+/// The folders that an environment variable names.
+#[cfg(feature = "ffi")]
+pub fn listed_in(variable: &str) -> Vec<PathBuf> {
+    env::var_os(variable).iter().flat_map(env::split_paths).collect()
+}
+
 /// The folder that an environment variable names, or else one beside the image.
 fn folder(vm: &Proxy, variable: &str, default: &str) -> PathBuf {
     env::var_os(variable).map_or_else(|| vm.image_path().with_file_name(default), PathBuf::from)

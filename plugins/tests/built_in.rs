@@ -104,8 +104,11 @@ fn writes_that_were_never_flushed_reach_the_file() {
 #[test]
 fn hostile_arguments_answer_or_fail() {
     let (mut script, mut selectors) = (String::new(), String::new());
-    let reaches_outside =
-        |name: &str| ["File", "Socket", "Sound", "SqueakFFI", "UnixOSProcess", "Aio"].iter().any(|prefix| name.starts_with(prefix));
+    let reaches_outside = |name: &str| {
+        ["File", "Socket", "Sound", "SqueakFFI", "UnixOSProcess", "Aio"]
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
+    };
     let plugins = simoun_plugins::all().into_iter().filter(|plugin| !reaches_outside(plugin.name));
     let pragmas = plugins.flat_map(|plugin| {
         let named = plugin.named.iter().map(move |(name, _)| format!("'{name}' module: '{}'", plugin.name));

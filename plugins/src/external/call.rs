@@ -46,7 +46,8 @@ pub fn perform(vm: &mut Proxy, method: Oop, stack: Stack, code: impl FnOnce()) -
         update_variables(vm);
     }
     let (argument_count, remappable, made_old) = (stack.len() - 1, Stack::new(), Vec::new());
-    let mut call = Call { vm, method, argument_count, stack, remappable, failure: 0, made_old, bit_blt: None };
+    let mut call =
+        Call { vm, method, argument_count, stack, remappable, failure: 0, made_old, bit_blt: None };
     let outer = CURRENT.replace((&raw mut call).cast());
     code();
     CURRENT.set(outer);
@@ -60,16 +61,33 @@ pub fn perform(vm: &mut Proxy, method: Oop, stack: Stack, code: impl FnOnce()) -
     match (call.failure, &call.stack[..]) {
         (0, &[answer]) => Ok(call.heap().follow(answer)),
         (0, _) => Err(Failure::BadNumberOfArguments),
-        (code, _) => Err(FAILURES.into_iter().find(|&each| each as isize == code).unwrap_or(Failure::Generic)),
+        (code, _) => {
+            Err(FAILURES.into_iter().find(|&each| each as isize == code).unwrap_or(Failure::Generic))
+        }
     }
 }
 
 const FAILURES: [Failure; 18] = {
     use Failure::*;
     [
-        BadReceiver, BadArgument, BadIndex, BadNumberOfArguments, Inappropriate, Unsupported, NoModification,
-        NoMemory, NoCMemory, NotFound, BadMethod, NamedInternal, ObjectMayMove, LimitExceeded, ObjectIsPinned,
-        WritePastObject, OsError, OperationFailed,
+        BadReceiver,
+        BadArgument,
+        BadIndex,
+        BadNumberOfArguments,
+        Inappropriate,
+        Unsupported,
+        NoModification,
+        NoMemory,
+        NoCMemory,
+        NotFound,
+        BadMethod,
+        NamedInternal,
+        ObjectMayMove,
+        LimitExceeded,
+        ObjectIsPinned,
+        WritePastObject,
+        OsError,
+        OperationFailed,
     ]
 };
 
@@ -88,7 +106,9 @@ fn hold_variables(vm: &mut Proxy) {
     let mut variables = std::mem::take(vm.state::<Variables>());
     for (variable, root) in &mut variables.0 {
         // SAFETY: the plugin keeps an oop at this address, or zero until it has one.
-        *root = unsafe { Some(variable.read()).filter(|&bits| bits != 0).map(|bits| vm.hold(Oop::from_raw(bits))) };
+        *root = unsafe {
+            Some(variable.read()).filter(|&bits| bits != 0).map(|bits| vm.hold(Oop::from_raw(bits)))
+        };
     }
     *vm.state() = variables;
 }

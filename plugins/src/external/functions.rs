@@ -61,7 +61,9 @@ impl Call<'_> {
     }
 
     pub fn element_size(&self, oop: Oop) -> usize {
-        let size = |format: Format| if format.is_pointers() { size_of::<Oop>() } else { 1 << format.element_shift() };
+        let size = |format: Format| {
+            if format.is_pointers() { size_of::<Oop>() } else { 1 << format.element_shift() }
+        };
         self.heap().format_of(oop).map_or(0, size)
     }
 

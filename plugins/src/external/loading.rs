@@ -8,10 +8,10 @@ use std::rc::Rc;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use rustc_hash::FxHashMap;
 use simoun_image::Oop;
-use simoun_vm::plugin::Proxy;
+use simoun_vm::plugin::{C_INTERFACE_VERSION, Proxy};
 
 use super::{call, table};
-use crate::ffi::listed_in;
+use crate::host::listed_in;
 
 pub type Function = unsafe extern "C" fn();
 
@@ -34,7 +34,8 @@ pub fn primitive(vm: &mut Proxy, method: Oop) -> Option<Primitive> {
         return known.clone();
     }
     let (module, name) = (module.to_vec(), name.to_vec());
-    let found = function(vm, &module, &name).map(|function| (String::from_utf8_lossy(&name).into(), function));
+    let found =
+        function(vm, &module, &name).map(|function| (String::from_utf8_lossy(&name).into(), function));
     if found.is_none() {
         vm.note_missing_primitive(method);
     }
@@ -63,19 +64,27 @@ fn load(vm: &mut Proxy, module: &str) -> Option<&'static Library> {
         return None;
     }
     let beside_image = vec![vm.image_path().with_file_name(".")];
-    let folders =
-        [listed_in("SQUEAK_PLUGINS"), beside_image, listed_in("SQUEAK_PLUGIN_PATH"), listed_in("LD_LIBRARY_PATH")];
+    let folders = [
+        listed_in("SQUEAK_PLUGINS"),
+        beside_image,
+        listed_in("SQUEAK_PLUGIN_PATH"),
+        listed_in("LD_LIBRARY_PATH"),
+    ];
     let files = folders.into_iter().flatten().flat_map(|folder| {
-        ["", DLL_PREFIX].map(|prefix| Path::new(".").join(&folder).join(format!("{prefix}{module}{DLL_SUFFIX}")))
+        ["", DLL_PREFIX]
+            .map(|prefix| Path::new(".").join(&folder).join(format!("{prefix}{module}{DLL_SUFFIX}")))
     });
     files.filter(|file| file.is_file()).find_map(|file| {
-        start(vm, module, &file).inspect_err(|cause| log::warn!("cannot load {}: {cause}", file.display())).ok()
+        start(vm, module, &file)
+            .inspect_err(|cause| log::warn!("cannot load {}: {cause}", file.display()))
+            .ok()
     })
 }
 
 fn start(vm: &mut Proxy, module: &str, file: &Path) -> Result<&'static Library, String> {
     // SAFETY: the image asked for this plugin, and so for its initialisers to run.
-    let library = unsafe { Library::open(Some(file), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| explain(&error))?;
+    let library =
+        unsafe { Library::open(Some(file), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| explain(&error))?;
     let library = &*Box::leak(Box::new(library));
     let name = symbol::<unsafe extern "C" fn() -> *const c_char>(library, b"getModuleName");
     let connect = symbol::<unsafe extern "C" fn(*const c_void) -> isize>(library, b"setInterpreter");
@@ -93,8 +102,9 @@ fn start(vm: &mut Proxy, module: &str, file: &Path) -> Result<&'static Library, 
         if name.is_some_and(|name| !is_right(name())) {
             outcome = Err(format!("it does not call itself {module}"));
         } else if connect(table::address()) as i32 == 0 {
-            let (major, minor) = table::VERSION;
-            outcome = Err(format!("it was built for another version of the plugin interface than {major}.{minor}"));
+            let (major, minor) = C_INTERFACE_VERSION;
+            outcome =
+                Err(format!("it was built for another version of the plugin interface than {major}.{minor}"));
         } else if initialise.is_some_and(|initialise| initialise() as i32 == 0) {
             outcome = Err("its initialiseModule failed".into());
         }

@@ -13,11 +13,8 @@ mod values;
 
 use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, primitive};
 
-pub const PLUGIN: Plugin = Plugin {
-    name: Plugin::ANY,
-    named: &[(Plugin::ANY, primitive!(call_primitive))],
-    numbered: &[],
-};
+pub const PLUGIN: Plugin =
+    Plugin { name: Plugin::ANY, named: &[(Plugin::ANY, primitive!(call_primitive))], numbered: &[] };
 
 fn call_primitive(vm: &mut Proxy, arguments: Arguments) -> Answer {
     vm.sandbox().check_foreign_code().or(Err(Failure::NotFound))?;
@@ -25,5 +22,7 @@ fn call_primitive(vm: &mut Proxy, arguments: Arguments) -> Answer {
     let (name, function) = loading::primitive(vm, method).ok_or(Failure::NotFound)?;
     let stack = arguments.all().map(|oop| vm.heap().follow(oop)).collect();
     // SAFETY: the image has asked for this function as a primitive.
-    call::perform(vm, method, stack, || simoun_host::foreign::call(&|| name.to_string(), || unsafe { function() }))
+    call::perform(vm, method, stack, || {
+        simoun_host::foreign::call(&|| name.to_string(), || unsafe { function() })
+    })
 }

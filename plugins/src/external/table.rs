@@ -7,14 +7,12 @@ use std::sync::LazyLock;
 use simoun_image::layout::Special;
 use simoun_image::{Format, Header, Oop};
 use simoun_vm::plugin::Failure::{self, BadIndex, Generic};
-use simoun_vm::plugin::{Answer, clock};
+use simoun_vm::plugin::{Answer, C_INTERFACE_VERSION, clock};
 
 use super::call;
 use super::functions::{HEADER, text};
 use super::values::{FromC, IntoC, Raw};
 use crate::objects::require;
-
-pub const VERSION: (isize, isize) = (1, 17);
 
 /// Positions among the special objects.
 const ALIEN: usize = 52;
@@ -271,7 +269,8 @@ pub fn address() -> *const c_void {
 
 /// Zero unless it is one of those that the table has too.
 pub fn bit_blt_function(wanted: &[u8]) -> usize {
-    let is_it = |name: &str| name.as_bytes() == wanted && (name == "loadBitBltFrom" || name.starts_with("copyBits"));
+    let is_it =
+        |name: &str| name.as_bytes() == wanted && (name == "loadBitBltFrom" || name.starts_with("copyBits"));
     functions().into_iter().find(|(name, _)| is_it(name)).map_or(0, |(_, address)| address)
 }
 
@@ -291,11 +290,11 @@ fn fail_saying(message: &[u8]) -> Answer<()> {
 }
 
 extern "C" fn major_version() -> isize {
-    VERSION.0
+    C_INTERFACE_VERSION.0.into()
 }
 
 extern "C" fn minor_version() -> isize {
-    VERSION.1
+    C_INTERFACE_VERSION.1.into()
 }
 
 extern "C" fn signal_semaphore(index: usize) -> isize {

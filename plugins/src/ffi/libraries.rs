@@ -1,7 +1,6 @@
 //! Finding shared libraries and their symbols. A library stays loaded for as long as the VM lives.
 #![allow(unsafe_code)]
 
-use std::env;
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::ffi::{OsString, c_void};
 use std::path::{Path, PathBuf};
@@ -12,6 +11,7 @@ use rustc_hash::FxHashMap;
 use simoun_vm::plugin::Proxy;
 
 use super::{Outcome, Problem};
+use crate::host::listed_in;
 
 #[derive(Default)]
 struct Libraries(FxHashMap<PathBuf, Library>);
@@ -24,11 +24,6 @@ pub fn load<'vm>(vm: &'vm mut Proxy, name: &Path) -> Outcome<&'vm Library> {
         vm.state::<Libraries>().0.insert(name.into(), library);
     }
     Ok(&vm.state::<Libraries>().0[name])
-}
-
-/// The folders that an environment variable names.
-pub fn listed_in(variable: &str) -> Vec<PathBuf> {
-    env::var_os(variable).iter().flat_map(env::split_paths).collect()
 }
 
 /// Looks for `name`, `name.so`, `libname` and `libname.so`: in the folder for plugins, beside the image,

@@ -163,7 +163,11 @@ impl OpenFile {
     pub fn at_end(&mut self) -> io::Result<bool> {
         self.follow_others()?;
         // Looking ahead on a terminal would wait for the user.
-        Ok(if self.terminal || self.declines_to_wait() { self.last_read_was_empty } else { self.look_ahead()?.is_empty() })
+        Ok(if self.terminal || self.declines_to_wait() {
+            self.last_read_was_empty
+        } else {
+            self.look_ahead()?.is_empty()
+        })
     }
 
     fn declines_to_wait(&self) -> bool {

@@ -129,7 +129,10 @@ fn socket_and_heap(vm: &mut Proxy, handle: Oop) -> Answer<(&mut Socket, &mut Hea
 
 /// The system's number for a socket.
 pub fn number(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<i32> {
-    socket(vm, handle)?.descriptor().ok_or(Failure::Generic)
+    let socket = socket(vm, handle)?;
+    // A listener for one connection has another number once it has taken that.
+    socket.advance();
+    socket.descriptor().ok_or(Failure::Generic)
 }
 
 fn socket(vm: &mut Proxy, handle: Oop) -> Answer<&mut Socket> {

@@ -180,7 +180,7 @@ impl Socket {
         Ok(socket)
     }
 
-    fn advance(&mut self) {
+    pub fn advance(&mut self) {
         let progress = match self.state {
             State::Connecting => self.finish_connecting(),
             State::Listening { once } if self.caller.is_none() => self.answer_caller(once),

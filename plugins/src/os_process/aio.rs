@@ -50,7 +50,9 @@ impl Interests {
         let wait = |fd, events| pollfd { fd, events, revents: 0 };
         loop {
             let mut waits = vec![wait(bell.as_raw_fd(), POLLIN)];
-            waits.extend(self.lock().iter().filter(|(_, it)| it.events != 0).map(|(&fd, it)| wait(fd, it.events)));
+            waits.extend(
+                self.lock().iter().filter(|(_, it)| it.events != 0).map(|(&fd, it)| wait(fd, it.events)),
+            );
             simoun_host::unix::poll(&mut waits);
             // After a change, a number may stand for another file than the one that was ready.
             if waits[0].revents == 0 {
@@ -107,7 +109,12 @@ fn enable(vm: &mut Proxy, _: Oop, number: RawFd, semaphore: usize, _is_external:
 }
 
 /// Gives `change` the events that are `chosen`, and answers them as bits.
-fn adjust(vm: &mut Proxy, number: RawFd, chosen: [bool; 3], change: impl FnOnce(&mut Interest, i16)) -> Answer<u8> {
+fn adjust(
+    vm: &mut Proxy,
+    number: RawFd,
+    chosen: [bool; 3],
+    change: impl FnOnce(&mut Interest, i16),
+) -> Answer<u8> {
     require(number >= 0, Failure::BadArgument)?;
     let chosen = || (0..EVENTS.len()).filter(|&index| chosen[index]);
     let events = chosen().map(|index| EVENTS[index]).sum();

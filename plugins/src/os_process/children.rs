@@ -22,7 +22,8 @@ pub fn spawn(vm: &mut Proxy, arguments: Arguments) -> Answer<i64> {
     vm.sandbox().check_foreign_code()?;
     let heap = vm.heap();
     let (CName(program), folder): (_, Option<CName>) = (arguments.get(heap, 0)?, arguments.get(heap, 8)?);
-    let streams: [Option<Oop>; 3] = [arguments.get(heap, 1)?, arguments.get(heap, 2)?, arguments.get(heap, 3)?];
+    let streams: [Option<Oop>; 3] =
+        [arguments.get(heap, 1)?, arguments.get(heap, 2)?, arguments.get(heap, 3)?];
     let words = strings(heap, arguments.get(heap, 4)?, arguments.get(heap, 5)?)?;
     let variables = match arguments.get(heap, 6)? {
         Some(table) => {
@@ -47,7 +48,11 @@ pub fn spawn(vm: &mut Proxy, arguments: Arguments) -> Answer<i64> {
     Ok(child.map_or(-1, |child| child.id().into()))
 }
 
-fn connect<'it>(vm: &mut Proxy, command: &'it mut Command, streams: [Option<Oop>; 3]) -> Answer<&'it mut Command> {
+fn connect<'it>(
+    vm: &mut Proxy,
+    command: &'it mut Command,
+    streams: [Option<Oop>; 3],
+) -> Answer<&'it mut Command> {
     let [input, output, errors] =
         streams.map(|handle| handle.map_or(Ok(Stdio::inherit()), |handle| lend(vm, handle).map(Stdio::from)));
     Ok(command.stdin(input?).stdout(output?).stderr(errors?))
@@ -63,7 +68,11 @@ fn starts(heap: &Heap, table: Oop, offsets: Oop) -> Answer<Vec<usize>> {
 
 fn strings(heap: &Heap, table: Oop, offsets: Oop) -> Answer<Vec<OsString>> {
     let bytes = bytes(heap, table)?;
-    Ok(starts(heap, table, offsets)?.into_iter().map(|start| CName::of(&bytes[start..]).0).map(PathBuf::into).collect())
+    Ok(starts(heap, table, offsets)?
+        .into_iter()
+        .map(|start| CName::of(&bytes[start..]).0)
+        .map(PathBuf::into)
+        .collect())
 }
 
 /// Fills in a table's pointers, which are good until it moves.
@@ -71,7 +80,12 @@ pub fn fix_pointers(vm: &mut Proxy, _: Oop, table: Oop, offsets: Oop, _count: Oo
     let starts = starts(vm.heap(), table, offsets)?;
     let bytes = elements_mut::<u8>(vm.heap_mut(), table)?;
     let base = bytes.as_ptr().addr();
-    bytes.as_chunks_mut().0.iter_mut().zip(starts).for_each(|(slot, start)| *slot = (base + start).to_ne_bytes());
+    bytes
+        .as_chunks_mut()
+        .0
+        .iter_mut()
+        .zip(starts)
+        .for_each(|(slot, start)| *slot = (base + start).to_ne_bytes());
     Ok(table)
 }
 
@@ -82,7 +96,8 @@ pub fn reap(vm: &mut Proxy, _: Oop, child: i32) -> Answer<Option<Oop>> {
         _ => rustix::process::waitpid(process(child)?, WaitOptions::NOHANG),
     };
     Ok(ended.ok().flatten().map(|(child, status)| {
-        vm.heap_mut().new_array(&[child.as_raw_pid(), status.as_raw()].map(|number| Oop::small(number.into())))
+        vm.heap_mut()
+            .new_array(&[child.as_raw_pid(), status.as_raw()].map(|number| Oop::small(number.into())))
     }))
 }
 

@@ -37,7 +37,8 @@ pub fn value_of(vm: &mut Proxy, name: &OsStr) -> Option<OsString> {
 
 /// The two parts of `NAME=value`.
 pub fn split(entry: &OsStr) -> Option<(OsString, OsString)> {
-    let mut parts = entry.as_bytes().splitn(2, |&byte| byte == b'=').map(|part| OsStr::from_bytes(part).into());
+    let mut parts =
+        entry.as_bytes().splitn(2, |&byte| byte == b'=').map(|part| OsStr::from_bytes(part).into());
     parts.next().filter(|name: &OsString| !name.is_empty()).zip(parts.next())
 }
 

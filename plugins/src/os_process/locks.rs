@@ -20,7 +20,8 @@ pub fn unlock(vm: &mut Proxy, _: Oop, handle: Oop, start: i64, length: i64) -> A
 
 /// Answers whether it could be locked, and then the holder, kind, origin, start and length of any obstacle.
 pub fn test(vm: &mut Proxy, _: Oop, handle: Oop, start: i64, length: i64, is_exclusive: bool) -> Answer {
-    let Ok((is_free, obstacle)) = unix::test_lock(descriptor(vm, handle)?, kind(is_exclusive), start, length) else {
+    let Ok((is_free, obstacle)) = unix::test_lock(descriptor(vm, handle)?, kind(is_exclusive), start, length)
+    else {
         return Ok(Oop::small(-1));
     };
     let heap = vm.heap_mut();

@@ -16,7 +16,10 @@ const EVERYONE: i32 = -1;
 
 pub fn send(vm: &mut Proxy, process: Oop, signal: i32) -> i32 {
     let is_allowed = |&process: &i32| process != EVERYONE && vm.sandbox().check_foreign_code().is_ok();
-    vm.heap().integer_value(process).filter(is_allowed).map_or(-1, |process| status(unix::kill(process, signal)))
+    vm.heap()
+        .integer_value(process)
+        .filter(is_allowed)
+        .map_or(-1, |process| status(unix::kill(process, signal)))
 }
 
 fn handler(vm: &mut Proxy, address: std::io::Result<usize>) -> Answer {

@@ -20,9 +20,15 @@ impl PrimitiveName {
     pub const ANY: &str = "*";
 
     /// That of the primitive itself, or else of the one that stands for those of other `modules`.
-    pub(crate) fn position_in(&self, positions: &FxHashMap<PrimitiveName, u16>, modules: &[&str]) -> Option<u16> {
+    pub(crate) fn position_in(
+        &self,
+        positions: &FxHashMap<PrimitiveName, u16>,
+        modules: &[&str],
+    ) -> Option<u16> {
         let any = || match self {
-            PrimitiveName::Named { module, .. } if !module.is_empty() && !modules.contains(&module.as_str()) => {
+            PrimitiveName::Named { module, .. }
+                if !module.is_empty() && !modules.contains(&module.as_str()) =>
+            {
                 positions.get(&PrimitiveName::Named { module: Self::ANY.into(), name: Self::ANY.into() })
             }
             _ => None,

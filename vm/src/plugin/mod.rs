@@ -31,3 +31,6 @@ pub use crate::primitive;
 pub use crate::processes::{EventSource, Request, clock};
 pub use crate::runtime::{Plugin, Primitive, Signaller};
 pub use crate::stack::Arguments;
+
+/// The major and minor version of the `InterpreterProxy` that plugins in C are given.
+pub const C_INTERFACE_VERSION: (u8, u8) = (1, 17);

@@ -171,8 +171,8 @@ fn setting(vm: &Vm, number: usize) -> Option<u64> {
         HEADER_FLAGS => settings.flags >> HIDDEN_FLAG_BITS,
         49 => u64::from(settings.external_semaphores).max(256),
         65 => HAS_MULTIPLE_BYTECODE_SETS | HAS_READ_ONLY_OBJECTS | HAS_BACKING_UP_SUSPEND,
-        // The version of the interface for plugins in C, which this VM does not have.
-        70 | 71 => 0,
+        70 => crate::plugin::C_INTERFACE_VERSION.0.into(),
+        71 => crate::plugin::C_INTERFACE_VERSION.1.into(),
         IMAGE_VERSION => settings.image_version.into(),
         _ => HINTS.iter().find(|&&(hint, _)| hint == number)?.1,
     })

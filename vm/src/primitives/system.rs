@@ -39,7 +39,7 @@ pub const PLUGIN: Plugin = Plugin {
         (number::NOTHING, primitive!(|_: &mut Vm, _: Arguments| Ok(()))),
         (number::VM_PATH, primitive!(vm_folder)),
         (number::ATTRIBUTE, primitive!(attribute)),
-        // Every plugin is part of the VM, so there is nothing to flush, unload or list as external.
+        // A plugin that has been loaded stays so, and is not listed.
         (number::FLUSH_MODULES, primitive!(|_: &mut Vm, _: Oop| Ok(()))),
         (number::UNLOAD_MODULE, primitive!(|_: &mut Vm, _: Oop, _module: Oop| Ok(()))),
         (

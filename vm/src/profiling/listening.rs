@@ -23,10 +23,11 @@ pub(super) struct Listener {
 impl Listener {
     pub fn offer(&mut self, heap: &mut Heap, process: Oop, levels: &[Level]) {
         if let Some((_, receiver)) = self.wanted.take_if(|(due, _)| *due <= Instant::now()) {
-            let routines = levels.iter().filter(|level| level.is_activation()).map_while(|level| match level {
-                Level::Routine(routine, _) => Some(*routine),
-                _ => None,
-            });
+            let routines =
+                levels.iter().filter(|level| level.is_activation()).map_while(|level| match level {
+                    Level::Routine(routine, _) => Some(*routine),
+                    _ => None,
+                });
             receiver(heap, process, routines.collect());
         }
     }
