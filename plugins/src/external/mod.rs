@@ -21,8 +21,8 @@ fn call_primitive(vm: &mut Proxy, arguments: Arguments) -> Answer {
     let method = vm.named_primitive_method(arguments);
     let (name, function) = loading::primitive(vm, method).ok_or(Failure::NotFound)?;
     let stack = arguments.all().map(|oop| vm.heap().follow(oop)).collect();
-    // SAFETY: the image has asked for this function as a primitive.
     call::perform(vm, method, stack, || {
+        // SAFETY: the image has asked for this function as a primitive.
         simoun_host::foreign::call(&|| name.to_string(), || unsafe { function() })
     })
 }
