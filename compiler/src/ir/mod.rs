@@ -3,6 +3,7 @@
 //! A branch leads only to blocks that have no other predecessor, so there is always a place for the
 //! moves of an edge. A loop has one way in and one backward jump.
 
+mod area;
 #[cfg(test)]
 pub mod evaluate;
 mod flow;
@@ -13,6 +14,7 @@ mod parse;
 mod print;
 mod proofs;
 mod range;
+mod types;
 mod verify;
 
 use rustc_hash::FxHashMap;
@@ -20,10 +22,12 @@ use simoun_image::shared::RoutineId;
 use simoun_image::{Dialect, Oop};
 use smallvec::{SmallVec, smallvec};
 
+pub use area::Area;
 pub use flow::{Flow, Loop};
 pub use fold::Folded;
 pub use op::*;
 pub use proofs::{Proof, Proofs, include};
+pub use types::Type;
 
 use crate::maps::Scope;
 use crate::request::Request;

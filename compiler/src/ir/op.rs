@@ -3,10 +3,10 @@
 //! SmallIntegers stay tagged, so that the processor's overflow flag is exact and a slot's offset is
 //! its index less one. Arithmetic here is on machine words, and the builder spells out the tags.
 
-use simoun_image::layout::closure;
 use simoun_image::shared::{RoutineId, Service};
 use simoun_image::{ClassIndex, Format};
 
+use super::Area;
 use crate::maps::ExitReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -87,58 +87,6 @@ pub enum Width {
     Signed32,
     Float32,
     Float64,
-}
-
-/// Loads and stores in different areas never touch the same word, except as `classes_written` says.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Area {
-    /// An instance variable, by its index.
-    Field(u16),
-    /// A slot of a vector of temporaries, by its index.
-    Remote(u16),
-    Element,
-    Bits,
-    /// The value of a boxed float, which only a primitive can change.
-    Float,
-    /// What the VM may change whenever it gets control: flags, hashes, weak slots, its own tables.
-    Volatile,
-    Immutable,
-}
-
-impl Area {
-    pub const COUNT: usize = 21;
-
-    /// Areas are hashed into this many classes.
-    pub fn class(self) -> usize {
-        match self {
-            Area::Field(index) => index as usize % 12,
-            Area::Remote(index) => 12 + index as usize % 4,
-            Area::Element => 16,
-            Area::Bits => 17,
-            Area::Volatile => 18,
-            Area::Float => 19,
-            Area::Immutable => 20,
-        }
-    }
-
-    /// A closure's slots are written like any others: the named ones as variables, and the copied
-    /// values by `at:put:`.
-    pub fn of_closure(class: ClassIndex, slot: usize) -> Area {
-        let is_full = class == ClassIndex::FULL_BLOCK_CLOSURE;
-        let named = if is_full { closure::FULL_FIRST_COPIED } else { closure::FIRST_COPIED };
-        if slot < named { Area::Field(slot as u16) } else { Area::Element }
-    }
-
-    /// A bit for each class that a store here may change. A vector of temporaries is an Array, which
-    /// the image can take out of a closure and send `at:put:`.
-    fn classes_written(self) -> u32 {
-        let overlapping = match self {
-            Area::Element => 0b1111 << Area::Remote(0).class(),
-            Area::Remote(_) => 1 << Area::Element.class(),
-            _ => 0,
-        };
-        1 << self.class() | overlapping
-    }
 }
 
 /// What a box is made from. Unless it turns out to be immediate, a box is an object like any other.
@@ -395,49 +343,6 @@ impl Op {
         match self {
             Op::Guard { test, .. } | Op::Branch(test) => Some(test),
             _ => None,
-        }
-    }
-}
-
-/// What is known of an oop's class.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Type {
-    Unknown,
-    /// Either class of float.
-    Float,
-    Class(ClassIndex),
-}
-
-impl Type {
-    pub const INTEGER: Type = Type::Class(ClassIndex::SMALL_INTEGER);
-
-    pub fn is_float(self) -> bool {
-        matches!(self, Type::Float | Type::Class(ClassIndex::SMALL_FLOAT | ClassIndex::BOXED_FLOAT))
-    }
-
-    pub fn is_closure(self) -> bool {
-        matches!(self, Type::Class(ClassIndex::BLOCK_CLOSURE | ClassIndex::FULL_BLOCK_CLOSURE))
-    }
-
-    pub fn is_immediate(self) -> bool {
-        matches!(self, Type::Class(class) if class.is_immediate())
-    }
-
-    /// What is known of a value that has one type or the other.
-    pub fn join(self, other: Type) -> Type {
-        match self == other {
-            true => self,
-            false if self.is_float() && other.is_float() => Type::Float,
-            false => Type::Unknown,
-        }
-    }
-
-    /// What passing `test` proves.
-    pub fn proved_by(test: Test) -> Type {
-        match test {
-            Test::HasClass(class) => Type::Class(class),
-            Test::IsFloat => Type::Float,
-            _ => Type::Unknown,
         }
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! The builder inlines a closure of its own with the values that it put in, behind an `IsIntact` guard.
 //! Most such closures have been removed by now, and their guards with them. A guard that is left is
-//! needed only if the closure can have been handed to something first. It becomes a test of each slot.
+//! needed only if something else can have got hold of the closure. It becomes a test of each slot.
 
 use rustc_hash::FxHashMap;
 use simoun_image::header::slot_offset;
@@ -14,14 +14,17 @@ pub fn run(graph: &mut Graph) -> bool {
     let flow = Flow::of(graph);
     let is_check = |graph: &Graph, value: Value| graph[value].op.test() == Some(Test::IsIntact);
     let checks: Vec<_> = graph.placed(&flow.order).filter(|&(_, value)| is_check(graph, value)).collect();
-    let mut exposed = FxHashMap::default();
+    let (mut exposed, mut has_added_tests) = (FxHashMap::default(), false);
     for &(block, check) in &checks {
         let closure = graph[check].arguments[0];
         let blocks = exposed.entry(closure).or_insert_with(|| {
             let placed = || graph.placed(&flow.order);
             let home = placed().find(|&(_, value)| value == closure).map(|(home, _)| home);
-            let is_handed_over =
-                |value: Value| graph[value].arguments.contains(&closure) && !is_check(graph, value);
+            // Any call may find it, in this frame's context or among all objects.
+            let is_handed_over = |value: Value| {
+                graph[value].op.effect() == Effect::Calls
+                    || graph[value].arguments.contains(&closure) && !is_check(graph, value)
+            };
             let uses: Vec<Block> =
                 placed().filter(|&(_, value)| is_handed_over(value)).map(|(block, _)| block).collect();
             // Going through its own block again makes another closure.
@@ -31,11 +34,12 @@ pub fn run(graph: &mut Graph) -> bool {
         });
         let guards =
             if blocks.contains(&block) { test_each_slot(graph, block, check) } else { Proofs::new() };
+        has_added_tests |= !guards.is_empty();
         graph.discharge(Proof::Guard(check), guards);
         graph.remove(check);
     }
     graph.sweep();
-    !checks.is_empty()
+    has_added_tests
 }
 
 fn test_each_slot(graph: &mut Graph, block: Block, check: Value) -> Proofs {

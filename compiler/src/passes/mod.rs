@@ -42,8 +42,8 @@ pub fn optimise(graph: &mut Graph) -> Result<(), Refusal> {
         }
         run(graph, NUMBER)?;
     }
-    if has(graph, |op| op.test() == Some(Test::IsIntact)) {
-        run(graph, CLOSURES)?;
+    if has(graph, |op| op.test() == Some(Test::IsIntact)) && run(graph, CLOSURES)? {
+        run(graph, NUMBER)?;
     }
     let has_boxes = has(graph, |op| matches!(op, Op::Box(_)));
     if has_boxes {
