@@ -59,6 +59,17 @@ pub fn undisturbed<T>(work: impl FnOnce() -> T) -> T {
     answer
 }
 
+/// Lets the sampler in again, for `work` that is inside something `undisturbed`.
+#[inline]
+pub fn sampled<T>(work: impl FnOnce() -> T) -> T {
+    let must_block = OBSERVER.get().is_some() && signals::set_blocked(libc::SIGPROF, false);
+    let answer = work();
+    if must_block {
+        signals::set_blocked(libc::SIGPROF, true);
+    }
+    answer
+}
+
 extern "C" fn on_tick(_: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     if let Some((observer, timer)) = OBSERVER.get()
         && let Some(ticks) = timer.ticks_in(info)

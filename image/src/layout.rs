@@ -48,6 +48,9 @@ pub enum Special {
     SelectorRunWithIn = 49,
     SelectorAttemptToAssign = 50,
     PrimitiveErrorTable = 51,
+    ClassAlien = 52,
+    SelectorInvokeCallback = 53,
+    ClassUnsafeAlien = 54,
 }
 
 pub mod association {

@@ -56,6 +56,8 @@ pub fn all() -> Vec<Plugin> {
         external::PLUGIN,
         #[cfg(feature = "ffi")]
         ffi::PLUGIN,
+        #[cfg(feature = "ffi")]
+        ffi::alien::PLUGIN,
         files::PLUGIN,
         files::attributes::PLUGIN,
         floats::arrays::FLOAT_32,

@@ -2,11 +2,12 @@
 #![allow(unsafe_code)]
 
 use libffi::middle::{Arg, CodePtr, Ret};
-use simoun_image::Oop;
 use simoun_image::layout::Special;
-use simoun_vm::plugin::Proxy;
+use simoun_image::{Heap, Oop};
+use simoun_vm::plugin::{Arguments, Proxy, Transfer};
 use smallvec::{SmallVec, smallvec};
 
+use super::reentry::{self, Loans};
 use super::signatures::Signatures;
 use super::values::{Outgoing, result_object};
 use super::{HANDLE_SLOT, Outcome, Problem, address_in, is_kind_of, libraries, library_name};
@@ -24,7 +25,14 @@ mod slot {
 const CONVENTIONS: [i64; 2] = [0, 1];
 
 /// A function that names no module is looked for in the receiver, which is then an ExternalLibrary.
-pub fn call(vm: &mut Proxy, function: Oop, receiver: Oop, arguments: &[Oop]) -> Outcome<Oop> {
+/// `arguments` are the function's, and `sent` the primitive's.
+pub fn call(
+    vm: &mut Proxy,
+    function: Oop,
+    receiver: Oop,
+    arguments: &[Oop],
+    mut sent: Arguments,
+) -> Outcome<Transfer> {
     if !is_kind_of(vm.heap(), function, Special::ClassExternalFunction) {
         return Err(Problem::NotAFunction);
     }
@@ -38,21 +46,29 @@ pub fn call(vm: &mut Proxy, function: Oop, receiver: Oop, arguments: &[Oop]) -> 
     if signature.parameters.len() != arguments.len() {
         return Err(Problem::BadArguments);
     }
-    let mut outgoing = Outgoing::default();
+    let (mut outgoing, mut loans) = (Outgoing::default(), Loans::default());
     for ((place, shape), &argument) in signature.parameters.iter().zip(arguments) {
-        outgoing.add(heap, heap.fetch(types, *place), shape, heap.follow(argument))?;
+        outgoing.add(heap, &mut loans, heap.fetch(types, *place), shape, heap.follow(argument))?;
     }
     let mut values = SmallVec::<[Arg; 16]>::new();
     outgoing.values().for_each(|value| values.push(Arg::new(value)));
     let mut answer: SmallVec<[u64; 4]> = smallvec![0; signature.result.room()];
     let code = CodePtr(std::ptr::with_exposed_provenance_mut(address));
-    let name = || heap.text(heap.fetch(function, slot::NAME)).unwrap_or_else(|| format!("{address:#x}"));
-    // SAFETY: each buffer has the size of its type, and no reference into the heap is alive. The
+    let name = |heap: &Heap, function| {
+        heap.text(heap.fetch(function, slot::NAME)).unwrap_or_else(|| format!("{address:#x}"))
+    };
+    // SAFETY: each buffer has the size of its type, and no oop but the function is used afterwards. The
     // image promises that the function has the signature that it declared.
-    simoun_host::foreign::call(&name, || unsafe {
-        signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice()))
-    });
-    result_object(heap, heap.fetch(types, 0), &signature.result, &answer)
+    let outcome = unsafe {
+        let code = || signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice()));
+        reentry::run(vm, &mut sent, function, &mut loans, name, code)
+    };
+    let (heap, function) = match outcome {
+        Ok(function) => (vm.heap_mut(), function),
+        Err(stop) => return Ok(stop),
+    };
+    let kind = heap.fetch(heap.fetch(function, slot::TYPES), 0);
+    result_object(heap, &loans, kind, &signature.result, &answer).map(Transfer::returning)
 }
 
 /// Kept in the function's handle, which the image clears when it starts.

@@ -19,7 +19,7 @@ use crate::objects::{Real, overwrite, range, require};
 const FIRST_PAGE_END: usize = 4096;
 
 /// `start` counts from one.
-fn offset(address: usize, start: usize) -> Answer<usize> {
+pub fn offset(address: usize, start: usize) -> Answer<usize> {
     require(address >= FIRST_PAGE_END, Failure::BadReceiver)?;
     start.checked_sub(1).and_then(|offset| address.checked_add(offset)).ok_or(Failure::BadIndex)
 }
@@ -63,10 +63,13 @@ pub fn c_string(address: usize) -> Option<Vec<u8>> {
 
 pub fn allocate(vm: &mut Proxy, _: Oop, size: usize) -> Answer {
     vm.sandbox().check_foreign_code()?;
+    new_address(vm.heap_mut(), allocate_zeroed(size)?)
+}
+
+pub fn allocate_zeroed(size: usize) -> Answer<usize> {
     // SAFETY: any size may be asked for.
     let address = unsafe { libc::calloc(size.max(1), 1) }.expose_provenance();
-    require(address != 0, Failure::NoCMemory)?;
-    new_address(vm.heap_mut(), address)
+    require(address != 0, Failure::NoCMemory).map(|()| address)
 }
 
 /// Leaves the address null, so that it cannot be freed twice.
@@ -74,9 +77,13 @@ pub fn free(vm: &mut Proxy, object: Oop) -> Answer<()> {
     vm.sandbox().check_foreign_code()?;
     let address = offset(address_in(vm.heap(), object).ok_or(Failure::BadReceiver)?, 1)?;
     overwrite(vm.heap_mut(), object, &0usize.to_ne_bytes())?;
+    free_at(address);
+    Ok(())
+}
+
+pub fn free_at(address: usize) {
     // SAFETY: the image promises that the address came from C's allocator.
     unsafe { libc::free(with_exposed_provenance_mut(address)) };
-    Ok(())
 }
 
 pub fn atom_at(vm: &mut Proxy, holder: Oop, start: usize, atom: Atom) -> Answer {

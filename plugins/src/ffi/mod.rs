@@ -1,8 +1,10 @@
 //! SqueakFFIPrims: calls to C functions, and access to C memory.
 
+pub mod alien;
 mod call;
 mod libraries;
 mod memory;
+mod reentry;
 mod signatures;
 mod types;
 mod values;
@@ -13,7 +15,7 @@ use std::path::PathBuf;
 use simoun_image::layout::Special;
 use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Proxy, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Proxy, Transfer, primitive};
 use smallvec::SmallVec;
 
 use self::memory::{atom_at, integer_at, integer_at_put};
@@ -151,17 +153,19 @@ fn library_name(heap: &Heap, library: Oop) -> Outcome<PathBuf> {
 }
 
 /// The function is the method's first literal.
-fn call_out(vm: &mut Proxy, arguments: Arguments) -> Answer {
+fn call_out(vm: &mut Proxy, arguments: Arguments) -> Answer<Transfer> {
     let function = vm.heap().fetch(vm.primitive_method(arguments), 1);
     let mut objects = SmallVec::<[Oop; 16]>::new();
     arguments.all().for_each(|object| objects.push(object));
-    reporting(vm, |vm| call::call(vm, function, vm.heap().follow(objects[0]), &objects[1..]))
+    reporting(vm, |vm| call::call(vm, function, vm.heap().follow(objects[0]), &objects[1..], arguments))
 }
 
-fn call_out_with(vm: &mut Proxy, function: Oop, arguments: Oop) -> Answer {
+fn call_out_with(vm: &mut Proxy, sent: Arguments) -> Answer<Transfer> {
+    let from_last = |depth| sent.from_last(depth).map(|oop| vm.heap().follow(oop));
+    let (function, arguments) = from_last(1).zip(from_last(0)).ok_or(Failure::BadNumberOfArguments)?;
     reporting(vm, |vm| {
         let arguments = vm.heap().array(arguments).ok_or(Problem::BadArguments)?.to_vec();
-        call::call(vm, function, function, &arguments)
+        call::call(vm, function, function, &arguments, sent)
     })
 }
 

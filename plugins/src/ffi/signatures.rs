@@ -1,5 +1,7 @@
 //! What `libffi` needs to know of a function's types. Working that out costs more than most calls.
 
+use std::rc::Rc;
+
 use libffi::middle::Cif;
 use rustc_hash::FxHashMap;
 use simoun_image::{Heap, Oop};
@@ -38,30 +40,29 @@ impl Signature {
 /// They are filed under the words of their types, which the image may compile anew at any time.
 #[derive(Default)]
 pub struct Signatures {
-    places: FxHashMap<Vec<u32>, usize>,
-    all: Vec<Signature>,
+    /// A call shares its own, because a callback may empty this.
+    all: FxHashMap<Vec<u32>, Rc<Signature>>,
     /// Kept for its memory.
     key: Vec<u32>,
 }
 
 impl Signatures {
     /// `types` are the result's ExternalType, then those of the arguments.
-    pub fn of(&mut self, heap: &Heap, types: &[Oop]) -> Outcome<&Signature> {
+    pub fn of(&mut self, heap: &Heap, types: &[Oop]) -> Outcome<Rc<Signature>> {
         self.key.clear();
         for &each in types {
             let words = compiled_spec(heap, each)?;
             self.key.push(words.len() as u32);
             words.iter().for_each(|&word| self.key.push(word));
         }
-        if let Some(&place) = self.places.get(&self.key) {
-            return Ok(&self.all[place]);
+        if let Some(known) = self.all.get(&self.key) {
+            return Ok(known.clone());
         }
-        let signature = Signature::new(heap, types)?;
+        let signature = Rc::new(Signature::new(heap, types)?);
         if self.all.len() == MOST_KEPT {
-            (self.places, self.all) = Default::default();
+            self.all.clear();
         }
-        self.places.insert(self.key.clone(), self.all.len());
-        self.all.push(signature);
-        Ok(&self.all[self.all.len() - 1])
+        self.all.insert(self.key.clone(), signature.clone());
+        Ok(signature)
     }
 }

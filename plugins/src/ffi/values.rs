@@ -7,6 +7,8 @@ use simoun_image::layout::Special;
 use simoun_image::{Heap, Oop};
 use smallvec::SmallVec;
 
+use super::alien::data::{Data, is_alien};
+use super::reentry::Loans;
 use super::types::{Atom, Shape, referent_class};
 use super::{
     HANDLE_SLOT, Outcome, Problem, address_in, inherits, is_kind_of, memory, new_address, new_bytes,
@@ -16,7 +18,7 @@ use super::{
 const TYPE_SLOT: usize = 1;
 
 /// Keeps a call's arguments well within the thread's stack.
-const LARGEST_FRAME_WORDS: usize = 1 << 16;
+pub const LARGEST_FRAME_WORDS: usize = 1 << 16;
 
 /// The arguments of one call, and the copies of strings that they point to.
 #[derive(Default)]
@@ -28,7 +30,14 @@ pub struct Outgoing {
 
 impl Outgoing {
     /// `shape` is that of the ExternalType `kind`.
-    pub fn add(&mut self, heap: &mut Heap, kind: Oop, shape: &Shape, argument: Oop) -> Outcome<()> {
+    pub fn add(
+        &mut self,
+        heap: &mut Heap,
+        loans: &mut Loans,
+        kind: Oop,
+        shape: &Shape,
+        argument: Oop,
+    ) -> Outcome<()> {
         let is_wrapped =
             heap.pointers(argument).is_some() && is_kind_of(heap, argument, Special::ClassExternalStructure);
         let is_acceptable = |class| {
@@ -44,7 +53,7 @@ impl Outgoing {
         match *shape {
             Shape::Atom(atom) => self.words.push(atom_bits(heap, atom, value)?),
             Shape::Pointer(target) => {
-                let address = self.pointer(heap, target, value, is_wrapped)?;
+                let address = self.pointer(heap, loans, target, value, is_wrapped)?;
                 self.words.push(address as u64);
             }
             Shape::Structure { size, .. } if is_wrapped => {
@@ -62,10 +71,11 @@ impl Outgoing {
         self.starts.iter().map(|&start| &self.words[start..])
     }
 
-    /// Nothing moves during a call, so C is given the object's own bytes and may write to them.
+    /// C may write to the bytes of an object, unless that is text or is read-only.
     fn pointer(
         &mut self,
         heap: &mut Heap,
+        loans: &mut Loans,
         target: Option<Atom>,
         value: Oop,
         is_wrapped: bool,
@@ -79,17 +89,29 @@ impl Outgoing {
         if heap.integer_value::<i128>(value).is_some() {
             return Err(Problem::IntegerAsPointer);
         }
+        let class = heap.class_of(value);
+        let is_plain =
+            class == heap.special(Special::ClassByteArray) || class == heap.special(Special::ClassByteString);
+        let (offset, is_text) = if !is_plain && is_alien(heap, value) {
+            match Data::of(heap, value).or(Err(Problem::CoercionFailed))? {
+                Data::Outside { address, .. } => return Ok(address),
+                Data::Inside { offset, .. } => (offset, false),
+            }
+        } else if is_wrapped || target.is_some() {
+            let is_for_text = target == Some(Atom::Character { size: 1 });
+            (0, is_for_text && !inherits(heap, class, heap.special(Special::ClassByteArray)))
+        } else {
+            return Err(Problem::CoercionFailed);
+        };
         let bytes = heap.bits::<u8>(value).filter(|_| heap.float_value(value).is_none());
-        let bytes = bytes.filter(|_| is_wrapped || target.is_some()).ok_or(Problem::CoercionFailed)?;
-        let is_text =
-            target == Some(Atom::Character { size: 1 }) && !is_kind_of(heap, value, Special::ClassByteArray);
+        let bytes = bytes.ok_or(Problem::CoercionFailed)?;
         if is_text || heap.is_read_only(value) {
             let mut copy = [bytes, &[0]].concat();
             let address = copy.as_mut_ptr().expose_provenance();
             self.strings.push(copy);
-            return Ok(address);
+            return Ok(address + offset);
         }
-        Ok(heap.bits_mut::<u8>(value).ok_or(Problem::CoercionFailed)?.as_mut_ptr().expose_provenance())
+        Ok(loans.lend(heap, value).ok_or(Problem::CoercionFailed)? + offset)
     }
 }
 
@@ -131,14 +153,23 @@ pub fn atom_object(heap: &mut Heap, atom: Atom, bits: u64) -> Oop {
     }
 }
 
-pub fn result_object(heap: &mut Heap, kind: Oop, shape: &Shape, result: &[u64]) -> Outcome<Oop> {
+pub fn result_object(
+    heap: &mut Heap,
+    loans: &Loans,
+    kind: Oop,
+    shape: &Shape,
+    result: &[u64],
+) -> Outcome<Oop> {
     let class = referent_class(heap, kind);
     let value = match *shape {
         Shape::Atom(atom) => atom_object(heap, atom, result[0]),
         Shape::Pointer(Some(Atom::Character { size: 1 })) if class.is_none() => {
             return Ok(memory::c_string(result[0] as usize).map_or(heap.nil(), |text| heap.new_string(&text)));
         }
-        Shape::Pointer(_) => new_address(heap, result[0] as usize).or(Err(Problem::BadReturn))?,
+        Shape::Pointer(_) => {
+            let address = loans.lasting_address(heap, result[0] as usize);
+            new_address(heap, address).or(Err(Problem::BadReturn))?
+        }
         Shape::Structure { size, .. } => {
             let bytes = &bytemuck::cast_slice(result)[..size];
             new_bytes(heap, Special::ClassByteArray, bytes).or(Err(Problem::BadReturn))?

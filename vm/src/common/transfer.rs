@@ -33,6 +33,10 @@ impl Transfer {
         Transfer { value: failure as u64, target: Self::FAILED }
     }
 
+    pub fn is_stop(self) -> bool {
+        self.target == Self::STOP
+    }
+
     pub(crate) const fn interpreting() -> Transfer {
         Transfer { value: 0, target: Self::INTERPRET }
     }
