@@ -30,7 +30,9 @@ pub fn load(
     header: &FileHeader,
     limit: usize,
 ) -> Result<(Heap, Option<Oop>), LoadError> {
-    let heap = Heap::reserve(header.dialect, limit)?;
+    let mut heap = Heap::reserve(header.dialect, limit)?;
+    // Clearing the pages takes longer than reading into them.
+    heap.space.prepare_beyond(heap.old_top, header.data_bytes as usize);
     let headers = vec![0; header.data_bytes as usize / 8 / 64 + 1];
     let mut loader = Loader { heap, segments: Vec::new(), headers, hidden: Vec::new() };
     loader.read_segments(file, header)?;

@@ -7,16 +7,25 @@ use super::spur::{self, BRIDGE_BYTES, FIXED_OBJECTS, SAVED_BASE};
 use crate::address::objects_between;
 use crate::{Header, Heap, Oop};
 
+/// Log2 of the bytes of old space that share an element of `Placement::first_shifts`.
+const STRETCH_SHIFT: u32 = 10;
+/// Words are gathered until there are this many to write.
+const BATCH: usize = 1 << 17;
+
 /// Where each object goes in the file.
 struct Placement {
     /// From each of these objects on, add this much to an address.
     shifts: Vec<(Oop, u64)>,
+    /// For each stretch of old space, the last of `shifts` that starts no later than it does.
+    first_shifts: Vec<u32>,
+    nil: Oop,
     end: u64,
 }
 
 impl Placement {
     fn new(heap: &Heap, hidden_bytes: usize) -> Placement {
-        let mut placement = Placement { shifts: Vec::new(), end: SAVED_BASE };
+        let mut placement =
+            Placement { shifts: Vec::new(), first_shifts: Vec::new(), nil: heap.nil(), end: SAVED_BASE };
         for (index, object) in objects(heap).enumerate() {
             if index == FIXED_OBJECTS {
                 placement.end += hidden_bytes as u64;
@@ -27,14 +36,26 @@ impl Placement {
             }
             placement.end += object.footprint() as u64;
         }
+        let starts = (heap.space.old.start.0..heap.old_top.0).step_by(1 << STRETCH_SHIFT);
+        let mut index = 0;
+        for start in starts {
+            index = placement.last_shift_from(index, start as u64);
+            placement.first_shifts.push(index as u32);
+        }
         placement
+    }
+
+    #[inline]
+    fn last_shift_from(&self, index: usize, address: u64) -> usize {
+        index + self.shifts[index + 1..].iter().take_while(|(first, _)| first.bits() <= address).count()
     }
 
     fn saved(&self, oop: Oop) -> u64 {
         if oop.is_immediate() {
             return oop.bits();
         }
-        oop.bits().wrapping_add(self.shifts[self.shifts.partition_point(|&(first, _)| first <= oop) - 1].1)
+        let first = self.first_shifts[(oop.bits() - self.nil.bits()) as usize >> STRETCH_SHIFT];
+        oop.bits().wrapping_add(self.shifts[self.last_shift_from(first as usize, oop.bits())].1)
     }
 }
 
@@ -57,19 +78,26 @@ pub fn store(heap: &Heap, out: &mut impl Write) -> io::Result<()> {
             object.header().with(Header::TRANSIENT, false).with_class(spur::saved_class(heap, object));
         words.extend(spur::header_words(header, object.slot_count()));
         let (pointers, slots) = (object.pointer_count(), object.slot_count());
-        for piece in heap.references(object).chunks(1 << 16) {
+        for piece in heap.references(object).chunks(BATCH) {
             words.extend(piece.iter().map(|&oop| placement.saved(oop)));
-            flush(&mut words, out)?;
+            flush_if_full(&mut words, out)?;
         }
         if object.header().format().is_pointers() || slots == 0 {
             words.resize(words.len() + slots.max(1) - pointers, SAVED_BASE);
         } else {
-            flush(&mut words, out)?;
-            out.write_all(object.slot(pointers).slice(8 * (slots - pointers)))?;
+            for piece in object.slot(pointers).slice::<u64>(slots - pointers).chunks(BATCH) {
+                words.extend_from_slice(piece);
+                flush_if_full(&mut words, out)?;
+            }
         }
     }
     words.extend([0; BRIDGE_BYTES / 8]);
     flush(&mut words, out)
+}
+
+#[inline]
+fn flush_if_full(words: &mut Vec<u64>, out: &mut impl Write) -> io::Result<()> {
+    if words.len() < BATCH { Ok(()) } else { flush(words, out) }
 }
 
 fn flush(words: &mut Vec<u64>, out: &mut impl Write) -> io::Result<()> {
