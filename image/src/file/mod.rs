@@ -55,6 +55,8 @@ pub fn read(mut file: impl Read + Seek, limit: usize) -> Result<Heap, LoadError>
     };
     (heap.special_objects, heap.settings) = (special_objects, header.settings);
     check_essentials(&heap)?;
+    // A loader may enter a class after it has made its instances.
+    heap.classes.floors.clear();
     heap.full_collection_at = heap.grown_by(Heap::GROWTH);
     Ok(heap)
 }

@@ -117,6 +117,15 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, marking: Marking) -> Vec<Clas
         top = top + (from - start);
     }
     heap.old_top = top;
+    // In order, so that a long run of dead objects is passed once.
+    let mut floors: Vec<_> = heap.classes.floors.values_mut().collect();
+    floors.sort_unstable();
+    let mut next_live = Some(base);
+    for floor in floors {
+        next_live = next_live.and_then(|live| plan.live.next(live.max(*floor), true));
+        *floor =
+            next_live.map_or(top, |live| if live < plan.settled { live } else { plan.destination(live) });
+    }
 
     if heap.is_stressed {
         top.fill((old_top - top) / 8, POISON);

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+use crate::address::Address;
 use crate::layout::{Special, behavior, closure, context, method_dictionary};
 use crate::{ClassIndex, Format, Header, Heap, Oop};
 
@@ -36,6 +37,9 @@ pub(crate) struct ClassTable {
     /// In Spur a class's identity hash is its index. These are the indices, by hash, of classes
     /// that had another hash before they had an instance.
     displaced: FxHashMap<u32, Vec<ClassIndex>>,
+    /// For the classes that were entered while the image ran, a place in old space that none of their
+    /// old instances lies below. An object or a gap starts there, or old space ends.
+    pub floors: FxHashMap<ClassIndex, Address>,
     /// No entry below this one is free.
     pub search_from: usize,
     pub has_young: bool,
@@ -45,8 +49,15 @@ pub(crate) struct ClassTable {
 impl ClassTable {
     pub fn new(nil: Oop) -> ClassTable {
         let first = ClassIndex::FIRST_ASSIGNED.0 as usize;
-        let displaced = FxHashMap::default();
-        ClassTable { entries: vec![nil; first], displaced, search_from: first, has_young: false, vacant: nil }
+        let (displaced, floors) = Default::default();
+        ClassTable {
+            entries: vec![nil; first],
+            displaced,
+            floors,
+            search_from: first,
+            has_young: false,
+            vacant: nil,
+        }
     }
 
     pub fn follow_forwarders(&mut self) {
@@ -116,6 +127,7 @@ impl Heap {
             self.class_format(class)?;
             let index = self.classes.vacancy()?;
             self.set_class_at(index, class);
+            self.classes.floors.insert(index, self.old_top);
             Some(index)
         })
     }
@@ -169,7 +181,17 @@ impl Heap {
             return false;
         }
         object.set_header(object.header().with_class(index).with_format(format));
+        self.note_new_class(object);
         true
+    }
+
+    /// `object` was not made as an instance of the class that it has now.
+    pub(crate) fn note_new_class(&mut self, object: Oop) {
+        if !self.is_young(object)
+            && let Some(floor) = self.classes.floors.get_mut(&object.header().class())
+        {
+            *floor = object.start().min(*floor);
+        }
     }
 
     pub fn is_semaphore(&self, oop: Oop) -> bool {

@@ -55,10 +55,13 @@ impl Heap {
             .map(|object| (object.header().class(), object.start().0..object.end().0))
     }
 
-    /// After `become:` a class may have several indices, so this compares classes.
+    /// After `become:` a class may have several indices, so this compares classes. It skips the part of
+    /// old space that was there before the class was.
     pub fn instances_of(&self, class: Oop) -> impl Iterator<Item = Oop> {
-        let has_any = self.class_table().contains(&class);
-        let regions = self.regions().into_iter().filter(move |_| has_any);
+        let [old, survivors, eden] = self.regions();
+        let indices = (0..).map(ClassIndex).zip(self.class_table()).filter(|&(_, &each)| each == class);
+        let floor = indices.map(|(index, _)| *self.classes.floors.get(&index).unwrap_or(&old.start)).min();
+        let regions = floor.map(|floor| [floor..old.end, survivors, eden]).into_iter().flatten();
         regions.flat_map(|region| objects_between(region.start, region.end)).filter(move |object| {
             let index = object.header().class();
             self.class_at(index) == class && index >= ClassIndex::FIRST_ORDINARY

@@ -95,6 +95,12 @@ impl Heap {
         }
     }
 
+    /// The old forwarders that may lead to a young object.
+    pub fn remembered_forwarders(&self) -> impl Iterator<Item = Oop> {
+        let remembered: &[Oop] = self.space.remembered.slice(self.remembered_counts().0);
+        remembered.iter().copied().filter(|object| object.header().is_forwarder())
+    }
+
     /// A copy of `contents` that has the hash of `identity`.
     fn copy_as(&mut self, contents: Oop, identity: Oop) -> Oop {
         let copy = self.shallow_copy(contents);
@@ -115,6 +121,7 @@ impl Heap {
         // SAFETY: they are two objects of this many slots.
         unsafe { a.slot(0).slice_mut::<u64>(slots).swap_with_slice(b.slot(0).slice_mut(slots)) };
         for object in [a, b] {
+            self.note_new_class(object);
             self.note_stores(object, 0, object.pointer_count());
         }
     }

@@ -51,12 +51,14 @@ pub fn load(heap: &mut Heap, segment: Oop, out_pointers: &[Oop]) -> Result<Loade
     let (top, (format, slots)) = (heap.old_top, Format::WORDS.sized(1));
     let remainder = heap.allocate_old(heap.class_index(segment), format, slots);
     remainder.slot(0).write(loader.words.all[0].into());
-    if let Err(error) = loader.make_objects(heap) {
-        heap.old_top = top;
-        return Err(error);
+    let outcome = loader.make_objects(heap);
+    match outcome {
+        Ok(()) => loader.admit_objects(heap),
+        Err(_) => heap.old_top = top,
     }
-    loader.admit_objects(heap);
-    Ok(Loaded { remainder, objects: loader.objects })
+    // Classes have been entered after their instances were made, or above the top.
+    heap.classes.floors.values_mut().for_each(|floor| *floor = top.min(*floor));
+    outcome.map(|()| Loaded { remainder, objects: loader.objects })
 }
 
 /// A segment that was read from a file as bytes may have each of its words reversed.
