@@ -33,7 +33,7 @@ impl Part {
     pub fn bytes(self) -> usize {
         let (shares, least, most) = match self {
             Part::Heap => (44, 0, usize::MAX),
-            Part::SmalltalkStacks => (3, 12 * MB, 512 * MB),
+            Part::SmalltalkStacks => (3, 12 * MB, 2048 * MB),
             Part::Code => (1, 2 * MB, 128 * MB),
             // The compilers recurse, and so may a library that is called through the FFI.
             Part::DeepStack => (1, 8 * MB, 64 * MB),

@@ -8,7 +8,7 @@ use simoun_image::layout::context;
 use super::Stack;
 use super::frames::Frame;
 use super::segments::{Caller, SegmentId};
-use super::splitting::PIECE_BYTES;
+use super::walking::SHORT_WALK_BYTES;
 use super::words::Word;
 use crate::code::CodeSpace;
 
@@ -49,10 +49,13 @@ impl Stack<'_> {
     fn find_frame(&mut self, context: Oop, fp: Word) -> Option<Activation> {
         let id = self.segments.holding(fp)?;
         let top = self.segments.top_of(id)?;
-        if fp.0 > top.fp.0 + 2 * PIECE_BYTES {
-            self.note_long_walk(id, fp.0 - top.fp.0);
+        let frame = match fp.0 > top.fp.0 + SHORT_WALK_BYTES {
+            true => self.walk_far(top, fp)?,
+            false => top.and_callers().find(|frame| frame.fp >= fp)?,
+        };
+        if frame.fp != fp {
+            return None;
         }
-        let frame = top.and_callers().find(|frame| frame.fp >= fp).filter(|frame| frame.fp == fp)?;
         Some(Activation::Framed(frame, self.depth_in(frame, context)?))
     }
 

@@ -11,6 +11,7 @@ mod spilling;
 mod splitting;
 mod top;
 mod unwinding;
+mod walking;
 mod words;
 
 use simoun_image::Heap;

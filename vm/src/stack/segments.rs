@@ -10,6 +10,7 @@ use simoun_image::{Oop, RecordArea, frame};
 
 use super::conversion::States;
 use super::frames::Frame;
+use super::walking::Bookmark;
 use super::words::Word;
 use crate::code::{Code, CodeSpace};
 
@@ -17,7 +18,7 @@ use crate::code::{Code, CodeSpace};
 pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 /// Beyond its limit of segments, the VM spills the idlest to heap contexts. The limit rises while
 /// spilled processes keep coming back, as a server's do, and falls as stacks grow deep.
-const LIMITS: RangeInclusive<usize> = 256..=4096;
+const LIMITS: RangeInclusive<usize> = 256..=16384;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SegmentId(usize);
@@ -101,7 +102,9 @@ pub struct Segments {
     /// The return address of every interpreted frame, and the one at the bottom of a segment.
     pub(super) interpreter: usize,
     bottom: usize,
-    uses: u64,
+    /// How often a segment has been opened or activated.
+    pub(super) uses: u64,
+    pub(super) bookmark: Option<Bookmark>,
     soft_limit: usize,
     nil: Oop,
 }
@@ -139,6 +142,7 @@ impl Segments {
             interpreter: code.stubs.interpreter,
             bottom: code.stubs.base,
             uses: 0,
+            bookmark: None,
             soft_limit: *LIMITS.start(),
             nil: code.shared().nil(),
         };
@@ -208,9 +212,10 @@ impl Segments {
         self.base + id.0 * SEGMENT_BYTES
     }
 
-    /// Segments start at different offsets, so that their busy ends do not share cache sets.
+    /// Segments start at different offsets, so that their busy ends do not share cache sets. The
+    /// offsets are small enough for the frames of a process that waits to fit in one page.
     pub fn ceiling(&self, id: SegmentId) -> Word {
-        Word(self.floor(id) + SEGMENT_BYTES - id.0 % 16 * 256)
+        Word(self.floor(id) + SEGMENT_BYTES - id.0 % 16 * 128)
     }
 
     /// Whether a context with this sender would be taken for married.

@@ -13,9 +13,6 @@ use super::words::Word;
 const OVERFLOW_BYTES: usize = 4 << 10;
 /// A segment that has overflowed takes the room of this many of those that processes wait in.
 const FULL_SEGMENT_COST: isize = 16;
-/// What a segment is cut into once the image has walked far down it this much.
-pub const PIECE_BYTES: usize = 1 << 10;
-const TOLERATED_WALK_BYTES: usize = 1 << 20;
 
 impl Stack<'_> {
     /// Makes `frame` the top of its segment by moving its callees to a new one. Any `Frame` that
@@ -80,27 +77,8 @@ impl Stack<'_> {
         }
     }
 
-    /// A context's frame is found by walking to it, which would make a walk along the senders of a
-    /// deep stack quadratic. So a segment that keeps being walked is cut up, at the next check.
-    #[cold]
-    pub(super) fn note_long_walk(&mut self, id: SegmentId, bytes: usize) {
-        self.segments[id].walked_bytes += bytes;
-        if self.segments[id].walked_bytes > TOLERATED_WALK_BYTES {
-            self.segments.too_long = Some(id);
-            self.heap.trip();
-        }
-    }
-
-    pub fn cut_up_long_segment(&mut self) {
-        let Some(id) = self.segments.too_long.take().filter(|&id| self.segments.is_in_use(id)) else {
-            return;
-        };
-        self.segments[id].walked_bytes = 0;
-        while self.split_off(id, PIECE_BYTES) {}
-    }
-
     /// Moves at least this much from the top of a segment to a new one, if it has more.
-    fn split_off(&mut self, id: SegmentId, bytes: usize) -> bool {
+    pub(super) fn split_off(&mut self, id: SegmentId, bytes: usize) -> bool {
         let Some(top) = self.segments.top_of(id) else { return false };
         let stays = top.and_callers().skip(1).find(|frame| frame.resume.0 - top.resume.0 > bytes);
         stays.inspect(|&stays| self.split_above(stays)).is_some()
