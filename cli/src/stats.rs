@@ -53,6 +53,7 @@ fn report(vm: &Vm, recording: &Recording) -> Value {
         "sends": {
             "crossings": counts.crossings,
             "misses": counts.send_misses,
+            "lookups": counts.lookups,
             "monomorphic_sites": counts.monomorphic_sites,
             "polymorphic_sites": counts.polymorphic_sites,
             "megamorphic_sites": counts.megamorphic_sites,

@@ -67,6 +67,8 @@ pub struct Shared {
     pub stubs: [Cell<usize>; Stub::COUNT],
     /// What the VM is busy with, for the profiler's signal handler.
     pub activity: AtomicI32,
+    /// How far a 32-bit hash is shifted right to give a position in the global cache.
+    pub global_cache_shift: Cell<u32>,
     /// The thread's own stack pointer while generated code runs.
     pub host_sp: Cell<usize>,
     /// The address of the class table's first entry.
@@ -196,6 +198,8 @@ pub struct Site {
     pub is_super: Cell<bool>,
     /// Quick code does this send itself when it finds SmallIntegers.
     pub is_arithmetic: Cell<bool>,
+    /// It is on the list of the sites that a flush of everything has to visit.
+    pub is_listed: Cell<bool>,
 }
 
 impl Site {
@@ -229,6 +233,8 @@ pub struct Entry {
     pub heat: Cell<i32>,
     /// Activations of the quick code.
     pub activations: Cell<u32>,
+    /// Activations in the interpreter.
+    pub interpretations: Cell<u32>,
     pub index: Cell<u32>,
     /// The first bytecode, in bytes from the method's header.
     pub start: Cell<u32>,

@@ -7,8 +7,13 @@
 
 use std::time::Duration;
 
-/// An interpreted routine starts with this much. A crossing costs one.
-pub const INTERPRETED_HEAT: i32 = 24;
+/// An interpreted routine starts with this much. A turn of a loop costs one. By the time that it has
+/// run out, interpreting has taken about as long as compiling will.
+pub const INTERPRETED_HEAT: i32 = 1000;
+/// What a send between interpreted and compiled code costs the interpreted side.
+pub const CROSSING_COST: i32 = 10;
+/// How often compiled code calls a primitive for one class before it gets a fast path for that class.
+pub const CALLS_BEFORE_FAST_PATH: u8 = 100;
 /// Quick code starts with this much. An activation or a turn of a loop costs one.
 pub const QUICK_HEAT: i32 = 3000;
 /// How many frames a sample counts for.
@@ -18,6 +23,13 @@ pub const SAMPLED_FRAMES: usize = 12;
 pub const fn sample_cost(depth: usize, is_interpreted: bool) -> i32 {
     let whole = if is_interpreted { INTERPRETED_HEAT + 1 } else { QUICK_HEAT / 8 };
     if depth == 0 { whole } else { whole / 3 }
+}
+
+/// How many routines may have been given quick code once the VM has been busy for so long.
+pub const fn quick_code_ration(busy: Duration) -> u64 {
+    const AT_ONCE: u64 = 1000;
+    const EACH_MILLISECOND: u64 = 5;
+    AT_ONCE + EACH_MILLISECOND * busy.as_millis() as u64
 }
 
 /// Samples come fast while much time is interpreted, and slowly afterwards.

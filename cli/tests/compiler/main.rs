@@ -6,6 +6,7 @@ mod listing;
 mod mechanisms;
 mod optimiser;
 mod patterns;
+mod scaling;
 #[path = "../support/mod.rs"]
 mod support;
 

@@ -5,11 +5,11 @@ use serde_json::Value;
 use crate::script;
 use crate::support::Scratch;
 
-struct Statistics(Value);
+pub struct Statistics(pub Value);
 
 impl Statistics {
     #[track_caller]
-    fn of(options: &[&str], methods: &[&str], statements: &str, answer: &str) -> Statistics {
+    pub fn of(options: &[&str], methods: &[&str], statements: &str, answer: &str) -> Statistics {
         let (scratch, script) = (Scratch::new(), script(methods, statements));
         scratch.run(&[&["eval", "--stats=stats.json", &script], options].concat()).prints(answer);
         let statistics: Value = serde_json::from_slice(&scratch.read("stats.json")).unwrap();
@@ -18,7 +18,7 @@ impl Statistics {
     }
 
     #[track_caller]
-    fn count(&self, path: &str) -> u64 {
+    pub fn count(&self, path: &str) -> u64 {
         self.0.pointer(path).and_then(Value::as_u64).unwrap_or_else(|| panic!("no {path} in {:#}", self.0))
     }
 

@@ -22,9 +22,10 @@ pub use stubs::{CacheOffsets, RuntimeCalls, Stubs};
 pub use versions::Version;
 pub use zone::{Code, Zone};
 
-/// The sizes of the two global caches, which the stubs probe as the interpreter does.
-pub const GLOBAL_CACHE_LINKS: usize = 16384;
-pub const BLOCK_CACHE_LINKS: usize = 2048;
+/// What the stubs need to probe the two global caches as the interpreter does.
+pub const CLASS_SCATTER: u32 = 0x9E37_79B1;
+pub const SELECTOR_SCATTER: u32 = 0x85EB_CA6B;
+pub const BLOCK_CACHE_LINKS: usize = 4096;
 /// Methods lie about as far apart as the blocks in one do, which would otherwise share lines.
 pub const SCATTER: u32 = 0x2545_F491;
 
@@ -37,6 +38,8 @@ pub struct CodeSpace {
     pub zone: Zone,
     pub stubs: Stubs,
     pub primitives: PrimitiveDirectory,
+    /// What `footprint` was after the last full collection.
+    pub live_footprint: usize,
 }
 
 impl CodeSpace {
@@ -53,7 +56,22 @@ impl CodeSpace {
             zone.install_stubs(&bytes);
             stubs
         });
-        Ok(CodeSpace { records, routines: Routines::default(), zone, stubs, primitives })
+        Ok(CodeSpace { records, routines: Routines::default(), zone, stubs, primitives, live_footprint: 0 })
+    }
+
+    /// An estimate of the bytes that routines and their code take, with their maps and sites.
+    pub fn footprint(&self) -> usize {
+        const BYTES_PER_ROUTINE: usize = 768;
+        const BYTES_PER_CODE_BYTE: usize = 4;
+        BYTES_PER_ROUTINE * self.routines.count() + BYTES_PER_CODE_BYTE * self.zone.used_bytes
+    }
+
+    /// Only a full collection finds that a method is dead, and a dead do-it takes far more room here
+    /// than in the heap. So one is due once this has doubled, and has grown enough to repay it.
+    pub fn wants_collection(&self, heap_bytes: usize) -> bool {
+        const LEAST_GROWTH: usize = 8 << 20;
+        let growth = self.live_footprint.max(heap_bytes / 2).max(LEAST_GROWTH);
+        self.zone.wants_sweep() || self.footprint() > self.live_footprint + growth
     }
 
     #[inline(always)]

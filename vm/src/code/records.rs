@@ -37,12 +37,15 @@ impl Records {
 
     /// A new record is all zeroes, and a reused one is as it was left.
     pub fn allocate<T: Record + 'static>(&mut self) -> i32 {
-        self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| {
-            let offset = (self.next + align_of::<T>() as i32 - 1) & -(align_of::<T>() as i32);
-            self.next = offset + size_of::<T>() as i32;
-            assert!(self.next <= RecordArea::END, "more live methods than the record area can hold");
-            offset
-        })
+        self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| self.reserve::<T>(1))
+    }
+
+    /// That many new records in a row.
+    pub fn reserve<T: Record>(&mut self, count: usize) -> i32 {
+        let offset = (self.next + align_of::<T>() as i32 - 1) & -(align_of::<T>() as i32);
+        self.next = offset + (count * size_of::<T>()) as i32;
+        assert!(self.next <= RecordArea::END, "more live methods than the record area can hold");
+        offset
     }
 
     pub fn free<T: Record + 'static>(&mut self, offset: i32) {

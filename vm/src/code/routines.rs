@@ -21,6 +21,8 @@ pub struct Routine {
     pub body: Rc<Body>,
     /// The identity hashes of the selectors that it has been found under.
     pub selectors: SmallVec<[u32; 2]>,
+    /// The links that have led to it, as `sends/retargeting.rs` lists them.
+    pub links: SmallVec<[i32; 4]>,
     /// The record area's offsets of its send sites and branch counts, by pc.
     pub sites: FxHashMap<u32, i32>,
     pub branches: FxHashMap<u32, i32>,
@@ -55,6 +57,10 @@ pub struct Routines {
 impl Routines {
     pub fn iter(&self) -> impl Iterator<Item = &Routine> {
         self.table.iter().flatten()
+    }
+
+    pub fn count(&self) -> usize {
+        self.table.len() - self.vacant.len()
     }
 
     pub fn at(&self, entry: &Entry) -> &Routine {
@@ -193,6 +199,7 @@ impl CodeSpace {
         entry.context_size.set(header.frame_size().max(body.max_depth) as u16);
         entry.shared_temporaries.set(body.shared);
         entry.activations.set(0);
+        entry.interpretations.set(0);
         entry.link.routine.set(id);
         entry.link.argument_count.set(arguments as u16);
         entry.heat.set(INTERPRETED_HEAT);
@@ -207,6 +214,7 @@ impl CodeSpace {
             key,
             body: Rc::new(body),
             selectors: SmallVec::new(),
+            links: SmallVec::new(),
             sites: FxHashMap::default(),
             branches: FxHashMap::default(),
             tiers: Tiers::default(),

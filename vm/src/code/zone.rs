@@ -66,6 +66,7 @@ pub struct Zone {
     floor: usize,
     /// The code that may have literals in the nursery.
     pub young: Vec<Rc<Code>>,
+    pub used_bytes: usize,
     pub invalid_bytes: usize,
     pub is_full: bool,
     pub sweeps: u64,
@@ -87,6 +88,7 @@ impl Zone {
             gaps: std::iter::once(0..capacity).collect(),
             floor: 0,
             young: Vec::new(),
+            used_bytes: 0,
             invalid_bytes: 0,
             is_full: false,
             sweeps: 0,
@@ -135,6 +137,7 @@ impl Zone {
         self.is_full |= self.gaps.is_empty();
         let gap = self.gaps.last_mut()?;
         gap.start += size;
+        self.used_bytes += size;
         Some(gap.start - size + self.base())
     }
 
@@ -239,6 +242,7 @@ impl Zone {
         (self.invalid_bytes, self.is_full) = (0, false);
         self.sweeps += 1;
         self.sweep_time += start.elapsed();
-        used.iter().map(|granules| granules.len() * GRANULE).sum()
+        self.used_bytes = used.iter().map(|granules| granules.len() * GRANULE).sum();
+        self.used_bytes
     }
 }

@@ -35,6 +35,8 @@ pub struct Statistics {
     pub conversions: u64,
     pub loop_entries: u64,
     pub send_misses: u64,
+    /// Searches of method dictionaries for what the global cache lacked.
+    pub lookups: u64,
     pub monomorphic_sites: u64,
     pub polymorphic_sites: u64,
     pub megamorphic_sites: u64,

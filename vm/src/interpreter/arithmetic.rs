@@ -99,7 +99,8 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             .heap
             .header(array)
             .filter(|it| it.format() == Format::INDEXABLE && !it.has(Header::GUARDED))?;
-        let routine = self.vm.caches.cached_routine(header.class(), self.special_selector(which), count)?;
+        let routine =
+            self.vm.caches.global.routine_for(header.class(), self.special_selector(which), count)?;
         let index = (index.as_small()? as usize).wrapping_sub(1);
         (self.vm.code.entry(routine).primitive_number.get() == primitive
             && index < self.vm.heap.slot_count(array))

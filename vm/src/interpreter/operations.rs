@@ -2,7 +2,6 @@
 
 use simoun_image::bytecode::SpecialSelector;
 use simoun_image::layout::{Special, association, context};
-use simoun_image::shared::Entry;
 use simoun_image::{ClassIndex, Format, Heap, Oop, frame};
 use smallvec::SmallVec;
 
@@ -196,7 +195,7 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             Ok(())
         } else if self.is_tripped() {
             self.call(0, |vm| vm.check_interrupts(true))
-        } else if self.vm.code.entry(self.routine()).has(Entry::IS_PICKED) {
+        } else if self.vm.compilations.count_turn(self.vm.code.entry(self.routine())) {
             self.call(0, |vm| vm.jit().enter_loop())
         } else {
             Ok(())

@@ -157,7 +157,7 @@ impl<'vm, const SISTA: bool> Interpreter<'vm, SISTA> {
             Detour::Follow(transfer) => transfer,
             Detour::Send { selector, arguments } => {
                 let class = self.vm.heap.class_index(self.sp.at(arguments as isize).oop());
-                match self.vm.caches.cached_routine(class, selector, arguments) {
+                match self.vm.caches.global.routine_for(class, selector, arguments) {
                     Some(id) if self.try_invoke(id, arguments) => return Ok(()),
                     Some(id) => self.call_runtime(arguments + 1, |vm| vm.invoke(id)),
                     None => self.call_runtime(arguments + 1, |vm| vm.send(selector, arguments)),

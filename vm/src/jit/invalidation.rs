@@ -168,5 +168,6 @@ impl Jit<'_> {
             self.code.zone.sweep(|code| running.contains(&code.start));
         }
         self.compilations.dependents.forget_invalid();
+        self.compilations.primitive_calls.clear();
     }
 }

@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 use simoun_compiler::{Assumptions, Decision, Graph, MachineCode, Refusal, Request, Start, Tier};
 use simoun_image::shared::RoutineId;
 use simoun_image::{Header, Oop};
+use simoun_profiler::picking::quick_code_ration;
 
 use super::Jit;
 use crate::code::{Code, Version};
@@ -61,7 +62,7 @@ impl Jobs {
                 };
                 while let Some((number, graph, wants_listing)) = next() {
                     let start = Instant::now();
-                    let compiled = contained(|| simoun_compiler::compile(graph, wants_listing));
+                    let compiled = compile(graph, wants_listing);
                     if results.send((number, compiled, start.elapsed())).is_ok() {
                         events.request(crate::processes::Request::Install);
                     }
@@ -92,6 +93,12 @@ fn next_job<T>(queue: &Receiver<T>, may_spin: bool) -> Option<T> {
     queue.recv().ok()
 }
 
+fn compile(graph: Graph, wants_listing: bool) -> Compiled {
+    // The maps are kept for as long as the code is, and a copy has no spare capacity.
+    contained(|| simoun_compiler::compile(graph, wants_listing))
+        .map(|compiled| MachineCode { maps: compiled.maps.clone(), ..compiled })
+}
+
 /// A fault in the compiler only leaves that routine where it was.
 fn contained<T>(step: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal> {
     catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|panic| {
@@ -102,15 +109,30 @@ fn contained<T>(step: impl FnOnce() -> Result<T, Refusal>) -> Result<T, Refusal>
 }
 
 impl Jit<'_> {
+    fn busy_time(&self) -> Duration {
+        self.compilations.started.elapsed().saturating_sub(self.statistics.idle_time)
+    }
+
+    /// A graph is large, and one that waits long may be for a loop that has ended.
+    pub(super) fn has_room_in_queue(&self) -> bool {
+        const QUEUED: usize = 32;
+        self.compilations.jobs.pending.len() < QUEUED
+    }
+
+    /// A large program may have thousands of routines that are only just hot enough. They take turns,
+    /// and the hottest ask most often.
+    pub(super) fn can_afford_quick_code(&self) -> bool {
+        let ration = quick_code_ration(self.busy_time());
+        self.compilations.options.jit == JitMode::Eager
+            || self.has_room_in_queue() && self.statistics.quick_compilations < ration
+    }
+
     /// A flat profile has hundreds of routines that are barely hot. Rationing the optimiser keeps them
     /// from costing more than they gain, and the hottest, which ask most often, are served first.
     pub(super) fn can_afford_optimising(&self) -> bool {
         const QUEUED: usize = 2;
         const SHARE: u32 = 12;
-        let (jobs, busy) = (
-            &self.compilations.jobs,
-            self.compilations.started.elapsed().saturating_sub(self.statistics.idle_time),
-        );
+        let (jobs, busy) = (&self.compilations.jobs, self.busy_time());
         let queued = jobs.pending.values().filter(|job| job.request.tier == Tier::Optimised).count();
         self.compilations.options.jit == JitMode::Eager
             || queued < QUEUED && jobs.optimising_time < busy / SHARE + Duration::from_millis(2)
@@ -161,9 +183,14 @@ impl Jit<'_> {
         let printed = &self.compilations.options.printed;
         let wants_listing =
             !printed.is_empty() && printed.contains(&self.code.routine_name(self.heap, job.request.routine));
-        if self.compilations.options.jit == JitMode::Eager || matches!(job.request.start, Start::FastPath(_))
-        {
-            return self.install(job, contained(|| simoun_compiler::compile(graph, wants_listing)));
+        let is_awaited = match job.request.start {
+            Start::FastPath(_) => true,
+            // A do-it has nothing else to get on with, and may be over before the other thread has woken.
+            Start::Loop(_) => job.request.tier == Tier::Quick && self.has_run_once(job.request.routine),
+            Start::Activation => false,
+        };
+        if is_awaited || self.compilations.options.jit == JitMode::Eager {
+            return self.install(job, compile(graph, wants_listing));
         }
         let jobs = &mut self.compilations.jobs;
         jobs.next_number += 1;

@@ -7,7 +7,7 @@ use super::Jit;
 use crate::common::Transfer;
 use crate::sends::{BlockKey, Found};
 
-/// A send that a site cannot be linked for, with what its lookup from `class` has found.
+/// A send that its site is not linked for, with what its lookup from `class` has found.
 pub struct Unlinked {
     pub found: Found,
     pub class: ClassIndex,
@@ -18,7 +18,7 @@ pub struct Unlinked {
 impl Jit<'_> {
     /// For the compiler's questions, which neither fill the cache nor cause more compiling.
     pub fn lookup_only(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Found {
-        if let Some(id) = self.caches.cached_routine(class, selector, arguments) {
+        if let Some(id) = self.caches.global.routine_for(class, selector, arguments) {
             return Found::Routine(id);
         }
         let found = self.sends().search(class, selector, arguments);
@@ -31,10 +31,10 @@ impl Jit<'_> {
     /// Looks up from the class at `class`, through the global cache.
     #[inline(never)]
     pub fn lookup_and_cache(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Found {
-        if let Some(id) = self.caches.cached_routine(class, selector, arguments) {
+        if let Some(id) = self.caches.global.routine_for(class, selector, arguments) {
             return Found::Routine(id);
         }
-        if self.caches.is_not_understood(class, selector) {
+        if self.caches.global.is_not_understood(class, selector) {
             return Found::Nothing;
         }
         let found = self.lookup_only(class, selector, arguments);
@@ -51,7 +51,7 @@ impl Jit<'_> {
     pub fn cache_block(&mut self, block: Oop, key: BlockKey) -> Option<RoutineId> {
         let id = self.code.routine_of_closure(self.heap, block)?;
         self.compile_if_eager(id);
-        self.caches.remember_block(self.heap, key, self.code.entry(id));
+        self.sends().remember_block(key, id);
         Some(id)
     }
 
@@ -73,10 +73,10 @@ impl Jit<'_> {
         let Found::Routine(id) = found else { return Err(unlinked) };
         self.check_receiver(id, receiver);
         let target = self.target_for(id, (link.is_some() || !is_super).then_some(class));
-        // Making a fast path looks other selectors up, which may have taken this line of the cache.
-        if link.is_none() && !is_super && self.caches.cached_routine(start, selector, arguments).is_none() {
-            return Err(unlinked);
-        }
+        // A super send finds the same method for all classes, so its first link serves those that have none.
+        let link =
+            link.or(is_super.then_some(offset)).or_else(|| self.caches.global.link_for(class, selector));
+        let (Some(target), Some(link)) = (target, link) else { return Err(unlinked) };
         Ok(Transfer::jumping(target.0, self.sends().link_site((offset, link), class, id, target)))
     }
 

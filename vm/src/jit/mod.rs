@@ -13,8 +13,9 @@ mod tiers;
 
 use std::time::Instant;
 
-use rustc_hash::FxHashSet;
-use simoun_image::Heap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use simoun_image::shared::RoutineId;
+use simoun_image::{ClassIndex, Heap};
 use simoun_profiler::picking::SamplingRate;
 
 use crate::code::CodeSpace;
@@ -38,6 +39,10 @@ pub struct Compilations {
     rate: SamplingRate,
     /// The identity hashes of bindings that have changed while code assumed they would not.
     variable_bindings: FxHashSet<u32>,
+    /// How often compiled code has called a primitive for a class, while it had no fast path.
+    primitive_calls: FxHashMap<(RoutineId, ClassIndex), u8>,
+    /// Turns that interpreted loops take before they look again for code that was not there.
+    turns_to_skip: u32,
     /// A flush has come since the last sample.
     wants_recheck: bool,
     /// What forwarders have cost since they last caused a collection, in sends.
@@ -59,6 +64,8 @@ impl Compilations {
             dependents: Dependents::default(),
             rate,
             variable_bindings: FxHashSet::default(),
+            primitive_calls: FxHashMap::default(),
+            turns_to_skip: 0,
             wants_recheck: false,
             forwarders_met: 0,
         })

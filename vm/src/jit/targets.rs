@@ -4,8 +4,9 @@ use simoun_compiler::{Request, Start, Tier};
 use simoun_image::bytecode::Operand;
 use simoun_image::header::slot_offset;
 use simoun_image::primitive::{self, Quick};
-use simoun_image::shared::{FALSE_OFFSET, RoutineId, TRUE_OFFSET};
+use simoun_image::shared::{FALSE_OFFSET, Link, RoutineId, TRUE_OFFSET};
 use simoun_image::{ClassIndex, Oop};
+use simoun_profiler::picking::CALLS_BEFORE_FAST_PATH;
 
 use super::Jit;
 use crate::common::JitMode;
@@ -22,8 +23,9 @@ impl Jit<'_> {
         }
     }
 
-    /// The target and the operand of a link to `id`, for receivers of `class` or of any.
-    pub fn target_for(&mut self, id: RoutineId, class: Option<ClassIndex>) -> (usize, Option<i32>) {
+    /// The target and the operand of a link to `id`, for receivers of `class` or of any. `None`
+    /// while it is too soon to make that link.
+    pub fn target_for(&mut self, id: RoutineId, class: Option<ClassIndex>) -> Option<(usize, Option<i32>)> {
         let (entry, stubs) = (self.code.entry(id), &self.code.stubs);
         let (number, general) = (entry.primitive_number.get(), entry.link.target.get());
         let named = class
@@ -32,7 +34,7 @@ impl Jit<'_> {
         let is_unswitchable = primitive::is_unswitchable_block_value(number);
         let is_block_value = primitive::is_block_value(number) || is_unswitchable;
         let block_stubs = &stubs.block_values[usize::from(is_unswitchable)];
-        match (Quick::of(number), class) {
+        Some(match (Quick::of(number), class) {
             (Some(Quick::Field(index)), _) if index < named => (stubs.answer_field, Some(slot_offset(index))),
             (Some(Quick::Operand(operand)), _) => match operand {
                 Operand::Receiver => (stubs.answer_self, None),
@@ -50,25 +52,40 @@ impl Jit<'_> {
             (_, Some(ClassIndex::BLOCK_CONTEXT)) if is_block_value => (block_stubs.block_context, None),
             (_, Some(ClassIndex::FULL_BLOCK_CLOSURE)) if is_block_value => (block_stubs.full_closure, None),
             (_, Some(class)) if simoun_compiler::has_fast_path(number) => {
-                (self.fast_path(id, class).unwrap_or(general), None)
+                let class = class_of_fast_path(number, class);
+                let fast_path = self.has_earned_fast_path(id, class).then(|| self.fast_path(id, class))?;
+                (fast_path.unwrap_or(general), None)
             }
             _ => (general, None),
-        }
+        })
     }
 
     /// Lets generated code take the global cache's link for a `perform:`, as it does for a site.
     pub fn link_for_perform(&mut self, class: ClassIndex, selector: Oop, id: RoutineId) {
+        let has_target =
+            |link| self.code.records.get::<Link>(link).target.get() != self.code.stubs.global_miss;
         if self.compilations.options.jit == JitMode::Off
-            || self.caches.global_link(class, selector).target.get() != self.code.stubs.global_miss
+            || self.caches.global.link_for(class, selector).is_none_or(has_target)
         {
             return;
         }
-        let (target, operand) = self.target_for(id, Some(class));
-        if self.caches.cached_routine(class, selector, self.code.entry(id).argument_count()) == Some(id) {
-            let link = self.caches.global_link(class, selector);
-            link.target.set(target);
-            link.operand.set(operand.unwrap_or(0));
+        if let Some(target) = self.target_for(id, Some(class))
+            && let Some(link) = self.caches.global.link_for(class, selector)
+        {
+            self.sends().link_globally(link, id, target);
         }
+    }
+
+    /// Counts a call. Most classes get a primitive only a few times, which would not repay compiling it.
+    fn has_earned_fast_path(&mut self, id: RoutineId, class: ClassIndex) -> bool {
+        if self.compilations.options.jit == JitMode::Eager
+            || self.code.routine(id).tiers.versions.contains_key(&(Tier::Quick, Start::FastPath(class)))
+        {
+            return true;
+        }
+        let calls = self.compilations.primitive_calls.entry((id, class)).or_default();
+        *calls = calls.saturating_add(1);
+        *calls >= CALLS_BEFORE_FAST_PATH
     }
 
     /// These are a few instructions each, so they are made on the spot.
@@ -79,4 +96,11 @@ impl Jit<'_> {
         }
         self.code.routine(id).tiers.code(request).map(|code| code.entry)
     }
+}
+
+/// The class whose fast path serves `class`. Hashing is the same for all plain objects, and a Set of
+/// classes hashes an instance of every metaclass.
+fn class_of_fast_path(number: u16, class: ClassIndex) -> ClassIndex {
+    let is_hash = matches!(number, primitive::IDENTITY_HASH | primitive::CLASS_HASH);
+    if is_hash && class >= ClassIndex::FIRST_ASSIGNED { ClassIndex::ARRAY } else { class }
 }

@@ -3,19 +3,35 @@
 use simoun_compiler::{Request, Start, Tier};
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame};
-use simoun_profiler::picking::{QUICK_HEAT, SAMPLED_FRAMES, sample_cost};
+use simoun_profiler::picking::{CROSSING_COST, INTERPRETED_HEAT, QUICK_HEAT, SAMPLED_FRAMES, sample_cost};
 use smallvec::SmallVec;
 
-use super::Jit;
+use super::{Compilations, Jit};
 use crate::common::{JitMode, Transfer};
 use crate::stack::{Frame, Position};
 
 /// Turns of a picked routine's interpreted loops before one is worth entering in the middle.
 const TURNS_BEFORE_ENTRY: u32 = 200;
+/// A loop that has found no code looks again after this many turns.
+const TURNS_BETWEEN_LOOKS: u32 = 50;
 /// Quick code's heat under `--jit=eager`: just enough to gather some feedback.
 const EAGER_HEAT: i32 = 12;
 /// A routine whose optimised code has been thrown away this often stays in the quick tier.
 const MAX_INVALIDATIONS: u32 = 40;
+
+impl Compilations {
+    /// An interpreted loop has turned. Answers whether it should call `Jit::enter_loop`.
+    #[inline(always)]
+    pub fn count_turn(&mut self, entry: &Entry) -> bool {
+        if entry.has(Entry::IS_PICKED) {
+            self.turns_to_skip = self.turns_to_skip.saturating_sub(1);
+            self.turns_to_skip == 0
+        } else {
+            entry.heat.update(|heat| heat - 1);
+            entry.heat.get() < 0
+        }
+    }
+}
 
 impl Jit<'_> {
     pub(super) fn may_compile(&self, id: RoutineId) -> bool {
@@ -41,8 +57,24 @@ impl Jit<'_> {
 
     fn pick(&mut self, id: RoutineId, why: &'static str) {
         self.reheat(id);
-        if self.may_compile(id) {
+        if !self.may_compile(id) {
+            return;
+        }
+        if self.can_afford_quick_code() || self.has_run_once(id) && self.has_room_in_queue() {
             self.code.entry(id).set(Entry::IS_PICKED, true);
+            self.compile_if_called_again(id, why);
+        } else {
+            self.code.entry(id).heat.set(INTERPRETED_HEAT);
+        }
+    }
+
+    pub(super) fn has_run_once(&self, id: RoutineId) -> bool {
+        self.code.entry(id).interpretations.get() == 1 && self.compilations.options.jit != JitMode::Eager
+    }
+
+    /// Code that starts at the top is of no use to the one activation of a do-it or a main loop.
+    fn compile_if_called_again(&mut self, id: RoutineId, why: &'static str) {
+        if self.code.entry(id).code.get() == 0 && !self.has_run_once(id) && self.has_room_in_queue() {
             self.compile(Request { routine: id, tier: Tier::Quick, start: Start::Activation }, why);
         }
     }
@@ -58,6 +90,7 @@ impl Jit<'_> {
     fn charge(&mut self, id: RoutineId, cost: i32, why: &'static str) -> bool {
         let entry = self.code.entry(id);
         if entry.has(Entry::IS_PICKED) {
+            self.compile_if_called_again(id, why);
             return false;
         }
         entry.heat.set(entry.heat.get() - cost);
@@ -87,7 +120,9 @@ impl Jit<'_> {
                 found_cold |= depth == 0;
                 self.statistics.picked_by_samples +=
                     u64::from(self.charge(id, sample_cost(depth, true), "samples"));
-            } else if !self.segments.is_interpreted(frame) {
+            } else if self.segments.is_interpreted(frame) {
+                self.compile_if_called_again(id, "samples");
+            } else {
                 self.code.entry(id).heat.update(|heat| heat.saturating_sub(sample_cost(depth, false)).max(0));
             }
         }
@@ -105,7 +140,7 @@ impl Jit<'_> {
         {
             std::thread::yield_now();
         }
-        self.statistics.picked_by_crossings += u64::from(self.charge(interpreted, 1, why));
+        self.statistics.picked_by_crossings += u64::from(self.charge(interpreted, CROSSING_COST, why));
     }
 
     /// The top frame is calling compiled code.
@@ -125,9 +160,15 @@ impl Jit<'_> {
             && self.code.routine(id).tiers.invalidations < MAX_INVALIDATIONS
     }
 
-    /// The top frame is interpreted, and at the head of a loop of a picked routine.
+    /// The top frame is interpreted, and at the head of a loop. Its routine is picked, or out of heat.
     pub fn enter_loop(&mut self) -> Transfer {
         let (top, id) = (self.segments.top(), self.segments.top().routine(self.code));
+        if self.charge(id, 0, "its loops keep running") && self.has_run_once(id) {
+            self.code.routine_mut(id).tiers.interpreted_turns = TURNS_BEFORE_ENTRY;
+        }
+        if !self.code.entry(id).has(Entry::IS_PICKED) {
+            return Transfer::interpreting();
+        }
         let pc = Position::of(top.fp).pc
             - self.heap.method_header(self.code.entry(id).method.get()).bytecodes_offset();
         let (start, is_eager) = (Start::Loop(pc as u32), self.compilations.options.jit == JitMode::Eager);
@@ -139,12 +180,15 @@ impl Jit<'_> {
             return Transfer::interpreting();
         }
         let tiers = &mut self.code.routine_mut(id).tiers;
-        tiers.interpreted_turns += 1;
-        if tiers.best(start).is_none() && (is_eager || tiers.interpreted_turns > TURNS_BEFORE_ENTRY) {
+        if tiers.best(start).is_none() && (is_eager || tiers.interpreted_turns >= TURNS_BEFORE_ENTRY) {
             tiers.interpreted_turns = 0;
-            self.compile(Request { routine: id, tier: Tier::Quick, start }, "its loop keeps running");
+            if self.has_room_in_queue() {
+                self.compile(Request { routine: id, tier: Tier::Quick, start }, "its loop keeps running");
+            }
         }
         let Some(entry) = self.code.routine(id).tiers.best(start).map(|code| code.entry) else {
+            self.compilations.turns_to_skip = TURNS_BETWEEN_LOOKS;
+            self.code.routine_mut(id).tiers.interpreted_turns += TURNS_BETWEEN_LOOKS;
             return Transfer::interpreting();
         };
 

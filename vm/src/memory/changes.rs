@@ -43,9 +43,9 @@ impl Memory<'_> {
             .map_or(Ok(Transfer::returning(answer)), |context| self.stack().resume_changed(context, None)))
     }
 
-    /// Something about these objects has changed other than their slots. Frames get what they have
-    /// become, and optimised code that may know facts about them is invalidated.
-    pub fn refresh_frames(&mut self, changed: &[Oop], why: &'static str) {
+    /// Frames get what these objects have become, and optimised code that may know facts about them is
+    /// invalidated.
+    fn refresh_frames(&mut self, changed: &[Oop], why: &'static str) {
         let many: FxHashSet<Oop> =
             if changed.len() > 8 { changed.iter().copied().collect() } else { FxHashSet::default() };
         let is_changed =
@@ -75,7 +75,21 @@ impl Memory<'_> {
         if self.heap.has_flag(object, Header::KNOWN) {
             self.jit().invalidate_code_that_holds(object, why, Code::is_optimised);
         }
-        self.refresh_frames(&[object], why);
+        // It has kept its slots, and only optimised code knows more about it than that.
+        self.segments.record_top();
+        let mut stale = Vec::new();
+        for id in self.segments.in_use() {
+            for frame in self.segments[id].frames() {
+                let Some(code) = self.code.zone.code_at(frame.resume.get()) else { continue };
+                if code.is_optimised() && code.is_valid.get() {
+                    frame.visit(&self.code.zone, self.code.shared(), &mut |oop| {
+                        stale.extend((oop == object).then(|| code.clone()));
+                        oop
+                    });
+                }
+            }
+        }
+        stale.into_iter().for_each(|code| self.jit().invalidate(&code, why));
     }
 
     /// The frame's code, unless that can go on whatever has happened to the objects in the frame.
@@ -109,29 +123,49 @@ impl Memory<'_> {
             self.stop_watching(object);
             self.jit().invalidate_code_that_holds(object, "become: changed one of its literals", |_| true);
         }
+        let has_selectors = pairs
+            .iter()
+            .flat_map(|&(from, to)| [from, to])
+            .any(|oop| self.sends().is_selector_of_a_site(oop));
         let specials = self.heap.special_objects();
         self.heap.exchange_identities(pairs, how);
         if changed.contains(&specials) {
             self.held.reload_special_selectors(self.heap);
         }
         self.refresh_frames(&changed, "become: changed an object in its frame");
-        if known.iter().any(|&object| self.heap.method(self.heap.follow(object)).is_none()) {
+        if has_selectors {
             self.sends().follow_site_selectors();
+        }
+        if has_selectors || known.iter().any(|&object| self.heap.method(self.heap.follow(object)).is_none()) {
             self.jit().flush_all();
         }
-        // Comparisons with these skip the check for a forwarder, so none may be left.
-        let is_constant =
-            |oop: Oop| oop.is_immediate() || (self.heap.nil()..=self.heap.boolean(true)).contains(&oop);
-        let mut next = self.heap.follow(spilled.unwrap_or(answer));
-        if pairs.iter().any(|&(_, to)| is_constant(to)) {
-            let kept = self.held.keep([next]);
-            self.collect_fully();
-            next = self.held.take_back(kept)[0];
-        }
+        let next = self.remove_forwarders_to_constants(&changed, self.heap.follow(spilled.unwrap_or(answer)));
         if spilled.is_some() {
             self.stack().resume_changed(next, None)
         } else {
             Ok(Transfer::returning(next))
         }
+    }
+
+    /// Comparisons with nil, true, false and immediates skip the check for a forwarder, so none may be
+    /// left that leads to one. Answers where `kept` is afterwards.
+    fn remove_forwarders_to_constants(&mut self, changed: &[Oop], kept: Oop) -> Oop {
+        let heap = &*self.heap;
+        let is_constant = |oop: Oop| oop.is_immediate() || (heap.nil()..=heap.boolean(true)).contains(&oop);
+        let has_become_constant = |oop: &Oop| is_constant(heap.follow(*oop));
+        if !changed.iter().any(has_become_constant) {
+            return kept;
+        }
+        // A scavenge finds every reference to a young forwarder, but not to an old one that leads there.
+        let is_old = |oop: &Oop| !heap.is_young(*oop);
+        let has_old_forwarder = (changed.iter().copied().chain(heap.remembered_forwarders()))
+            .any(|oop| is_old(&oop) && has_become_constant(&oop));
+        let kept = self.held.keep([kept]);
+        if has_old_forwarder {
+            self.collect_fully()
+        } else {
+            self.scavenge()
+        }
+        self.held.take_back(kept)[0]
     }
 }

@@ -43,7 +43,7 @@ impl Memory<'_> {
     }
 
     pub fn scavenge_tenuring(&mut self, tenure_all: bool) {
-        self.caches.evict_young_keys(self.heap.nil());
+        self.caches.evict_young_keys();
         let interrupted = self.profiling().begin_collection(true);
         // SAFETY: whoever asks for a collection has put what it needs among the held objects.
         self.with_roots(true, |heap, roots| unsafe { heap.scavenge(roots, tenure_all) });
@@ -64,6 +64,7 @@ impl Memory<'_> {
         self.jit().sweep_code();
         self.sends().sweep_caches(&freed_classes, &dead);
         dead.into_iter().for_each(|id| self.code.free_routine(id));
+        self.code.live_footprint = self.code.footprint();
         let reserve = self.low_space.threshold.max(self.heap.limit() / 16);
         if self.low_space.threshold > 0 && self.heap.old_bytes() + reserve > self.heap.limit() {
             *self.low_space = LowSpace { threshold: 0, is_due: true };
@@ -81,7 +82,7 @@ impl Memory<'_> {
         if self.heap.wants_scavenge() || stress {
             self.scavenge();
         }
-        if self.heap.wants_full_collection() || self.code.zone.wants_sweep() {
+        if self.heap.wants_full_collection() || self.code.wants_collection(self.heap.old_bytes()) {
             self.collect_fully();
             if self.heap.is_exhausted() {
                 let megabytes = self.heap.limit() >> 20;

@@ -16,7 +16,7 @@ impl Vm {
     /// Looks up from the class at `class`, through the global cache.
     #[inline]
     pub(crate) fn lookup(&mut self, class: ClassIndex, selector: Oop, arguments: usize) -> Found {
-        match self.caches.cached_routine(class, selector, arguments) {
+        match self.caches.global.routine_for(class, selector, arguments) {
             Some(id) => Found::Routine(id),
             None => self.jit().lookup_and_cache(class, selector, arguments),
         }
@@ -26,7 +26,7 @@ impl Vm {
     #[inline]
     pub(crate) fn lookup_block(&mut self, block: Oop, arguments: usize) -> Option<RoutineId> {
         let key = BlockKey::of(&self.heap, block, arguments)?;
-        self.caches.cached_block(key).or_else(|| self.jit().cache_block(block, key))
+        self.caches.blocks.routine_for(key).or_else(|| self.jit().cache_block(block, key))
     }
 
     pub(crate) fn send(&mut self, selector: Oop, arguments: usize) -> Transfer {

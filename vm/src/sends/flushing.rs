@@ -1,39 +1,42 @@
 //! Keeping the global caches and the sites true when what they name changes.
 
 use simoun_image::ClassIndex;
-use simoun_image::shared::RoutineId;
+use simoun_image::shared::{Entry, Link, RoutineId};
 
 use super::Sends;
 
 impl Sends<'_> {
-    /// The way into a routine that has no primitive has changed.
-    pub fn retarget_links(&self, id: RoutineId, target: usize) {
-        self.caches.retarget(id, target);
-        self.code.routine(id).selectors.iter().for_each(|&hash| self.retarget_sites(hash, id, target));
-    }
-
     /// Makes every link to a routine look up again.
     pub fn forget_routine(&self, id: RoutineId) {
-        self.caches.evict_routine(id);
+        if self.code.entry(id).has(Entry::IS_BLOCK) {
+            self.caches.blocks.evict_routine(id);
+        }
         for &hash in &self.code.routine(id).selectors {
-            self.unlink_sites(hash, |link| link.routine.get() == id);
+            self.unlink_selector(hash, |link| link.routine.get() == id);
         }
     }
 
     /// Makes the sends of the selectors with this hash look up again.
     pub fn forget_selector(&self, hash: u32) {
-        self.caches.evict_selector(hash);
-        self.unlink_sites(hash, |_| true);
+        self.unlink_selector(hash, |_| true);
     }
 
-    pub fn forget_all(&self) {
-        self.caches.evict_all();
-        self.caches.sites.keys().for_each(|&hash| self.unlink_sites(hash, |_| true));
+    fn unlink_selector(&self, hash: u32, is_chosen: impl Fn(&Link) -> bool) {
+        self.caches.global.unlink(hash, &is_chosen);
+        self.unlink_sites(hash, is_chosen);
+    }
+
+    /// It costs as much as has been looked up since the last time.
+    pub fn forget_all(&mut self) {
+        self.caches.global.clear();
+        self.caches.blocks.clear();
+        self.unlink_all_sites();
     }
 
     /// After a full collection, which has moved every key.
     pub fn sweep_caches(&mut self, freed_classes: &[ClassIndex], dead: &[RoutineId]) {
-        self.caches.evict_all();
+        self.caches.global.clear();
+        self.caches.blocks.clear();
         self.sweep_sites(freed_classes, dead);
     }
 }

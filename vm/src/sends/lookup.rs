@@ -1,10 +1,11 @@
 //! Finding the method for a class and a selector.
 
 use simoun_image::layout::behavior;
-use simoun_image::shared::RoutineId;
+use simoun_image::shared::{Link, RoutineId};
 use simoun_image::{ClassIndex, Header, Oop};
 
-use super::Sends;
+use super::global_cache::Key;
+use super::{BlockKey, Sends};
 use crate::code::RoutineKey;
 
 /// What a lookup finds.
@@ -59,8 +60,22 @@ impl Sends<'_> {
             Found::Nothing => None,
             _ => return,
         };
-        let key = (class, selector, self.selector_hash(selector));
-        self.caches.remember_lookup(self.heap, key, found, self.code.stubs.global_miss);
+        self.statistics.lookups += 1;
+        let key = Key { class, selector, hash: self.selector_hash(selector) };
+        self.caches.global.remember(key, found, self.code.stubs.global_miss);
+    }
+
+    pub fn remember_block(&mut self, key: BlockKey, id: RoutineId) {
+        let link = self.caches.blocks.remember(self.heap, key, self.code.entry(id));
+        self.note_link(id, link, false);
+    }
+
+    /// Lets generated code take a link of the global cache, which leads to `id`.
+    pub fn link_globally(&mut self, offset: i32, id: RoutineId, (target, operand): (usize, Option<i32>)) {
+        let link: &Link = self.code.records.get(offset);
+        link.target.set(target);
+        link.operand.set(operand.unwrap_or(0));
+        self.note_link(id, offset, false);
     }
 
     /// Selectors are filed by this, because it survives collections.

@@ -4,8 +4,8 @@
 
 use rustc_hash::FxHashSet;
 use simoun_compiler::SendSite;
-use simoun_image::ClassIndex;
 use simoun_image::shared::{Link, RoutineId, Site};
+use simoun_image::{ClassIndex, Oop};
 
 use super::Sends;
 use crate::code::Pic;
@@ -51,21 +51,20 @@ impl Sends<'_> {
         }
     }
 
-    /// Makes `link`, which the site has for `class`, run a routine by way of `target`. A site that
-    /// has met too many classes has none, and its link is the global cache's. Answers the link's address.
+    /// Makes `link`, which serves the site for `class`, run a routine by way of `target`. For a site
+    /// that has met too many classes, that is a link of the global cache. Answers the link's address.
     pub fn link_site(
-        &self,
-        (offset, link): (i32, Option<i32>),
+        &mut self,
+        (offset, link): (i32, i32),
         class: ClassIndex,
         id: RoutineId,
         (target, operand): (usize, Option<i32>),
     ) -> usize {
-        let site: &Site = self.code.records.get(offset);
-        let link: &Link = match link {
-            Some(link) => self.code.records.get(link),
-            None if site.is_super.get() => &site.first,
-            None => self.caches.global_link(class, site.first.selector.get()),
-        };
+        self.note_link(id, link, link == offset);
+        let (site, link): (&Site, &Link) = (self.code.records.get(offset), self.code.records.get(link));
+        if !site.is_listed.replace(true) {
+            self.caches.linked_sites.push(offset);
+        }
         link.routine.set(id);
         // A `value` that is linked again keeps its record of blocks.
         if link.target.get() != target || operand.is_some() {
@@ -97,6 +96,9 @@ impl Sends<'_> {
             let pic: &Pic = records.get(site.pic.get());
             pic.iter().for_each(|link| link.class.set(ClassIndex::FILLER));
             copy_link(&site.first, &pic[0]);
+            if site.first.routine.get() != RoutineId::NONE {
+                self.note_link(site.first.routine.get(), site.pic.get(), false);
+            }
             site.dispatch.set(self.code.stubs.polymorphic);
             self.statistics.polymorphic_sites += 1;
         }
@@ -117,36 +119,29 @@ impl Sends<'_> {
         Some(records.offset_of(std::ptr::from_ref(link) as usize))
     }
 
-    /// Points the links to one routine at its new target.
-    pub(super) fn retarget_sites(&self, hash: u32, id: RoutineId, target: usize) {
+    /// Makes the chosen links of one selector's sites look up again on their next send.
+    pub(super) fn unlink_sites(&self, hash: u32, is_chosen: impl Fn(&Link) -> bool) {
         for &offset in self.caches.sites.get(&hash).into_iter().flatten() {
-            let site: &Site = self.code.records.get(offset);
-            if site.is_megamorphic.get() && site.is_super.get() {
-                site.dispatch.set(self.code.stubs.miss);
-            }
-            for link in site.links(&self.code.records).iter().filter(|link| link.routine.get() == id) {
-                link.target.set(target);
-                if site.pic.get() == 0 {
-                    site.dispatch.set(self.code.stubs.with_class_check(target));
-                }
-            }
+            self.unlink_site(self.code.records.get(offset), &is_chosen);
         }
     }
 
-    /// Makes the chosen links of one selector's sites look up again on their next send.
-    pub fn unlink_sites(&self, hash: u32, is_chosen: impl Fn(&Link) -> bool) {
-        for &offset in self.caches.sites.get(&hash).into_iter().flatten() {
+    pub(super) fn unlink_all_sites(&mut self) {
+        for offset in std::mem::take(&mut self.caches.linked_sites) {
             let site: &Site = self.code.records.get(offset);
-            for link in site
-                .links(&self.code.records)
-                .iter()
-                .filter(|link| link.seen_class().is_some() && is_chosen(link))
-            {
+            site.is_listed.set(false);
+            self.unlink_site(site, |_| true);
+        }
+    }
+
+    fn unlink_site(&self, site: &Site, is_chosen: impl Fn(&Link) -> bool) {
+        for link in site.links(&self.code.records) {
+            if link.seen_class().is_some() && is_chosen(link) {
                 self.unlink(site, link, ClassIndex(link.class.get().0 | Link::STALE));
             }
-            if site.is_super.get() && site.is_megamorphic.get() {
-                site.dispatch.set(self.code.stubs.miss);
-            }
+        }
+        if site.is_super.get() && site.is_megamorphic.get() {
+            site.dispatch.set(self.code.stubs.miss);
         }
     }
 
@@ -181,6 +176,12 @@ impl Sends<'_> {
                     .for_each(|link| self.unlink(site, link, ClassIndex::FILLER));
             }
         }
+    }
+
+    pub fn is_selector_of_a_site(&self, object: Oop) -> bool {
+        let sites = self.known_selector_hash(object).and_then(|hash| self.caches.sites.get(&hash));
+        let selector_of = |&offset: &i32| self.code.records.get::<Site>(offset).first.selector.get();
+        sites.into_iter().flatten().map(selector_of).any(|selector| selector == object)
     }
 
     /// After a `become:` that may have involved selectors.

@@ -168,6 +168,7 @@ impl Frame {
 pub fn build_frame(heap: &Heap, entry: &Entry, mut sp: Word, caller: Word) -> (Word, Word) {
     let count = entry.argument_count() as isize;
     let first = sp.at(count + 1);
+    entry.interpretations.update(|count| count.wrapping_add(1));
     sp.push(caller.0);
     let fp = sp;
     fp.at(frame::CONTEXT).set(0);

@@ -11,7 +11,7 @@ use simoun_image::shared::{Entry, Link, Shared, Site, Stub};
 use simoun_image::{ClassIndex, Header, Oop, shared_offset};
 
 use crate::code::stubs::{BlockStubs, CacheOffsets, RuntimeCalls, Stubs};
-use crate::code::{BLOCK_CACHE_LINKS, GLOBAL_CACHE_LINKS, SCATTER};
+use crate::code::{BLOCK_CACHE_LINKS, CLASS_SCATTER, SCATTER, SELECTOR_SCATTER};
 use crate::common::Transfer;
 
 macro_rules! x64 {
@@ -239,41 +239,52 @@ fn search_pic(asm: &mut Assembler) {
     x64!(asm; jmp ->global_miss);
 }
 
-/// With a selector in `rdi`, leaves the receiver's link of the global cache in `rcx` and what `rcx`
-/// held in `rsi`. Sets the flags to equal if it is the right link. The hash is `Caches::global_link`'s.
-fn probe_global_cache(asm: &mut Assembler, caches: CacheOffsets) {
+/// With a selector in `rdi`, finds the receiver's link of the global cache as `GlobalCache::probe` does.
+/// It leaves that in `rcx`, and what `rcx` held in `rsi`. The code of `found` must end with a jump, and
+/// what follows is for a lookup that is not cached.
+fn probe_global_cache(asm: &mut Assembler, caches: CacheOffsets, found: impl Fn(&mut Assembler)) {
     convention::load_receiver_class(asm);
     x64!(asm; mov rsi, rcx
-        ; mov ecx, edi
-        ; shr ecx, 3
-        ; lea r8d, [rax + rax * 4]
-        ; xor ecx, r8d
-        ; and ecx, GLOBAL_CACHE_LINKS as i32 - 1
-        ; shl ecx, LINK_SHIFT
-        ; lea rcx, [r15 + rcx + caches.global]
-        ; xor rdi, [rcx + SELECTOR]
-        ; xor eax, [rcx]
-        ; or rax, rdi
+        ; mov ecx, [r15 + shared_offset!(global_cache_shift)]
+        ; imul r8d, edi, SELECTOR_SCATTER as i32
+        ; imul r10d, eax, CLASS_SCATTER as i32
+        ; add r8d, r10d
+        ; shr r8d, cl
+        ; shl r8d, LINK_SHIFT
+        ; lea rcx, [r15 + r8 + caches.global]
+        ; probe:
+        ; cmp rdi, [rcx + SELECTOR]
+        ; jne BYTE >another
+        ; cmp eax, [rcx]
+        ; jne BYTE >another
+    );
+    found(asm);
+    x64!(asm; another:
+        ; cmp QWORD [rcx + SELECTOR], 0
+        ; lea rcx, [rcx + size_of::<Link>() as i32]
+        ; jne BYTE <probe
     );
 }
 
 fn megamorphic(asm: &mut Assembler, caches: CacheOffsets) {
     x64!(asm; mov rdi, [rcx + SELECTOR]);
-    probe_global_cache(asm, caches);
-    x64!(asm; jne ->global_miss; jmp QWORD [rcx + TARGET]);
+    probe_global_cache(asm, caches, |asm| x64!(asm; jmp QWORD [rcx + TARGET]));
+    x64!(asm; jmp ->global_miss);
 }
 
 /// As `probe_global_cache`, for a send of `r9` arguments that a primitive would make. Leaves to
 /// that primitive unless the link is ready for it.
 fn probe_for_perform(asm: &mut Assembler, caches: CacheOffsets) {
-    probe_global_cache(asm, caches);
-    x64!(asm; jne BYTE >in_full
-        ; cmp r9w, [rcx + ARGUMENT_COUNT]
-        ; jne BYTE >in_full
-        ; lea rax, [->global_miss]
-        ; cmp rax, [rcx + TARGET]
-        ; jne BYTE >ready
-        ; in_full:
+    probe_global_cache(asm, caches, |asm| {
+        x64!(asm; cmp r9w, [rcx + ARGUMENT_COUNT]
+            ; jne BYTE >in_full
+            ; lea rax, [->global_miss]
+            ; cmp rax, [rcx + TARGET]
+            ; jne BYTE >ready
+            ; jmp BYTE >in_full
+        );
+    });
+    x64!(asm; in_full:
         ; mov rcx, rsi
         ; jmp ->primitive
         ; ready:
@@ -314,7 +325,7 @@ fn perform_with_arguments(asm: &mut Assembler, caches: CacheOffsets) {
     );
 }
 
-/// Probes the block cache as `Caches::cached_block` does, and notes in the link which block ran.
+/// Probes the block cache as `BlockCache::routine_for` does, and notes in the link which block ran.
 /// `embedded` has the slots of its outer context and its start, unless it is a full closure.
 fn block_value(asm: &mut Assembler, caches: CacheOffsets, embedded: Option<[usize; 2]>, may_switch: bool) {
     const CHANGES: i32 = offset_of!(Link, block_changes) as i32;
