@@ -95,6 +95,11 @@ pub const WORKLOADS: &[Workload] = &[
     workload!("exceptions", "mechanisms/exceptions.st", "ExceptionsBenchmark"),
     workload!("process-switches", "mechanisms/process-switches.st", "ProcessSwitchesBenchmark"),
     workload!("become", "mechanisms/become.st", "BecomeBenchmark"),
+    workload!("many-classes", "mechanisms/dynamic.st", "ManyClassesBenchmark"),
+    workload!("do-its", "mechanisms/dynamic.st", "DoItsBenchmark"),
+    workload!("become-nil", "mechanisms/dynamic.st", "BecomeNilBenchmark"),
+    workload!("senders", "mechanisms/dynamic.st", "SendersBenchmark"),
+    workload!("process-ring", "mechanisms/dynamic.st", "ProcessRingBenchmark"),
 
     workload!("bitblt-fill", "primitives/bitblt.st", "BitBltFillBenchmark"),
     workload!("bitblt-copy", "primitives/bitblt.st", "BitBltCopyBenchmark"),
