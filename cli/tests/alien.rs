@@ -1,4 +1,4 @@
-//! The Alien interface, and callbacks from a C library built for the test.
+//! The Alien interface, callbacks from a C library built for the test, and surfaces.
 #![cfg(feature = "ffi")]
 
 mod support;
@@ -11,7 +11,12 @@ fn run(options: &[&str], script: &str) -> Outcome {
     scratch.shell("cc -shared -fPIC -pthread -O1 callers.c -o libcallers.so").exits(0);
     let script = [include_str!("host/external.st"), include_str!("host/alien.st"), script].concat();
     let options = [&["--headless"], options].concat();
-    Running::start(&mut scratch.script(&options, "IA32ABI SqueakFFIPrims SecurityPlugin", &script)).finish()
+    Running::start(&mut scratch.script(
+        &options,
+        "IA32ABI SqueakFFIPrims SecurityPlugin SurfacePlugin BitBltPlugin",
+        &script,
+    ))
+    .finish()
 }
 
 #[test]
@@ -57,3 +62,8 @@ fn the_sandbox_forbids_all_of_it() {
         #passed say. Smalltalk quitPrimitive: 0!";
     run(&[], script).prints("#passed");
 }
+
+fn bit_blt_draws_to_and_from_surfaces(options: &[&str]) {
+    run(options, include_str!("host/surfaces.st")).prints("#passed");
+}
+in_every_mode!(bit_blt_draws_to_and_from_surfaces: off ["--jit=off"] stress_gc ["--jit=eager", "--stress=gc"]);

@@ -58,6 +58,8 @@ pub fn all() -> Vec<Plugin> {
         ffi::PLUGIN,
         #[cfg(feature = "ffi")]
         ffi::alien::PLUGIN,
+        #[cfg(feature = "ffi")]
+        ffi::surfaces::PLUGIN,
         files::PLUGIN,
         files::attributes::PLUGIN,
         floats::arrays::FLOAT_32,

@@ -6,6 +6,7 @@ use simoun_vm::plugin::{Answer, Failure, FromOop};
 use super::color_map::{ChannelShifts, ColorMap};
 use super::copy::{Blit, Measurements, NO_HALFTONE, Rectangle, Source};
 use super::form::Layout;
+use super::outside::{self, Pixels};
 use super::rules::{Rule, RuleArguments};
 use crate::objects::{exactly, field, require};
 
@@ -80,12 +81,19 @@ impl Form {
                 words,
             )
         };
-        Ok(Form { object, bits, layout: layout().ok_or(Failure::BadReceiver)? })
+        let layout = layout().or_else(|| Pixels::of(bits).map(|pixels| pixels.layout));
+        Ok(Form { object, bits, layout: layout.ok_or(Failure::BadReceiver)? })
     }
 
     pub fn words<'heap>(&self, heap: &'heap Heap) -> &'heap [u32] {
         heap.bits(self.bits).unwrap_or_default()
     }
+}
+
+/// The `bits` of a BitBlt's destination and source, whatever they are.
+#[cfg(feature = "ffi")]
+pub fn bits_of_forms(heap: &Heap, bit_blt: Oop) -> [Oop; 2] {
+    [slot::DEST_FORM, slot::SOURCE_FORM].map(|form| heap.fetch(heap.fetch(bit_blt, form), form_slot::BITS))
 }
 
 pub struct Fields {
@@ -171,9 +179,27 @@ impl Fields {
     /// Fails if the destination's bits are read-only, or are also the halftone or the map.
     #[inline]
     pub fn borrow<'a>(&self, heap: &'a mut Heap, arguments: RuleArguments<'a>) -> Answer<Blit<'a>> {
-        let map_table = heap.not_nil(self.map_table);
+        let (map_table, source) = (heap.not_nil(self.map_table), self.source.map(|source| source.bits));
+        if self.dest.bits.is_small() || source.is_some_and(Oop::is_small) {
+            let (dest_bits, source_bits, heap) = outside::borrow(heap, self.dest.bits, source)?;
+            let others = |object| (object != self.dest.bits).then(|| heap.bits(object)).flatten();
+            return self.blit(dest_bits, source_bits, others, map_table, arguments);
+        }
         let (dest_bits, others) = heap.bits_mut_and_others(self.dest.bits).ok_or(Failure::NoModification)?;
-        let words = |object: Oop| others.bits::<u32>(object).ok_or(Failure::BadReceiver);
+        let others = |object| others.bits(object);
+        self.blit(dest_bits, source.and_then(others), others, map_table, arguments)
+    }
+
+    #[inline(always)]
+    fn blit<'a>(
+        &self,
+        dest_bits: &'a mut [u32],
+        source_bits: Option<&'a [u32]>,
+        others: impl Fn(Oop) -> Option<&'a [u32]>,
+        map_table: Option<Oop>,
+        arguments: RuleArguments<'a>,
+    ) -> Answer<Blit<'a>> {
+        let words = |object: Oop| others(object).ok_or(Failure::BadReceiver);
         let table = map_table.map_or(Ok(&[][..]), words)?;
         let tallies = if let Rule::Tally { .. } = self.rule { table.to_vec() } else { Vec::new() };
         Ok(Blit {
@@ -181,9 +207,7 @@ impl Fields {
             arguments,
             dest: self.dest.layout,
             dest_bits,
-            source: self
-                .source
-                .map(|source| Source { layout: source.layout, bits: others.bits(source.bits) }),
+            source: self.source.map(|source| Source { layout: source.layout, bits: source_bits }),
             halftone: self.halftone.map_or(Ok(NO_HALFTONE), |(bits, rows)| Ok(&words(bits)?[..rows]))?,
             map: ColorMap { table, ..self.map },
             target: self.target,

@@ -8,6 +8,7 @@ mod dither;
 mod fields;
 pub mod form;
 mod measure;
+pub mod outside;
 mod rules;
 mod strokes;
 #[cfg(test)]
@@ -16,32 +17,38 @@ mod warp;
 
 use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, primitive};
+use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Primitive, Proxy, primitive};
 
 use self::blend::ComponentAlpha;
 use self::copy::{Blit, Buffers};
 pub use self::fields::Form;
+#[cfg(feature = "ffi")]
+pub use self::fields::bits_of_forms;
 use self::fields::{Coordinate, Fields, slot};
 use self::rules::{Rule, RuleArguments};
 use self::strokes::Glyph;
 use self::warp::{Point, Warp};
 use crate::objects::{bytes, field, range, require, require_writable, store_integer};
 
+/// These two also draw on surfaces. The image does with them what the others then fail to do.
+const COPY_BITS: Primitive = primitive!(|vm: &mut Proxy, it: Arguments| outside::drawing(vm, it, copy_bits));
+const WARP_BITS: Primitive = primitive!(|vm: &mut Proxy, it: Arguments| outside::drawing(vm, it, warp_bits));
+
 pub const PLUGIN: Plugin = Plugin {
     name: "BitBltPlugin",
     named: &[
-        ("primitiveCopyBits", primitive!(copy_bits)),
+        ("primitiveCopyBits", COPY_BITS),
         ("primitiveDisplayString", primitive!(display_string)),
         ("primitiveDrawLoop", primitive!(draw_loop)),
         ("primitivePixelValueAt", primitive!(pixel_value_at)),
         ("primitivePixelValueAtPut", primitive!(pixel_value_at_put)),
-        ("primitiveWarpBits", primitive!(warp_bits)),
+        ("primitiveWarpBits", WARP_BITS),
     ],
     numbered: &[
-        (number::COPY_BITS, primitive!(copy_bits)),
+        (number::COPY_BITS, COPY_BITS),
         (number::SCAN_CHARACTERS, primitive!(scan_characters)),
         (number::DRAW_LOOP, primitive!(draw_loop)),
-        (number::WARP_BITS, primitive!(warp_bits)),
+        (number::WARP_BITS, WARP_BITS),
     ],
 };
 
@@ -255,7 +262,7 @@ fn scan_characters(
     Ok(heap.follow(reason))
 }
 
-fn warp_bits(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
+fn warp_bits(vm: &mut Proxy, arguments: Arguments) -> Answer {
     let heap = vm.heap();
     let receiver = heap.follow(arguments.receiver());
     let fields = plain_fields(heap, receiver)?;
@@ -275,7 +282,8 @@ fn warp_bits(vm: &mut Proxy, arguments: Arguments) -> Answer<()> {
         );
     }
     let warp = Warp { corners, smoothing, source_colors: &source_colors };
-    draw(vm, &fields, RuleArguments::default(), |blit, buffers| blit.warp_bits(&warp, buffers))
+    draw(vm, &fields, RuleArguments::default(), |blit, buffers| blit.warp_bits(&warp, buffers))?;
+    Ok(receiver)
 }
 
 /// Outside the form, pixels are transparent.

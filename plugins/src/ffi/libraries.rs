@@ -53,6 +53,9 @@ fn open(name: &Path, image: &Path) -> Outcome<Library> {
 }
 
 pub fn symbol(vm: &mut Proxy, library: &Path, name: &[u8]) -> Outcome<usize> {
+    if library == Path::new(super::surfaces::PLUGIN.name) {
+        return super::surfaces::function_named(name).ok_or(Problem::AddressNotFound);
+    }
     // SAFETY: the symbol is only read as an address.
     let symbol = unsafe { load(vm, library)?.get::<*mut c_void>(name) }.or(Err(Problem::AddressNotFound))?;
     Ok(symbol.into_raw().expose_provenance())

@@ -6,6 +6,7 @@ mod libraries;
 mod memory;
 mod reentry;
 mod signatures;
+pub mod surfaces;
 mod types;
 mod values;
 
@@ -44,6 +45,8 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveCDataModel", primitive!(data_model)),
         ("primitiveCallout", primitive!(call_out)),
         ("primitiveCalloutWithArgs", primitive!(call_out_with)),
+        ("primitiveCreateManualSurface", primitive!(surfaces::create_manual)),
+        ("primitiveDestroyManualSurface", primitive!(surfaces::destroy_manual)),
         ("primitiveExternalAddressAsInteger", primitive!(address_as_integer)),
         ("primitiveExternalAddressFromInteger", primitive!(address_from_integer)),
         ("primitiveFFIAllocate", primitive!(memory::allocate)),
@@ -63,6 +66,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveFFIIntegerAtPut", primitive!(integer_at_put)),
         ("primitiveForceLoad", primitive!(force_load)),
         ("primitiveLoadSymbolFromModule", primitive!(load_symbol)),
+        ("primitiveSetManualSurfacePointer", primitive!(surfaces::set_manual_pointer)),
         ("primitiveSignedInt8At", getter!(i8)),
         ("primitiveSignedInt8AtPut", setter!(i8)),
         ("primitiveSignedInt16At", getter!(i16)),

@@ -2,11 +2,12 @@
 
 use std::rc::Rc;
 
-use libffi::middle::Cif;
+use libffi::middle::{Cif, Type};
 use rustc_hash::FxHashMap;
+use simoun_host::foreign::INTEGER_REGISTERS;
 use simoun_image::{Heap, Oop};
 
-use super::types::{ELLIPSIS, Shape, compiled_spec};
+use super::types::{Atom, ELLIPSIS, Shape, compiled_spec};
 use super::{Outcome, Problem};
 
 const MOST_KEPT: usize = 4096;
@@ -28,7 +29,13 @@ impl Signature {
                 words => parameters.push((place, Shape::of(words)?)),
             }
         }
-        let shapes = parameters.iter().map(|(_, shape)| shape.for_libffi());
+        let is_scalar = |(_, shape): &&(usize, Shape)| !matches!(shape, Shape::Structure { .. });
+        let in_registers = parameters.iter().take(INTEGER_REGISTERS).take_while(is_scalar).count();
+        let shapes = parameters.iter().enumerate().map(|(index, (_, shape))| match shape {
+            // Images declare `int` for addresses, and Cog passes all of those. A real `int` ignores the rest.
+            Shape::Atom(Atom::Integer { size: 4, .. }) if index < in_registers => Type::u64(),
+            _ => shape.for_libffi(),
+        });
         let interface = match fixed {
             Some(fixed) => Cif::try_new_variadic(shapes, fixed, result.for_libffi()),
             None => Cif::try_new(shapes, result.for_libffi()),
