@@ -4,12 +4,17 @@ mod support;
 
 use support::{Running, Scratch};
 
-#[track_caller]
-fn expect(script: &str, lines: &[&str]) -> Scratch {
-    let (scratch, script) = (Scratch::new(), [include_str!("host/processes.st"), script, "!"].concat());
+fn start(scratch: &Scratch, script: &str) -> Running {
+    let script = [include_str!("host/processes.st"), script, "!"].concat();
     let modules = "UnixOSProcessPlugin AioPlugin FilePlugin";
     let mut command = scratch.script(&["--headless"], modules, &script);
-    Running::start(command.env("INHERITED", "yes").env("DROPPED", "no")).expect(lines);
+    Running::start(command.env("INHERITED", "yes").env("DROPPED", "no"))
+}
+
+#[track_caller]
+fn expect(script: &str, lines: &[&str]) -> Scratch {
+    let scratch = Scratch::new();
+    start(&scratch, script).expect(lines);
     scratch
 }
 
@@ -107,6 +112,17 @@ fn a_lock_keeps_another_vm_out_of_its_region_only() {
     run("((nil testLockableFileRegion: file with: 0 with: 9 with: false) copyFrom: 1 to: 2) say.
         {nil lockFileRegion: file with: 4 with: 1 with: true. nil lockFileRegion: file with: 5 with: 1 with: true} say")
     .expect(&[&format!("#(false {})", holder.id()), "#(-1 0)"]);
+}
+
+#[test]
+fn a_child_that_is_not_to_outlive_the_vm_is_signalled() {
+    let script = "| child | child := nil shell: 'trap \"echo > ended; exit\" TERM; echo ready > flag; for i in $(seq 600); do sleep 0.1; done'
+            streams: #(nil nil nil).
+        [(nil fileOpen: 'flag' with: false) == #failed] whileTrue: [(Delay forMilliseconds: 5) wait].
+        nil killOnExit: {child} with: nil. Smalltalk quitPrimitive: 0";
+    let scratch = Scratch::new();
+    start(&scratch, script).finish().exits(0);
+    scratch.shell("until [ -e ended ]; do sleep 0.1; done").exits(0);
 }
 
 #[test]

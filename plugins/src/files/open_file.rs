@@ -83,8 +83,11 @@ impl OpenFile {
     }
 
     fn follow_others(&mut self) -> io::Result<()> {
+        let before = self.position;
         if self.is_lent {
             self.position = self.file.stream_position()?;
+        }
+        if self.position != before {
             self.forget_block();
         }
         Ok(())
@@ -184,11 +187,16 @@ impl OpenFile {
         let mut filled = 0;
         while filled < buffer.len() {
             let rest = &mut buffer[filled..];
-            let count = if self.seekable && rest.len() >= BUFFER_SIZE && self.consumed == self.block.len() {
+            let count = if rest.len() >= BUFFER_SIZE && !self.has_read_ahead() {
                 self.flush()?;
-                self.forget_block();
-                let count = self.file.read_at(rest, self.position)?;
-                self.last_read_was_empty = count == 0;
+                let count = self.read_once(rest)?;
+                if count > 0 {
+                    // What a pipe has given cannot be read again, so the end of it is kept to step back over.
+                    let kept = if self.seekable { 0 } else { count.min(BUFFER_SIZE) };
+                    self.forget_block();
+                    self.block.extend_from_slice(&rest[count - kept..count]);
+                    self.consumed = kept;
+                }
                 count
             } else {
                 let count = self.look_ahead()?.read(rest)?;
@@ -209,25 +217,30 @@ impl OpenFile {
         if self.consumed == self.block.len() {
             self.flush()?;
             let mut block = [0; BUFFER_SIZE];
-            let count = loop {
-                match if self.seekable {
-                    self.file.read_at(&mut block, self.position)
-                } else {
-                    self.file.read(&mut block)
-                } {
-                    Err(error) if error.kind() == ErrorKind::Interrupted => {}
-                    // Another program may have left a shared stream non-blocking.
-                    Err(error) if error.kind() == ErrorKind::WouldBlock => _ = has_input(&self.file, None),
-                    outcome => break outcome?,
-                }
-            };
-            self.last_read_was_empty = count == 0;
+            let count = self.read_once(&mut block)?;
             if count > 0 {
                 self.forget_block();
                 self.block.extend_from_slice(&block[..count]);
             }
         }
         Ok(&self.block[self.consumed..])
+    }
+
+    fn read_once(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = loop {
+            match if self.seekable {
+                self.file.read_at(buffer, self.position)
+            } else {
+                self.file.read(buffer)
+            } {
+                Err(error) if error.kind() == ErrorKind::Interrupted => {}
+                // Another program may have left a shared stream non-blocking.
+                Err(error) if error.kind() == ErrorKind::WouldBlock => _ = has_input(&self.file, None),
+                outcome => break outcome?,
+            }
+        };
+        self.last_read_was_empty = count == 0;
+        Ok(count)
     }
 
     fn forget_block(&mut self) {
