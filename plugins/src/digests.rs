@@ -1,9 +1,9 @@
-//! The block functions of SHA-1 and MD5. The image does the padding and keeps the state.
+//! The block functions of SHA-1, SHA-2 and MD5. The image does the padding and keeps the state.
 
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Plugin, Proxy, primitive};
 
-use crate::objects::{exactly, overwrite};
+use crate::objects::{elements, exactly, overwrite};
 
 pub const SHA1: Plugin = Plugin {
     name: "DSAPrims",
@@ -20,6 +20,18 @@ pub const MD5: Plugin = Plugin {
     named: &[
         ("primitivePluginAvailable", primitive!(|_: &mut Proxy, _: Oop| Ok(true))),
         ("primitiveProcessBufferWithState", primitive!(hash_md5_block)),
+    ],
+    numbered: &[],
+};
+
+pub const SHA2: Plugin = Plugin {
+    name: "SHA2Plugin",
+    named: &[
+        ("primitiveIsPluginAvailable", primitive!(|_: &mut Proxy, _: Oop| Ok(true))),
+        ("primitiveSHA256ProcessBufferUpdatingHash", primitive!(hash_sha256_block)),
+        ("primitiveSHA512ProcessBufferUpdatingHash", primitive!(hash_sha512_block)),
+        ("primitiveCopyWordsIntoBytesBigEndian", primitive!(spell_words)),
+        ("primitiveCopyDoubleWordsIntoBytesBigEndian", primitive!(spell_double_words)),
     ],
     numbered: &[],
 };
@@ -57,6 +69,30 @@ fn hash_sha1_block(vm: &mut Proxy, _: Oop, schedule: Oop, state: Oop) -> Answer<
         ]
     });
     overwrite(vm.heap_mut(), state, &[0, 1, 2, 3, 4].map(|index| before[index].wrapping_add(after[index])))
+}
+
+fn hash_sha256_block(vm: &mut Proxy, _: Oop, block: Oop, state: Oop) -> Answer<()> {
+    let mut words = exactly(vm.heap(), state)?;
+    sha2::block_api::compress256(&mut words, &[exactly(vm.heap(), block)?]);
+    overwrite(vm.heap_mut(), state, &words)
+}
+
+fn hash_sha512_block(vm: &mut Proxy, _: Oop, block: Oop, state: Oop) -> Answer<()> {
+    let mut words = exactly(vm.heap(), state)?;
+    sha2::block_api::compress512(&mut words, &[exactly(vm.heap(), block)?]);
+    overwrite(vm.heap_mut(), state, &words)
+}
+
+fn spell_words(vm: &mut Proxy, _: Oop, words: Oop, bytes: Oop) -> Answer<()> {
+    let spelt: Vec<_> =
+        elements::<u32>(vm.heap(), words)?.iter().flat_map(|word| word.to_be_bytes()).collect();
+    overwrite(vm.heap_mut(), bytes, &spelt)
+}
+
+fn spell_double_words(vm: &mut Proxy, _: Oop, words: Oop, bytes: Oop) -> Answer<()> {
+    let spelt: Vec<_> =
+        elements::<u64>(vm.heap(), words)?.iter().flat_map(|word| word.to_be_bytes()).collect();
+    overwrite(vm.heap_mut(), bytes, &spelt)
 }
 
 fn hash_md5_block(vm: &mut Proxy, _: Oop, block: Oop, state: Oop) -> Answer<()> {

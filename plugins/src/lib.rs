@@ -49,6 +49,7 @@ pub fn all() -> Vec<Plugin> {
         compiler::PLUGIN,
         digests::MD5,
         digests::SHA1,
+        digests::SHA2,
         display::PLUGIN,
         display::host_window::DROP,
         display::host_window::PLUGIN,
@@ -78,6 +79,7 @@ pub fn all() -> Vec<Plugin> {
         os_process::aio::PLUGIN,
         scratch::PLUGIN,
         sound::PLUGIN,
+        sound::mixers::PLUGIN,
         strings::PLUGIN,
         #[cfg(feature = "tls")]
         tls::PLUGIN,

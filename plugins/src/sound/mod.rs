@@ -3,6 +3,7 @@
 
 #[cfg(feature = "sound")]
 mod device;
+pub(crate) mod mixers;
 mod queue;
 
 use std::any::Any;
