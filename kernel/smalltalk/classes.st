@@ -157,8 +157,11 @@ allSubclasses
 
 !ClassDescription methodsFor: 'compiling'!
 compile: source
-	"Answer the selector of the new method."
-	^self compile: source firstLine: 1!
+	"Answer the selector of the new method. It is from no script, so its lines would only mislead."
+	| selector |
+	selector := self compile: source firstLine: 1.
+	(self compiledMethodAt: selector) forgetLines.
+	^selector!
 
 compile: source classified: category
 	^self compile: source!

@@ -126,7 +126,10 @@ printStackOn: aStream limit: count
 	| context |
 	context := self.
 	1 to: count do: [:depth |
-		aStream tab; print: context; newLine.
+		aStream tab; print: context.
+		(context pc ifNotNil: [:at | context method lineAt: at])
+			ifNotNil: [:line | aStream nextPutAll: ' (line '; print: line; nextPut: $)].
+		aStream newLine.
 		context := context sender ifNil: [^self]].
 	aStream tab; nextPutAll: '...'; newLine! !
 

@@ -76,6 +76,23 @@ pcBefore: target
 	[(self pcAfter: pc) < target] whileTrue: [pc := self pcAfter: pc].
 	^pc! !
 
+!CompiledCode methodsFor: 'source'!
+lineAt: pc
+	"The line of the last message that is sent before pc. Only code that was compiled while the image ran knows it."
+	| table line |
+	table := self lines ifNil: [^nil].
+	1 to: table size by: 2 do: [:index |
+		((table at: index) between: 0 and: pc - self initialPC - 1) ifTrue: [line := table at: index + 1]].
+	^line!
+
+linesOfBlock: aCompiledBlock
+	| table |
+	table := self lines ifNil: [^nil].
+	1 to: table size by: 2 do: [:index |
+		((table at: index) < 0 and: [(self literalAt: (table at: index) negated) == aCompiledBlock])
+			ifTrue: [^table at: index + 1]].
+	^nil! !
+
 !CompiledCode methodsFor: 'comparing'!
 = anObject
 	^self == anObject!
@@ -97,6 +114,13 @@ methodClass
 
 method
 	^self!
+
+lines
+	"Pairs of an offset and a line, or of a block's negated index and its own pairs."
+	^(self literalAt: self numLiterals) key!
+
+forgetLines
+	(self literalAt: self numLiterals) key: nil value: self methodClass!
 
 getSource
 	^self methodClass sourceCodeAt: self selector!
@@ -123,6 +147,9 @@ outerCode
 
 method
 	^self outerCode method!
+
+lines
+	^self outerCode linesOfBlock: self!
 
 selector
 	^self method selector!
@@ -226,6 +253,7 @@ evaluate: aString
 	"Answer the value of the last statement."
 	| text |
 	text := aString withoutByteOrderMark withUnixLineEndings.
+	(text beginsWith: '#!!') ifTrue: [text := text allButFirst: (text readStream upTo: Character lf) size].
 	^(self isChunked: text) ifTrue: [(self new setText: text) evaluateChunks] ifFalse: [Compiler evaluate: text]!
 
 isChunked: text

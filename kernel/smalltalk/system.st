@@ -79,6 +79,10 @@ arguments
 	all := OrderedCollection new.
 	[(self getSystemAttribute: all size + 2) ifNil: [^all asArray] ifNotNil: [:each | all add: each]] repeat!
 
+scriptArguments
+	"Those that follow the script."
+	^self arguments allButFirst: (self arguments size min: 2)!
+
 getSystemAttribute: index
 	^(self primitiveAttribute: index) ifNotNil: [:bytes | Utf8 decode: bytes]!
 

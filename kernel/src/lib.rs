@@ -15,6 +15,7 @@ mod bootstrap;
 mod chunks;
 pub mod compiler;
 mod layout;
+mod lines;
 mod linker;
 mod tables;
 mod text;
@@ -22,8 +23,9 @@ mod text;
 use simoun_image::{Heap, Oop};
 
 pub use bootstrap::{BootstrapError, ImageFormat, bootstrap, bootstrap_in};
-pub use chunks::{Chunk, chunks};
+pub use chunks::{Chunk, chunks, code_of, is_chunked, plain_script};
 use compiler::SourceKind;
+use lines::Lines;
 use linker::Linker;
 
 /// The `CompilerPlugin`'s primitive, given its four arguments in order. `None` means that it fails:
@@ -38,7 +40,7 @@ pub fn primitive_compile(heap: &mut Heap, [source, class, is_do_it, first_line]:
     let source = linker.utf8_of(source)?;
     Some(
         linker
-            .compile(&source, kind, class, first_line)
+            .compile(&source, kind, class, first_line, Some(Lines::of(&source, first_line)))
             .unwrap_or_else(|error| linker.string(error.to_string())),
     )
 }

@@ -10,6 +10,7 @@ use crate::compiler::{
     self, Bytecodes, Code, Constant, FreeVariable, Literal, SourceKind, SyntaxError, Target,
 };
 use crate::layout::{class, class_description, metaclass, system_dictionary};
+use crate::lines::Lines;
 use crate::tables::{Table, find_binding, find_symbol};
 use crate::text;
 
@@ -124,6 +125,7 @@ impl<'heap> Linker<'heap> {
         kind: SourceKind,
         class: Oop,
         first_line: usize,
+        lines: Option<Lines>,
     ) -> Result<Oop, SyntaxError> {
         let mut target = self.target(class);
         let compile = |target: &Target| {
@@ -136,7 +138,8 @@ impl<'heap> Linker<'heap> {
             target.undefined = places(source, first_line, uses);
             method = compile(&target)?;
         }
-        self.link(&method, kind, class)
+        let lines = lines.map_or(self.heap.nil(), |lines| lines.table(self.heap, &method.code));
+        self.link(&method, kind, class, lines)
             .map_err(|complaint| complaint.locate(source).starting_on_line(first_line))
     }
 
@@ -184,12 +187,12 @@ impl<'heap> Linker<'heap> {
         }
     }
 
-    fn link(&mut self, method: &compiler::Method, kind: SourceKind, class: Oop) -> Checked<Oop> {
+    fn link(&mut self, method: &compiler::Method, kind: SourceKind, class: Oop, lines: Oop) -> Checked<Oop> {
         let mut variables = FxHashMap::default();
         for variable in &method.free_variables {
             variables.insert(variable.name.clone(), self.resolve(variable, kind, class)?);
         }
-        let bindings = Bindings { variables, class: self.association(self.heap.nil(), class) };
+        let bindings = Bindings { variables, class: self.association(lines, class) };
         let trailing = [self.symbol(&method.selector), bindings.class];
         self.code(&method.code, self.method_class, &trailing, &bindings)
     }

@@ -22,7 +22,7 @@ pub struct Chunk {
 
 impl Chunk {
     pub fn compile(&self, linker: &mut Linker, kind: SourceKind, class: Oop) -> Result<Oop, BootstrapError> {
-        let compiled = linker.compile(self.text.as_bytes(), kind, class, self.first_line);
+        let compiled = linker.compile(self.text.as_bytes(), kind, class, self.first_line, None);
         compiled.map_err(|error| BootstrapError::Syntax { file: self.file.clone(), error })
     }
 

@@ -87,7 +87,13 @@ fn name_tested_for_nil(expression: &Expression) -> Option<usize> {
 /// `value ifNil: [#name selector: arguments]`
 fn if_nil_tell(value: Node, name: &Name, selector: &str, arguments: Vec<Node>) -> Node {
     let receiver = Box::new(Node::Constant(Constant::symbol(&name.text)));
-    let statements = vec![Node::Send { receiver, selector: selector.into(), arguments, is_super: false }];
+    let statements = vec![Node::Send {
+        receiver,
+        selector: selector.into(),
+        arguments,
+        is_super: false,
+        position: name.position,
+    }];
     let if_nil = Some(Box::new(Scope { statements, ..Scope::default() }));
     Node::IfNil { value: Box::new(value), if_nil, if_not_nil: None }
 }
@@ -224,6 +230,7 @@ impl<'a> Analyser<'a> {
                     return complain(position, format!("at most {MAX_ARGUMENTS} arguments are allowed"));
                 }
                 None => Node::Send {
+                    position,
                     is_super: receiver.is_super(),
                     receiver: self.boxed(receiver)?,
                     selector: selector.clone(),

@@ -8,10 +8,11 @@ use simoun_image::bytecode::SpecialSelector;
 
 use super::encoding::{Bytecodes, Lookup, Op, Place, Pseudo};
 use super::syntax::Constant;
-use super::{Code, Literal};
+use super::{Code, Literal, Positions};
 
 pub struct Fragment {
     bytes: Vec<u8>,
+    positions: Positions,
     falls_through: bool,
     depth: usize,
 }
@@ -29,6 +30,7 @@ pub struct LiteralFrame {
 pub struct Assembler {
     pub set: Bytecodes,
     bytes: Vec<u8>,
+    positions: Positions,
     is_unreachable: bool,
     depth: usize,
     pub max_depth: usize,
@@ -42,8 +44,17 @@ impl Assembler {
         Self { set, ..Self::default() }
     }
 
-    pub fn finish(self) -> (Vec<u8>, LiteralFrame) {
-        (self.bytes, self.literals)
+    pub fn finish(self) -> (Vec<u8>, Positions, LiteralFrame) {
+        (self.bytes, self.positions, self.literals)
+    }
+
+    /// The next instruction is for this position in the source.
+    pub fn note_position(&mut self, position: usize) {
+        self.add_positions(self.bytes.len(), &[(0, position)]);
+    }
+
+    fn add_positions(&mut self, start: usize, positions: &[(usize, usize)]) {
+        self.positions.extend(positions.iter().map(|&(offset, position)| (start + offset, position)));
     }
 
     pub fn position(&self) -> usize {
@@ -123,6 +134,7 @@ impl Assembler {
         (arguments + copied..code.temporaries).for_each(|_| body.push_constant(&Constant::Nil));
         body.bytes.extend(&code.bytecodes);
         self.emit(Op::PushEmbeddedClosure { arguments, copied, length: body.bytes.len() }, 0);
+        self.add_positions(self.bytes.len() + body.bytes.len() - code.bytecodes.len(), &code.positions);
         self.emit_bytes(&body.bytes, 1 - copied as isize);
     }
 
@@ -170,14 +182,15 @@ impl Assembler {
     }
 
     fn take_fragment(&mut self) -> Fragment {
-        let bytes = std::mem::take(&mut self.bytes);
-        Fragment { bytes, falls_through: !self.is_unreachable, depth: self.depth }
+        let (bytes, positions) = (std::mem::take(&mut self.bytes), std::mem::take(&mut self.positions));
+        Fragment { bytes, positions, falls_through: !self.is_unreachable, depth: self.depth }
     }
 
     fn append(&mut self, fragment: Fragment) {
         if self.bytes.is_empty() {
-            self.bytes = fragment.bytes;
+            (self.bytes, self.positions) = (fragment.bytes, fragment.positions);
         } else {
+            self.add_positions(self.bytes.len(), &fragment.positions);
             self.bytes.extend(fragment.bytes);
         }
         self.is_unreachable = !fragment.falls_through;

@@ -132,10 +132,18 @@ impl<'a> Generator<'a> {
         if let Some(limit) = self.code.excess {
             return complain(position, limit);
         }
-        let (bytecodes, literals) = self.code.finish();
+        let (bytecodes, positions, literals) = self.code.finish();
         let (arguments, temporaries) = (scope.arguments.len(), self.max_slots);
         Ok((
-            Code { arguments, temporaries, frame_slots, primitive: None, literals: Vec::new(), bytecodes },
+            Code {
+                arguments,
+                temporaries,
+                frame_slots,
+                primitive: None,
+                literals: Vec::new(),
+                bytecodes,
+                positions,
+            },
             literals,
         ))
     }
@@ -256,9 +264,10 @@ impl<'a> Generator<'a> {
                 self.code.push(place);
             }
             Node::Cascaded => {}
-            Node::Send { receiver, selector, arguments, is_super } => {
+            Node::Send { receiver, selector, arguments, is_super, position } => {
                 self.value(receiver)?;
                 arguments.iter().try_for_each(|argument| self.value(argument))?;
+                self.code.note_position(*position);
                 if *is_super {
                     self.code.super_send(selector, arguments.len(), self.is_block);
                 } else {

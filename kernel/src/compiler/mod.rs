@@ -71,7 +71,11 @@ pub struct Code {
     pub primitive: Option<u16>,
     pub literals: Vec<Literal>,
     pub bytecodes: Vec<u8>,
+    pub positions: Positions,
 }
+
+/// For each message that the source sends, in order: its offset in the bytecodes, and in the source.
+pub type Positions = Vec<(usize, usize)>;
 
 /// A name that is neither a temporary nor an instance variable.
 #[derive(Clone, Debug, PartialEq, Eq)]

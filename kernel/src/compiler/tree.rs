@@ -52,6 +52,7 @@ pub enum Node {
         selector: String,
         arguments: Vec<Node>,
         is_super: bool,
+        position: usize,
     },
     Cascade {
         receiver: Box<Node>,
