@@ -8,7 +8,7 @@ use crate::script::{Host, Timing};
 #[derive(clap::Args, Clone, Debug)]
 #[group(id = "bench")]
 pub struct Args {
-    /// Workloads or groups to run [default: all but the slow ones]
+    /// Workloads, groups or your own .st files to run [default: all but the slow ones]
     #[arg(value_name = "NAME")]
     pub names: Vec<String>,
 

@@ -3,6 +3,7 @@
 mod args;
 mod catalog;
 mod machine;
+mod own;
 mod report;
 mod schedule;
 mod script;
@@ -34,7 +35,8 @@ pub fn run(
     out: &mut dyn Write,
 ) -> Result<bool> {
     if let Some(name) = &args.script {
-        write!(out, "{}", script(Workload::named(name)?, args.host(), args.timing()))?;
+        let workload = if own::is_file_name(name) { own::read(name)? } else { Workload::named(name)? };
+        write!(out, "{}", script(workload, args.host(), args.timing()))?;
         return Ok(true);
     }
     if args.list {

@@ -11,6 +11,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::args::Args;
 use crate::catalog::{self, Workload};
 use crate::machine::{Bootstrap, Launcher, Machine};
+use crate::own;
 use crate::report::{Report, Status, WorkloadReport};
 use crate::script::Timing;
 use crate::trial::Trial;
@@ -49,7 +50,13 @@ impl Record {
 
 /// Runs the workloads that `args` select, with a progress bar on stderr.
 pub fn measure(args: &Args, simoun: &Path, vm_options: &[String], bootstrap: Bootstrap) -> Result<Report> {
-    let workloads = catalog::select(&args.names)?;
+    let (files, names): (Vec<_>, Vec<_>) =
+        args.names.iter().cloned().partition(|name| own::is_file_name(name));
+    let mut workloads =
+        if names.is_empty() && !files.is_empty() { Vec::new() } else { catalog::select(&names)? };
+    for file in &files {
+        workloads.push(own::read(file)?);
+    }
     let machines = Machine::all(args, simoun, vm_options)?;
     if let Some(image) = &args.image {
         ensure!(image.is_file(), "there is no image file at {}", image.display());

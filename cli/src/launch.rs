@@ -70,6 +70,6 @@ impl Reports {
     pub fn write(&self, vm: &mut Vm) -> Result<()> {
         let Some(recording) = vm.stop_profiling() else { return Ok(()) };
         let stats = self.stats.iter().try_for_each(|file| stats::write(vm, &recording, file));
-        self.profile.write(&recording).and(stats)
+        self.profile.write(vm.proxy(), &recording).and(stats)
     }
 }

@@ -12,6 +12,7 @@ mod output;
 mod pharo;
 mod profile;
 mod repl;
+mod saved;
 mod signals;
 mod stats;
 mod window;
@@ -25,7 +26,7 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use simoun_image::file::Settings;
 
-use args::{Command, CommandLine, Reports, VmArgs};
+use args::{Command, CommandLine, Reports, SessionArgs, VmArgs};
 use launch::Launch;
 use output::Stdout;
 
@@ -40,13 +41,18 @@ fn main() -> ExitCode {
     })
 }
 
-fn run(CommandLine { command, image_and_arguments, vm, reports }: CommandLine) -> Result<ExitCode> {
+fn run(CommandLine { command, image_and_arguments, image, vm, reports }: CommandLine) -> Result<ExitCode> {
     simoun_host::budget::adopt()?;
     environment::prepare(&vm)?;
     signals::survive_file_size_limit()?;
     match command {
+        None if image.is_some() || eval::is_script(image_and_arguments[0].as_ref()) => {
+            eval::run_script(image_and_arguments, SessionArgs { image, reports }, vm)
+        }
         None => run_image(image_and_arguments, vm, reports),
-        Some(Command::Diff(args)) => args.run().map(|()| ExitCode::SUCCESS),
+        Some(Command::Diff(args)) => args.run(&vm).map(|()| ExitCode::SUCCESS),
+        Some(Command::Draw(args)) => args.run().map(|()| ExitCode::SUCCESS),
+        Some(Command::Retainers(args)) => args.run(&vm).map(|()| ExitCode::SUCCESS),
         Some(Command::Eval(args)) => eval::run(args, vm),
         Some(Command::Repl(args)) => repl::run(args, vm),
         Some(Command::Bench(args)) => bench(args, &vm),

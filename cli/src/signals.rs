@@ -4,7 +4,7 @@ use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::{io, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGUSR1, SIGUSR2, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGURG, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::low_level::emulate_default_handler;
 use simoun_vm::plugin::{Proxy, Request, Signaller};
 
@@ -23,7 +23,7 @@ impl Signals {
     pub fn forward_to(vm: Signaller, takes_user_signals: bool) -> io::Result<Signals> {
         // `nohup`, and a shell that starts a job in the background, ask for one of these to be ignored.
         let endings = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
-        let requests = [SIGUSR1, SIGUSR2].into_iter().filter(|_| takes_user_signals);
+        let requests = [SIGUSR1, SIGUSR2, SIGURG].into_iter().filter(|_| takes_user_signals);
         let mut arrivals = signal_hook::iterator::Signals::new(endings.chain(requests))?;
         let signals = Signals::default();
         let Signals { fatal, interrupt } = signals.clone();
@@ -32,6 +32,7 @@ impl Signals {
                 match signal {
                     SIGUSR1 => vm.request(Request::PrintStacks),
                     SIGUSR2 => vm.run_on_vm(crate::profile::toggle),
+                    SIGURG => vm.run_on_vm(crate::profile::report_retainers),
                     SIGINT if interrupt.get().is_some() => vm.run_on_vm(*interrupt.wait()),
                     _ if fatal.set(signal).is_ok() => vm.request(Request::Terminate),
                     // A terminal that closes sends it twice: from the shell, and from the system.

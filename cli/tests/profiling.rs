@@ -9,13 +9,15 @@ use support::{Outcome, Running, Scratch};
 
 const PARTS: &str = include_str!("profiling/parts.st");
 const SPLIT: &str = include_str!("profiling/split.st");
+const PLANTED: &str = include_str!("profiling/planted.st");
 const FILE_IN: &str = include_str!("../../profiler/smalltalk/Flamegraph.st");
 const MODES: [&str; 4] = ["--jit=off", "--jit=quick", "--jit=on", "--jit=eager"];
 
 /// A folder whose `script.st` has the parts to profile, and then `statements`.
 fn with_script(statements: &str) -> Scratch {
     let scratch = Scratch::new();
-    scratch.write("script.st", [FILE_IN, PARTS, SPLIT, "parts := Parts new!", statements].join("\n"));
+    scratch
+        .write("script.st", [FILE_IN, PARTS, SPLIT, PLANTED, "parts := Parts new!", statements].join("\n"));
     scratch
 }
 
@@ -238,9 +240,158 @@ fn two_profiles_are_compared() {
     run.succeed("--profile a.folded --profile b.folded");
     run.run(&["diff", "a.folded", "b.folded", "-o", "d.svg"]).exits(0);
     assert!(run.text("d.svg").contains("Parts&gt;&gt;spin"));
+    run.run(&["diff", "a.folded", "b.folded", "-o", "d.txt"]).exits(0);
+    assert!(run.text("d.txt").ends_with("No method changed by more than the noise.\n"));
+    run.run(&["diff", "a.folded", "b.folded", "-o", "d.folded"]).refuses(".svg or .txt");
     run.run(&["diff", "a.folded", "script.st", "-o", "d.svg"])
         .exits(2)
         .complains("cannot read script.st: line 1");
+}
+
+/// The rows of a report's first table.
+fn first_rows(report: &str) -> Vec<&str> {
+    report.lines().skip(3).take_while(|row| !row.is_empty()).collect()
+}
+
+#[test]
+fn a_planted_slow_spot_is_the_first_row() {
+    for selector in ["search:", "dispatch:", "allocate:", "scan:", "deoptimise:"] {
+        let run = with_script(&format!(
+            "| it n | it := Planted new. n := 0. parts restartProfile; for: 400 do: [it {selector} (n := n + 1) printString]"
+        ));
+        let table = run.succeed("--profile -").stderr;
+        assert!(first_rows(&table)[0].contains(&format!(" Planted>>{selector} ")), "{table}");
+    }
+}
+
+#[test]
+fn the_table_of_allocations_says_who_allocates() {
+    let table =
+        with_script("1 to: 20 do: [:i | Planted new allocate: i]").succeed("--profile-allocations -").stderr;
+    assert!(
+        first_rows(&table)[0].contains(" Planted>>allocate: ") && first_rows(&table)[0].contains("% Array"),
+        "{table}"
+    );
+}
+
+#[test]
+fn a_timeline_has_threads_and_markers_and_is_drawn_again() {
+    let run = with_script(
+        "([parts spinFor: 50] newProcess) name: 'other'; priority: 50; resume. parts collect; small; spinFor: 50; mix: 1.5 with: 2",
+    );
+    let folded = run.folded("--jit=eager --profile t.json");
+    let timeline: Value = serde_json::from_str(&run.text("t.json")).unwrap();
+    let thread = |name: &str| {
+        timeline["threads"].as_array().unwrap().iter().find(|it| it["name"].as_str().unwrap().contains(name))
+    };
+    assert!(thread("'other'").unwrap()["samples"]["length"].as_u64() > Some(0));
+    for marker in ["Scavenge", "Full collection", "Compilation", "Deoptimisation"] {
+        assert!(
+            thread("Collector").unwrap()["stringArray"].as_array().unwrap().contains(&marker.into()),
+            "{marker}"
+        );
+    }
+    run.run(&["draw", "t.json", "-o", "again.folded"]).exits(0);
+    assert_eq!(run.text("again.folded"), folded);
+    run.run(&["draw", "t.json", "--inverted", "--process", "other", "-o", "other.svg"]).exits(0);
+    assert!(
+        run.text("other.svg").contains("Parts&gt;&gt;spin")
+            && !run.text("other.svg").contains("Parts&gt;&gt;collect")
+    );
+    run.run(&["draw", "t.json", "--focus", "No>>such"]).refuses("no stack of t.json matches");
+}
+
+#[test]
+fn eval_in_an_image_leaves_out_the_start_up() {
+    let run = Scratch::with_image();
+    run.run(&[
+        "eval",
+        "--image",
+        "my.image",
+        "--profile-rate",
+        "20000",
+        "--profile",
+        "p.folded",
+        "28 benchFib",
+    ])
+    .exits(0);
+    assert_has(&run.text("p.folded"), &["benchFib"]);
+    assert_eq!(weight(&run.text("p.folded"), &["ClassDescription>>compile:"]), 0);
+}
+
+#[test]
+fn leaks_are_found_in_saved_images_and_in_running_ones() {
+    let run = with_script(
+        "Smalltalk at: #Kept put: Planted new. Smalltalk saveAs: 'before.image'.
+        1 to: 2000 do: [:i | (Smalltalk at: #Kept) remember: 'a'; chain: 'b'].
+        Smalltalk saveAs: 'after.image'. 'inside.txt' writeRetainers.
+        Transcript show: 'ready'; cr; flush. Semaphore new wait",
+    );
+    let mut child = run.start_script("--profile-heap exit.txt");
+    child.wait_for("ready");
+    child.signal("URG");
+    child.wait_for("Largest classes");
+    child.signal("TERM");
+    let reports = [
+        child.finish().stderr,
+        run.text("inside.txt"),
+        run.text("exit.txt"),
+        run.run(&["retainers", "after.image"]).stdout,
+        run.run(&["diff", "before.image", "after.image"]).stdout,
+    ];
+    for report in reports {
+        let rows = first_rows(&report);
+        assert!(
+            rows[0].contains(" in Planted #History") && rows[2].contains("by Planted.classPool > "),
+            "{report}"
+        );
+        assert!(rows[3].contains("a PlantedLink in ") && rows[4].contains("80000 PlantedLink"), "{report}");
+        assert!(rows[5].contains("#Kept > a Planted.entries > a PlantedLink"), "{report}");
+    }
+}
+
+#[test]
+fn collections_are_logged_and_so_is_a_shortage_with_its_classes() {
+    let run = with_script("| it | it := Planted new. [it chain: 'leak'] repeat");
+    let outcome = run.shell("SIMOUN_LOG=gc=debug \"$0\" --max-heap 32M script.st");
+    outcome
+        .exits(1)
+        .complains("scavenge in ")
+        .complains("full collection in ")
+        .complains("running out of memory");
+    assert!(
+        outcome
+            .stderr
+            .split_once("Largest classes")
+            .unwrap()
+            .1
+            .lines()
+            .nth(1)
+            .unwrap()
+            .contains("PlantedLink")
+    );
+}
+
+#[test]
+fn a_stuck_image_names_its_living_processes_and_what_they_wait_on() {
+    let run = with_script(
+        "| start | start := [:name :block | block newProcess name: name; priority: 50; resume; yourself].
+        Smalltalk at: #Gate put: Semaphore new.
+        start value: 'waiter' value: [(Smalltalk at: #Gate) wait].
+        start value: 'napper' value: [(Delay forSeconds: 600) wait].
+        Smalltalk at: #Dead put: {start value: 'finished' value: []. (start value: 'killed' value: [Semaphore new wait]) terminate}.
+        Transcript show: 'ready'; cr; flush. Semaphore new wait",
+    );
+    let mut child = run.start_script("");
+    child.wait_for("ready");
+    child.signal("USR1");
+    child.wait_for("'waiter'");
+    child.signal("TERM");
+    let report = child.finish().stderr;
+    let title = |name: &str| report.lines().find(|line| line.starts_with(&format!("Process '{name}'")));
+    assert!(title("waiter").unwrap().ends_with("at priority 50, waiting on a Semaphore, #Gate"), "{report}");
+    assert!(title("napper").unwrap().ends_with(" of a Delay"), "{report}");
+    assert_eq!([title("finished"), title("killed")], [None; 2], "{report}");
 }
 
 #[test]

@@ -1,7 +1,2 @@
-"A little of everything, for the flamegraph in the README."
-20 timesRepeat: [
-	| words |
-	words := (1 to: 30000) collect: [:each | (each * 7919 \\ 10007) printString].
-	words asSet asSortedCollection first.
-	6000 factorial printString size].
-'done'
+"Installs the Cuis packages whose files are its arguments."
+Smalltalk scriptArguments do: [:path | CodePackageFile installPackage: path asFileEntry]

@@ -5,7 +5,7 @@ use std::io;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use crate::system::ClockJumps;
+use crate::system::{ClockJumps, THREAD_USAGE};
 
 /// The seconds east of Greenwich at that moment, and whether they include daylight saving.
 pub fn time_zone_at(unix_seconds: i64) -> (i64, bool) {
@@ -53,6 +53,33 @@ impl Moment {
     pub fn due(self) -> Instant {
         let left = self.wall.duration_since(SystemTime::now()).unwrap_or_default();
         Instant::now().checked_add(left).map_or(self.steady, |by_the_wall| by_the_wall.min(self.steady))
+    }
+}
+
+/// What the calling thread has had of the processor so far.
+#[derive(Clone, Copy)]
+pub struct Usage {
+    running: Duration,
+    /// How often it has given the processor up, to wait for something.
+    waits: libc::c_long,
+}
+
+impl Usage {
+    /// A signal handler may call this.
+    pub fn now() -> Usage {
+        // SAFETY: all zeroes is a valid `rusage`, and the pointer is to a local.
+        let usage = unsafe {
+            let mut usage: libc::rusage = std::mem::zeroed();
+            libc::getrusage(THREAD_USAGE, &mut usage);
+            usage
+        };
+        let time = |time: libc::timeval| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000);
+        Usage { running: time(usage.ru_utime) + time(usage.ru_stime), waits: usage.ru_nvcsw }
+    }
+
+    /// How long the thread has run since `earlier`, if it has not waited for anything but a processor.
+    pub fn running_without_a_wait_since(self, earlier: Usage) -> Option<Duration> {
+        (self.waits == earlier.waits).then(|| self.running.saturating_sub(earlier.running))
     }
 }
 

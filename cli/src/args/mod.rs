@@ -10,7 +10,8 @@ use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use simoun_profiler::export::Destination;
 use simoun_vm::{JitMode, Options};
 
-use crate::profile::{self, DiffArgs, ProfileArgs};
+use crate::profile::{self, ProfileArgs};
+use crate::saved::{DiffArgs, DrawArgs, RetainersArgs};
 
 const AFTER_HELP: &str = "\
 The options of Cog and of the Pharo VM are taken too, with one dash or two: -vm-display-null,
@@ -21,17 +22,23 @@ SIMOUN_LOG=debug logs what is picked, compiled and invalidated, and why.";
 /// Runs Squeak, Cuis and Pharo images.
 #[derive(Parser, Debug)]
 #[command(name = "simoun", version, arg_required_else_help = true, subcommand_negates_reqs = true)]
-#[command(override_usage = "simoun [OPTIONS] <IMAGE> [ARGS]...\n       simoun <COMMAND> [OPTIONS]")]
+#[command(
+    override_usage = "simoun [OPTIONS] <IMAGE> [ARGS]...\n       simoun [OPTIONS] <SCRIPT.st> [ARGS]...\n       simoun <COMMAND> [OPTIONS]"
+)]
 #[command(args_override_self = true, disable_help_subcommand = true)]
 #[command(after_help = AFTER_HELP)]
 pub struct CommandLine {
     #[command(subcommand)]
     pub command: Option<Command>,
 
-    /// The image to run, then the arguments that it is given
+    /// The image or the script to run, then the arguments that it is given
     #[arg(value_hint = clap::ValueHint::FilePath)]
     #[arg(value_names = ["IMAGE", "ARGS"], num_args = 1.., required = true, trailing_var_arg = true)]
     pub image_and_arguments: Vec<OsString>,
+
+    /// Run the script in this image instead of the built-in one; its files are left unchanged
+    #[arg(long, value_name = "IMAGE", id = "script_image")]
+    pub image: Option<PathBuf>,
 
     #[command(flatten)]
     pub vm: VmArgs,
@@ -50,7 +57,11 @@ pub enum Command {
     Bench(simoun_benchmarks::Args),
     /// Show an image's format, sizes, largest classes and missing primitives
     Inspect { image: PathBuf },
-    /// Draw a flamegraph of the difference between two profiles
+    /// Show which objects of an image retain the most memory, and the way to each
+    Retainers(RetainersArgs),
+    /// Write a saved profile in another format or view
+    Draw(DrawArgs),
+    /// Show what grew and shrank between two profiles, or between two images
     Diff(DiffArgs),
     /// Print a shell's completion script
     Completions { shell: clap_complete::Shell },
@@ -60,7 +71,7 @@ pub enum Command {
 }
 
 #[derive(Args, Debug)]
-#[command(group = clap::ArgGroup::new("source").required(true))]
+#[command(group = clap::ArgGroup::new("source").required(true).multiple(true))]
 pub struct EvalArgs {
     /// Statements to evaluate; - reads them from stdin
     #[arg(value_name = "EXPR", group = "source", allow_hyphen_values = true)]
@@ -69,6 +80,10 @@ pub struct EvalArgs {
     /// Evaluate a file of statements or chunks; - is stdin
     #[arg(short, long, group = "source")]
     pub file: Option<PathBuf>,
+
+    /// For `Smalltalk scriptArguments`; put -- before any that starts with a dash
+    #[arg(value_name = "ARGS")]
+    pub arguments: Vec<OsString>,
 
     #[command(flatten)]
     pub session: SessionArgs,
@@ -130,7 +145,7 @@ pub struct VmArgs {
     #[arg(long, global = true, value_name = "FOLDER")]
     pub working_directory: Option<PathBuf>,
 
-    /// Leave crashes, SIGUSR1 and SIGUSR2 to the system or a debugger
+    /// Leave crashes, SIGUSR1, SIGUSR2 and SIGURG to the system or a debugger
     #[arg(long, global = true)]
     pub no_handlers: bool,
 
@@ -193,8 +208,8 @@ impl CommandLine {
             .unwrap_or_else(|mistake| command.error(ErrorKind::UnknownArgument, mistake).exit());
         let matches = command.get_matches_from(words.iter().take(1).chain(&ours));
         let mut line = CommandLine::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-        if line.command.is_some() && line.reports != Reports::default() {
-            let message = "--stats and --profile go after the command's name";
+        if line.command.is_some() && (line.reports != Reports::default() || line.image.is_some()) {
+            let message = "--image, --stats and --profile go after the command's name";
             CommandLine::command().error(ErrorKind::ArgumentConflict, message).exit();
         }
         // The image gets its arguments as they were typed, even those that Cog would have known.

@@ -53,7 +53,7 @@ runScript
 				self giveReader: reader source: (self textFromEvaluator: step last).
 				value := nil]
 			ifFalse: [value := reader := self evaluateScript: (self textFromEvaluator: step last)]].
-	self tellEvaluator: 'answer' text: value printString!
+	self tellEvaluator: 'answer' text: (#('isQuiet') askEvaluator == true ifTrue: [''] ifFalse: [value printString])!
 
 evaluateScript: text
 	^(Smalltalk at: #Compiler) evaluate: text for: nil logged: false!
@@ -82,9 +82,21 @@ stopScript: process at: context because: description
 	frame := context.
 	count := 0.
 	[frame notNil and: [frame receiver ~~ self and: [(count := count + 1) <= 50]]] whileTrue: [
-		self tellEvaluator: 'report' text: (String with: Character tab), frame printString.
+		self tellEvaluator: 'report' text: (String with: Character tab), frame printString, (self placeOf: frame).
 		frame := frame sender].
 	self failScript: process!
+
+placeOf: frame
+	"Where in the script it is, in words. A dialect that can tell defines this again."
+	^''!
+
+placeAt: position in: source
+	| line |
+	line := self tellEvaluator: 'lineOfSource' text: source.
+	line isNil ifTrue: [^''].
+	1 to: (position min: source size) - 1 do: [:index |
+		((source at: index) = Character lf or: [(source at: index) = Character cr]) ifTrue: [line := line + 1]].
+	^' (line ', line printString, ')'!
 
 syntaxError: message in: source at: location
 	(Array
@@ -100,6 +112,10 @@ failScript: process
 
 tellEvaluator: request text: text
 	^(Array with: request with: (self textForEvaluator: text)) askEvaluator! !
+
+!Smalltalk class methodsFor: 'adding'!
+scriptArguments
+	^#('arguments') askEvaluator collect: [:each | Process textFromEvaluator: each]! !
 
 "Most images blame their user interface for a lack of memory. The VM names the true culprit in a special
 object, and so does an allocation that fails."!

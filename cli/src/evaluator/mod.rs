@@ -9,6 +9,7 @@ mod requests;
 pub mod script;
 
 use std::collections::VecDeque;
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -32,7 +33,13 @@ struct Session {
     /// A script that the driver has not begun.
     submitted: Option<String>,
     steps: VecDeque<Step>,
-    current: Option<Step>,
+    /// The steps of this script that the driver has been given. The last is under way.
+    begun: Vec<Step>,
+    arguments: Vec<OsString>,
+    /// The script's value is not printed.
+    is_quiet: bool,
+    /// A script has been taken, so the image's start-up is over.
+    has_started: bool,
     is_interrupted: bool,
     has_answered: bool,
     /// Hears whenever the driver is ready for a script. Without it, the first script ends the run.
@@ -94,6 +101,11 @@ fn start_driver(vm: &mut Proxy, dialect: &Dialect) {
             _ = vm.stop(Ending::Fault(format!("the image could not start the evaluator\n{stacks}")));
         }
     });
+}
+
+pub fn configure(vm: &mut Proxy, arguments: Vec<OsString>, prints_value: bool) {
+    let session = vm.state::<Session>();
+    (session.arguments, session.is_quiet) = (arguments, !prints_value);
 }
 
 pub fn submit(vm: &mut Proxy, script: String) {

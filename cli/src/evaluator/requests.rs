@@ -5,6 +5,7 @@ use std::io::{self, Write};
 
 use simoun_image::Oop;
 use simoun_image::primitive as number;
+use simoun_kernel::compiler::with_plain_line_ends;
 use simoun_vm::plugin::{Answer, Ending, Failure, Plugin, Proxy, Transfer, primitive};
 
 use super::{Session, script};
@@ -36,19 +37,29 @@ fn request(vm: &mut Proxy, request: Oop) -> Answer<Transfer> {
         }
         b"isInteractive" => answer = vm.heap().boolean(is_interactive),
         b"takeInterrupt" => answer = truth(vm, |session| std::mem::take(&mut session.is_interrupted)),
-        b"takeScript" => answer = truth(vm, Session::take_script),
+        b"takeScript" => answer = take_script(vm),
+        b"isQuiet" => answer = truth(vm, |session| session.is_quiet),
+        b"arguments" => answer = arguments(vm),
+        b"lineOfSource" => {
+            let source = with_plain_line_ends(&String::from_utf8_lossy(&text(1)?));
+            let step =
+                vm.state::<Session>().begun.iter().rfind(|step| step.source().trim_end() == source.trim());
+            answer = step.map_or(answer, |step| Oop::small(step.line() as i64));
+        }
         b"nextStep" => answer = next_step(vm),
         b"show" => return Ok(show(&text(1)?, vm)),
         b"answer" => {
             let line = [text(1)?, b"\n".into()].concat();
             vm.state::<Session>().has_answered = true;
-            return Ok(show(&line, vm));
+            if !vm.state::<Session>().is_quiet {
+                return Ok(show(&line, vm));
+            }
         }
         b"report" => _ = io::stderr().write_all(&[text(1)?, b"\n".into()].concat()),
         b"syntaxError" => {
             let [message, before] =
                 [text(1)?, text(2)?].map(|text| String::from_utf8_lossy(&text).into_owned());
-            let error = script::locate(vm.state::<Session>().current.as_ref(), &before, message);
+            let error = script::locate(vm.state::<Session>().begun.last(), &before, message);
             _ = writeln!(io::stderr(), "SyntaxError: {error}");
         }
         b"failed" if !is_interactive => return Ok(vm.stop(Ending::Quit(1))),
@@ -69,10 +80,27 @@ fn truth(vm: &mut Proxy, question: impl FnOnce(&mut Session) -> bool) -> Oop {
 /// Whether it is for a reader, and its text; or nil after the last.
 fn next_step(vm: &mut Proxy) -> Oop {
     let (session, heap) = vm.state_and_heap::<Session>();
-    session.current = session.steps.pop_front();
-    let Some(step) = &session.current else { return heap.nil() };
+    let Some(step) = session.steps.pop_front() else { return heap.nil() };
     let text = heap.new_string(step.source().as_bytes());
-    heap.new_array(&[heap.boolean(step.is_read), text])
+    let answer = heap.new_array(&[heap.boolean(step.is_read), text]);
+    session.begun.push(step);
+    answer
+}
+
+/// A profile begins with the first script, and so has neither the image's start-up nor the driver's.
+fn take_script(vm: &mut Proxy) -> Oop {
+    let is_taken = vm.state::<Session>().take_script();
+    if is_taken && !std::mem::replace(&mut vm.state::<Session>().has_started, true) {
+        vm.restart_profile();
+    }
+    vm.heap().boolean(is_taken)
+}
+
+fn arguments(vm: &mut Proxy) -> Oop {
+    let (session, heap) = vm.state_and_heap::<Session>();
+    let texts = session.arguments.iter().map(|word| heap.new_string(word.to_string_lossy().as_bytes()));
+    let texts: Vec<_> = texts.collect();
+    heap.new_array(&texts)
 }
 
 fn show(text: &[u8], vm: &mut Proxy) -> Transfer {
@@ -86,6 +114,7 @@ impl Session {
     fn take_script(&mut self) -> bool {
         let Some((script, dialect)) = self.submitted.take().zip(self.dialect) else { return false };
         self.steps = script::steps(&script, !dialect.reads_chunks).into();
+        self.begun.clear();
         true
     }
 

@@ -1,30 +1,38 @@
 //! Cutting a script into the steps that an image's compiler takes one at a time.
 
 use simoun_kernel::compiler::{SyntaxError, with_plain_line_ends};
-use simoun_kernel::{Chunk, chunks};
+use simoun_kernel::{Chunk, chunks, code_of, is_chunked};
 
 pub struct Step {
     chunk: Chunk,
     /// A method or a class comment, for the reader that the last evaluated chunk answered.
     pub is_read: bool,
+    /// The image takes the whole script, and counts its lines itself.
+    is_whole: bool,
 }
 
 impl Step {
-    /// Readers skip leading blanks, so nothing else gets them either, and positions agree.
+    /// Readers skip leading blanks, so no other step gets them either, and positions agree.
     pub fn source(&self) -> &str {
-        self.chunk.text.trim_start()
+        if self.is_whole { &self.chunk.text } else { self.chunk.text.trim_start() }
+    }
+
+    /// The line that `source` starts on.
+    pub fn line(&self) -> usize {
+        let Chunk { text, first_line } = &self.chunk;
+        first_line + text[..text.len() - self.source().len()].matches('\n').count()
     }
 }
 
 pub fn steps(script: &str, splits_chunks: bool) -> Vec<Step> {
-    let text = with_plain_line_ends(script);
-    if !splits_chunks || !code(&text).0.contains('!') {
-        return vec![Step { chunk: Chunk { text, first_line: 1 }, is_read: false }];
+    let text = simoun_kernel::plain_script(script);
+    if !splits_chunks || !is_chunked(&text) {
+        return vec![Step { chunk: Chunk { text, first_line: 1 }, is_read: false, is_whole: !splits_chunks }];
     }
     let (mut steps, mut chunks) = (Vec::new(), chunks(&text).into_iter());
     let is_blank = |chunk: &Chunk| chunk.text.trim().is_empty();
     while let Some(chunk) = chunks.find(|chunk| !is_blank(chunk)) {
-        let (code, _) = code(&chunk.text);
+        let (code, _) = code_of(&chunk.text);
         let words: Vec<&str> = code.split_whitespace().filter(|&word| word != "class").take(2).collect();
         let read_count = match words[..] {
             // Cuis files carry notes for its tools, such as `provides: 'Name' 1 0`.
@@ -33,9 +41,9 @@ pub fn steps(script: &str, splits_chunks: bool) -> Vec<Step> {
             [_, "commentStamp:" | "reorganize"] => 1,
             _ => 0,
         };
-        steps.push(Step { chunk, is_read: false });
+        steps.push(Step { chunk, is_read: false, is_whole: false });
         let read = chunks.by_ref().take(read_count).take_while(|chunk| !is_blank(chunk));
-        steps.extend(read.map(|chunk| Step { chunk, is_read: true }));
+        steps.extend(read.map(|chunk| Step { chunk, is_read: true, is_whole: false }));
     }
     steps
 }
@@ -65,7 +73,7 @@ pub struct Nesting {
 
 impl Nesting {
     pub fn read(&mut self, line: &str) {
-        let (code, quote) = code(&format!("{}{line}", self.quote.unwrap_or(' ')));
+        let (code, quote) = code_of(&format!("{}{line}", self.quote.unwrap_or(' ')));
         let count = |brackets: [char; 3]| code.matches(brackets).count() as isize;
         self.quote = quote;
         self.brackets += count(['(', '[', '{']) - count([')', ']', '}']);
@@ -81,21 +89,4 @@ impl Nesting {
         let is_in_methods = self.starts_methods == Some(true) && !self.ends_methods;
         self.quote.is_none() && self.brackets <= 0 && !is_in_methods
     }
-}
-
-/// `text` with a blank for each string, comment and character literal; and the quote that it leaves open.
-fn code(text: &str) -> (String, Option<char>) {
-    let (mut code, mut characters, mut open_quote) = (String::new(), text.chars(), None);
-    while let Some(character) = characters.next() {
-        match character {
-            '$' => _ = characters.next(),
-            '\'' | '"' => open_quote = (!characters.any(|inner| inner == character)).then_some(character),
-            _ => {
-                code.push(character);
-                continue;
-            }
-        }
-        code.push(' ');
-    }
-    (code, open_quote)
 }

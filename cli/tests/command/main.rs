@@ -16,6 +16,7 @@ mod probes;
 mod repl;
 mod running_out;
 mod saving;
+mod scripts;
 mod stopping;
 #[path = "../support/mod.rs"]
 mod support;

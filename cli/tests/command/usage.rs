@@ -4,7 +4,7 @@ use crate::support::{Scratch, simoun};
 
 #[test]
 fn bad_usage_is_status_2_and_names_the_mistake() {
-    let mistakes: [(&[&str], &str); 10] = [
+    let mistakes: [(&[&str], &str); 9] = [
         (&[], "Usage"),
         (&["--jit=fast", "my.image"], "on, quick, eager, off"),
         (&["--max-heap", "lots", "my.image"], "512M"),
@@ -12,7 +12,6 @@ fn bad_usage_is_status_2_and_names_the_mistake() {
         (&["manual", "no-such-folder"], "no-such-folder"),
         (&["--interpret", "benchFib", "my.image"], "Integer>>benchFib"),
         (&["eval"], "<EXPR|--file <FILE>>"),
-        (&["eval", "1", "-f", "script.st"], "cannot be used with"),
         (&["--stats", "-", "eval", "1"], "after the command"),
         (&["bench", "no-such-workload"], "no-such-workload"),
     ];

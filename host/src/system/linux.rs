@@ -32,6 +32,9 @@ pub fn limit_malloc_reserve(bytes: usize) {
     unsafe { libc::mallopt(libc::M_ARENA_MAX, arenas) };
 }
 
+/// Has `getrusage` answer for the calling thread.
+pub const THREAD_USAGE: c_int = libc::RUSAGE_THREAD;
+
 pub fn file_in_memory(name: &str) -> Result<File> {
     Ok(rustix::fs::memfd_create(name, rustix::fs::MemfdFlags::CLOEXEC)?.into())
 }

@@ -19,6 +19,9 @@ pub const RELEASE: UncheckedAdvice = UncheckedAdvice::Free;
 
 pub const SOCKET_CHANGES: Interest = Interest::READABLE.add(Interest::WRITABLE);
 
+/// There is only the usage of the whole process.
+pub const THREAD_USAGE: c_int = libc::RUSAGE_SELF;
+
 fn unsupported<T>(what: &str) -> Result<T> {
     Err(Error::new(ErrorKind::Unsupported, format!("Simoun has no {what} on macOS")))
 }

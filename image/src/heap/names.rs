@@ -18,7 +18,7 @@ impl Heap {
     }
 
     /// A name may reach a terminal, where control characters would be commands.
-    fn printable(&self, name: Oop) -> Option<String> {
+    pub fn printable(&self, name: Oop) -> Option<String> {
         Some(self.text(name)?.replace(char::is_control, "\u{FFFD}"))
     }
 

@@ -1,9 +1,8 @@
 //! Folded stacks: a line for each, with `;` between its frames and its weight at the end.
 
 use std::io::{BufRead, Error, ErrorKind, Result};
-use std::time::Duration;
 
-use crate::{Frame, Kind, Profile, Unit};
+use crate::{Frame, Kind, Profile, Unit, View};
 
 /// The format has no escapes, so a semicolon in a name is written as the full-width one.
 const SEMICOLON: &str = "\u{FF1B}";
@@ -24,9 +23,9 @@ fn suffix(kind: Kind) -> &'static str {
     }
 }
 
-pub fn render(profile: &Profile) -> String {
+pub fn render(profile: &Profile, view: &View) -> String {
     let spell = |frame: &&Frame| frame.name.replace(';', SEMICOLON) + suffix(frame.kind);
-    let mut lines: Vec<String> = (profile.stacks())
+    let mut lines: Vec<String> = (view.stacks(profile))
         .map(|(stack, weight)| {
             format!("{} {weight}\n", stack.iter().map(spell).collect::<Vec<_>>().join(";"))
         })
@@ -35,9 +34,8 @@ pub fn render(profile: &Profile) -> String {
     lines.concat()
 }
 
-/// The file does not say what its weights stand for, so the unit means nothing.
 pub fn read(input: impl BufRead) -> Result<Profile> {
-    let mut profile = Profile::new(Unit::Samples(Duration::from_millis(1)));
+    let mut profile = Profile::new(Unit::Unknown);
     let mut total = 0u64;
     for (index, line) in input.lines().enumerate() {
         let line = line?;
@@ -50,7 +48,7 @@ pub fn read(input: impl BufRead) -> Result<Profile> {
         let (stack, weight) = parts.ok_or_else(|| invalid("is not a stack followed by a count"))?;
         total = total
             .checked_add(weight)
-            .filter(|&sum| sum <= i64::MAX as u64)
+            .filter(|&sum| sum <= super::HEAVIEST)
             .ok_or_else(|| invalid("has too large a count"))?;
         let frames = stack.split(';').map(|word| {
             let named = Kind::ALL.into_iter().find_map(|kind| Some((word.strip_suffix(suffix(kind))?, kind)));

@@ -1,52 +1,87 @@
-//! A table of self and total weight, for a terminal. A method's tiers share one row.
+//! Tables for a terminal: what a profile's methods cost, and what changed between two profiles.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use crate::comparison::{Change, Comparison};
+use crate::costs::{Costs, Method, percent};
+use crate::{Kind, Profile, Unit, View};
 
-use crate::{Kind, Profile, Unit};
+const COSTLIEST: usize = 20;
+const OTHER_ROWS: usize = 10;
+/// A method is only on the way to another if that one has this share of its total.
+const ON_THE_WAY: f64 = 85.0;
 
-/// This many rows are chosen by self weight, and as many again by total.
-const ROWS: usize = 25;
+pub fn render(profile: &Profile, view: &View) -> String {
+    let costs = Costs::new(|| view.busy_stacks(profile));
+    let (unit, (unit_name, scale)) = (profile.unit, profile.unit.column());
+    let share = |weight| format!("{:5.1}%", percent(weight, costs.all));
+    let cell = |weight| format!("{} {:9.0}", share(weight), weight as f64 * scale);
+    let mut text = format!("{}\n", super::title(profile, view));
 
-#[derive(Default)]
-struct Row {
-    own: u64,
-    total: u64,
-    kinds: BTreeMap<Kind, u64>,
-}
-
-pub fn render(profile: &Profile) -> String {
-    let mut rows = FxHashMap::<&str, Row>::default();
-    for (mut stack, weight) in profile.stacks() {
-        stack.retain(|frame| frame.kind != Kind::Rust);
-        let mut counted = FxHashSet::default();
-        for (depth, frame) in stack.iter().rev().enumerate().filter(|(_, frame)| counted.insert(&frame.name))
-        {
-            let row = rows.entry(&frame.name).or_default();
-            row.own += if depth == 0 { weight } else { 0 };
-            row.total += weight;
-            *row.kinds.entry(frame.kind).or_default() += weight;
-        }
+    _ = writeln!(
+        text,
+        "\n  cost {unit_name:>9}    self   total  mostly       method, and where its cost goes"
+    );
+    for (name, method) in costs.ranked_by(|method| method.cost).into_iter().take(COSTLIEST) {
+        let kind = method.kinds.heaviest().map(|(kind, _)| kind).filter(|&kind| kind != Kind::Label);
+        let kind = kind.map(Kind::name).unwrap_or_default();
+        let caller = method.callers.heaviest().filter(|&(_, weight)| 2 * weight > method.cost);
+        let remarks: Vec<_> =
+            method.remarks().into_iter().chain(caller.map(|it| format!("from {}", it.0))).collect();
+        let (cost, own, total) = (cell(method.cost), share(method.own), share(method.total));
+        let row = format!("{cost}  {own}  {total}  {kind:11}  {name}   {}", remarks.join(", "));
+        _ = writeln!(text, "{}", row.trim_end());
     }
-    let mut rows: Vec<_> = rows.into_iter().collect();
-    rows.sort_unstable_by_key(|(name, row)| (Reverse(row.own), Reverse(row.total), *name));
-    let leaves = rows.iter().take(ROWS).take_while(|(_, row)| row.own > 0).count();
-    rows[leaves..].sort_by_key(|(_, row)| Reverse(row.total));
 
-    let (unit, scale) = match profile.unit {
-        Unit::Samples(interval) => ("ms", interval.as_secs_f64() * 1e3),
-        Unit::Bytes => ("kB", 1e-3),
+    let gathers = |method: &Method| {
+        let widest = method.callees.heaviest().map_or(0, |(_, weight)| weight);
+        percent(widest.max(method.cost), method.total) < ON_THE_WAY
     };
-    let all = profile.total() as f64;
-    let cell = |weight: u64| format!("{:5.1}% {:9.0}", 100.0 * weight as f64 / all, weight as f64 * scale);
-    let mut text = format!("  self {unit:>9}   total {unit:>9}  mostly       of {:.0} {unit}\n", all * scale);
-    for (name, row) in rows.iter().take(leaves + ROWS) {
-        let kind = row.kinds.iter().max_by_key(|&(_, weight)| weight).map(|(&kind, _)| kind);
-        let kind = kind.filter(|&kind| kind != Kind::Label).map(Kind::name).unwrap_or_default();
-        _ = writeln!(text, "{}  {}  {kind:11}  {name}", cell(row.own), cell(row.total));
+    let callers = costs.ranked_by(|method| if gathers(method) { method.total } else { 0 });
+    if !callers.is_empty() {
+        _ = writeln!(text, "\n total {unit_name:>9}  caller whose total is spread over several methods");
+    }
+    for (name, method) in callers.into_iter().take(OTHER_ROWS) {
+        _ = writeln!(text, "{}  {name}", cell(method.total));
+    }
+
+    let mut leaves: Vec<_> =
+        costs.leaves.iter().map(|(name, by)| (by.0.values().sum::<u64>(), name, by)).collect();
+    leaves.sort_unstable_by_key(|&(weight, name, _)| (std::cmp::Reverse(weight), name));
+    if !leaves.is_empty() {
+        let what = if unit == Unit::Bytes { "class" } else { "library method or work of the VM" };
+        _ = writeln!(text, "\n  self {unit_name:>9}  {what}, and who is charged most for it");
+    }
+    for (weight, name, charged) in leaves.into_iter().take(OTHER_ROWS) {
+        let (method, part) = charged.heaviest().unwrap_or_default();
+        _ = writeln!(text, "{}  {name}   {:.0}% {method}", cell(weight), percent(part, weight));
     }
     text
+}
+
+pub fn difference(comparison: &Comparison) -> String {
+    let (unit_name, scale) = comparison.unit.column();
+    let mut text = format!("{}\n", super::title_of_difference(comparison));
+    _ = writeln!(text, "\n          change    before     after  {unit_name}");
+    let mut row = |verdict: &str, &Change { name, weights, growth }: &Change| {
+        let [before, after] = weights.map(|weight| weight as f64 * scale);
+        _ = writeln!(text, "{verdict:7} {:+7.1}% {before:9.0} {after:9.0}  {name}", 100.0 * growth);
+    };
+    for change in &comparison.marked {
+        row(verdict(change), change);
+    }
+    comparison.unmarked.iter().take(OTHER_ROWS).for_each(|change| row("", change));
+    text + match comparison.marked.len() {
+        0 => "\nNo method changed by more than the noise.\n",
+        _ => "\nThe rows without a verdict are within the noise.\n",
+    }
+}
+
+fn verdict(change: &Change) -> &'static str {
+    match change.weights {
+        [0, _] => "new",
+        [_, 0] => "gone",
+        _ if change.growth > 0.0 => "grew",
+        _ => "shrank",
+    }
 }

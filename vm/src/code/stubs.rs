@@ -50,6 +50,19 @@ impl Stubs {
         Stubs { interpreter: 1, base: 2, ..Stubs::default() }
     }
 
+    /// What the instruction at `address` is for. The stubs are laid out in this order.
+    pub fn purpose_at(&self, address: usize) -> &'static str {
+        let starts = [
+            (self.polymorphic, "(polymorphic send)"),
+            (self.megamorphic, "(megamorphic send)"),
+            (self.perform, "(perform)"),
+            (self.interpret, "(dispatch)"),
+            (self.block_values[0].closure, "(block call)"),
+            (self.answer_self, "(dispatch)"),
+        ];
+        starts.into_iter().rfind(|&(start, _)| start <= address).map_or("(dispatch)", |(_, purpose)| purpose)
+    }
+
     pub fn with_class_check(&self, target: usize) -> usize {
         target - backend::CLASS_CHECK_BYTES
     }

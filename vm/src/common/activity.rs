@@ -11,6 +11,7 @@ use simoun_image::shared::{RoutineId, Shared};
 pub struct Activity(i32);
 
 impl Activity {
+    /// Passing control between the interpreter and compiled code, which is what is left of the runtime.
     pub const RUNTIME: Activity = Activity(0);
     pub const INTERPRETING: Activity = Activity(1);
     pub const SCAVENGING: Activity = Activity(2);
@@ -18,6 +19,12 @@ impl Activity {
     pub const COMPILING: Activity = Activity(4);
     pub const IDLE: Activity = Activity(5);
     pub const PROFILING: Activity = Activity(6);
+    pub const LOOKING_UP: Activity = Activity(7);
+    pub const DEOPTIMISING: Activity = Activity(8);
+    pub const CHECKING_INTERRUPTS: Activity = Activity(9);
+    pub const CHANGING_SEGMENT: Activity = Activity(10);
+    pub const UNWINDING: Activity = Activity(11);
+    pub const REFLECTING: Activity = Activity(12);
 
     #[inline(always)]
     pub fn primitive_of(routine: RoutineId) -> Activity {

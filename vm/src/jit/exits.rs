@@ -4,6 +4,7 @@ use simoun_compiler::Lessons;
 use simoun_compiler::maps::{ActivationMap, ExitReason};
 use simoun_image::bytecode::Instruction;
 use simoun_image::shared::{Entry, RoutineId, Site};
+use simoun_profiler::Event;
 
 use super::Jit;
 use crate::code::Code;
@@ -17,6 +18,9 @@ impl Jit<'_> {
     pub fn exit(&mut self, code: &Code, at: ActivationMap, reason: ExitReason) -> Transfer {
         *self.statistics.exits.entry(reason).or_default() += 1;
         self.profiling().explain(|explanations, view| explanations.note_exit(view, code, at, reason));
+        self.profiling().mark(Event::Deoptimisation, |view| {
+            format!("{reason:?} at {} of {}", at.pc, view.code.routine_name(view.heap, at.routine))
+        });
         self.stack().convert_top();
         if reason == ExitReason::Stress {
             let exits = self.statistics.exits[&reason];

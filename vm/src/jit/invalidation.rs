@@ -50,6 +50,9 @@ impl Jit<'_> {
         log::debug!(target: "compiler", "invalidated {}: {why}", self.code.describe_request(self.heap, request));
         self.statistics.invalidations += 1;
         self.profiling().explain(|explanations, view| explanations.note_invalidation(view, code, why));
+        self.profiling().mark(simoun_profiler::Event::Invalidation, |view| {
+            format!("{}: {why}", view.code.describe_code(view.heap, code))
+        });
         self.code.zone.invalid_bytes += code.size();
         let patch = crate::code::backend::invalidated();
         for safepoint in code.maps.safepoints.iter().filter(|safepoint| safepoint.kind == SafepointKind::Send)

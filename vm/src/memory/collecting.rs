@@ -16,10 +16,12 @@ pub struct LowSpace {
     pub threshold: usize,
     /// The next chance to switch process signals it.
     pub is_due: bool,
+    /// The user has been told, which is done once.
+    pub is_reported: bool,
 }
 
 impl Memory<'_> {
-    fn with_roots<R>(
+    pub(super) fn with_roots<R>(
         &mut self,
         is_scavenge: bool,
         collect: impl FnOnce(&mut Heap, &mut dyn Roots) -> R,
@@ -44,10 +46,10 @@ impl Memory<'_> {
 
     pub fn scavenge_tenuring(&mut self, tenure_all: bool) {
         self.caches.evict_young_keys();
-        let interrupted = self.profiling().begin_collection(true);
+        let collection = self.profiling().begin_collection(true);
         // SAFETY: whoever asks for a collection has put what it needs among the held objects.
         self.with_roots(true, |heap, roots| unsafe { heap.scavenge(roots, tenure_all) });
-        self.profiling().end_collection(interrupted);
+        self.profiling().end_collection(collection);
         if self.heap.wants_finalization || self.heap.wants_full_collection() {
             self.heap.trip();
         }
@@ -55,7 +57,7 @@ impl Memory<'_> {
 
     /// Only the running process keeps its frames, so that one which nothing refers to can die.
     pub fn collect_fully(&mut self) {
-        let interrupted = self.profiling().begin_collection(false);
+        let collection = self.profiling().begin_collection(false);
         self.stack().spill_idle_segments();
         self.scavenge_tenuring(true);
         // SAFETY: as for a scavenge.
@@ -67,10 +69,13 @@ impl Memory<'_> {
         self.code.live_footprint = self.code.footprint();
         let reserve = self.low_space.threshold.max(self.heap.limit() / 16);
         if self.low_space.threshold > 0 && self.heap.old_bytes() + reserve > self.heap.limit() {
-            *self.low_space = LowSpace { threshold: 0, is_due: true };
+            (self.low_space.threshold, self.low_space.is_due) = (0, true);
+        }
+        if self.heap.old_bytes() + reserve > self.heap.limit() {
+            self.report_shortage();
         }
         self.heap.trip();
-        self.profiling().end_collection(interrupted);
+        self.profiling().end_collection(collection);
     }
 
     /// Spills and collects as far as that is due, or under `stress` scavenges anyway. The error says

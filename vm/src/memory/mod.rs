@@ -4,6 +4,7 @@
 mod changes;
 mod collecting;
 mod held;
+mod reports;
 mod roots;
 
 use simoun_image::Heap;

@@ -170,9 +170,19 @@ impl Proxy {
         self.vm.processes().signal(semaphore);
     }
 
-    /// The stack of every process that has one.
+    /// The stack of every process that is not dead.
     pub fn all_backtraces(&mut self) -> String {
         self.vm.processes().all_backtraces()
+    }
+
+    /// What is alive, and what retains it.
+    pub fn survey(&mut self) -> simoun_profiler::memory::Survey {
+        self.vm.memory().survey()
+    }
+
+    /// Makes every profile forget what came before.
+    pub fn restart_profile(&mut self) {
+        self.vm.profiling().restart_profile();
     }
 
     /// Starts a profile of what comes next. Answers the number to close it by.

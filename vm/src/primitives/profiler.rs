@@ -12,6 +12,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveRestartProfile", primitive!(restart)),
         ("primitiveOpenProfile", primitive!(open)),
         ("primitiveCloseProfile", primitive!(close)),
+        ("primitiveWriteRetainers", primitive!(write_retainers)),
     ],
     numbered: &[],
 };
@@ -33,4 +34,11 @@ fn open(vm: &mut Vm, _: Oop, path: Oop) -> Answer<u32> {
 
 fn close(vm: &mut Vm, _: Oop, number: u32) -> Answer<()> {
     vm.profiling().close_excerpt(number).map_err(|_| Failure::OperationFailed)
+}
+
+fn write_retainers(vm: &mut Vm, _: Oop, path: Oop) -> Answer<()> {
+    let path = vm.heap.text(path).ok_or(Failure::BadArgument)?;
+    vm.sandbox.check_path(path.as_ref())?;
+    let destination = Destination::new(path.as_ref()).map_err(|_| Failure::OperationFailed)?;
+    destination.write(vm.memory().survey().report().as_bytes()).map_err(|_| Failure::OperationFailed)
 }

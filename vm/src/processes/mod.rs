@@ -4,6 +4,7 @@ pub mod clock;
 mod events;
 mod lists;
 mod processor;
+mod report;
 mod scheduler;
 mod switching;
 
@@ -13,6 +14,7 @@ pub(crate) use clock::Clock;
 pub use events::{EventSource, Events, Request};
 pub use lists::{Process, ProcessList};
 pub use processor::{Processor, active_process, is_any_process_ready, is_written_by_scheduling, ready_lists};
+pub use report::name_of_process;
 pub use scheduler::Scheduler;
 pub use switching::ALL_WAITING;
 

@@ -1,8 +1,6 @@
 //! Leaving one process's stack for another's.
 
-use std::fmt::Write;
-
-use simoun_image::layout::{Special, process};
+use simoun_image::layout::process;
 use simoun_image::{Heap, Oop};
 
 use super::Processes;
@@ -53,31 +51,6 @@ impl Processes<'_> {
             }
         }
         Err("a list of ready processes is malformed")
-    }
-
-    /// The stack of every process that has one.
-    pub fn all_backtraces(&mut self) -> String {
-        let active = active_process(self.stack.heap);
-        let class = self
-            .stack
-            .heap
-            .not_nil(self.stack.heap.special(Special::ClassProcess))
-            .unwrap_or(self.stack.heap.class_of(active));
-        let mut report = String::new();
-        for each in self.stack.heap.instances_of(class).collect::<Vec<_>>() {
-            let suspended = self.stack.heap.fetch(each, process::SUSPENDED_CONTEXT);
-            let (state, stack) = if each == active {
-                ("running", self.stack.backtrace())
-            } else if self.stack.heap.is_context(suspended) {
-                let top = self.stack.locate(suspended);
-                ("suspended", self.stack.backtrace_from(Some(top)))
-            } else {
-                continue;
-            };
-            let priority = self.stack.heap.describe(self.stack.heap.fetch(each, process::PRIORITY));
-            _ = writeln!(report, "Process at priority {priority}, {state}\n{stack}");
-        }
-        report
     }
 }
 

@@ -7,9 +7,11 @@ use std::ops::Range;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::time::{Duration, Instant};
 
 use simoun_host::Registers;
 use simoun_host::sampler::Observer;
+use simoun_host::time::Usage;
 use simoun_image::shared::{RoutineId, Shared};
 use simoun_image::{RecordArea, frame};
 use simoun_profiler::native;
@@ -36,6 +38,8 @@ pub struct RawFrame {
 #[derive(Default)]
 pub struct Sample {
     pub weight: u64,
+    /// `None` until the first is taken here.
+    pub time: Option<Instant>,
     pub activity: Activity,
     /// The instruction, if it was in generated code.
     pub generated: Option<usize>,
@@ -55,6 +59,9 @@ pub struct Probe {
     code: Range<usize>,
     stacks: Range<usize>,
     pub ticks: [AtomicU64; Share::ALL.len()],
+    interval: Duration,
+    /// At the last tick.
+    usage: Cell<Usage>,
     pub wants_stacks: Cell<bool>,
     wants_rust_frames: bool,
     counts: Option<Rc<Counts>>,
@@ -66,8 +73,9 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn new(view: &Profiling, wants_rust_frames: bool) -> Probe {
+    pub fn new(view: &Profiling, interval: Duration, wants_rust_frames: bool) -> Probe {
         Probe {
+            interval,
             wants_rust_frames,
             counts: view.recorder.counts.clone(),
             ..Probe::with_capacity(view, CAPACITY)
@@ -88,6 +96,8 @@ impl Probe {
             code: view.code.zone.base()..view.code.zone.base() + view.code.zone.capacity(),
             stacks: view.segments.addresses(),
             ticks: Default::default(),
+            interval: Duration::ZERO,
+            usage: Cell::new(Usage::now()),
             wants_stacks: Cell::new(false),
             wants_rust_frames: false,
             counts: None,
@@ -126,6 +136,7 @@ impl Probe {
         let is_generated = self.code.contains(&at.ip) && self.stacks.contains(&at.sp);
         let (sp, fp) = if is_generated { (at.sp, at.fp) } else { (shared.sp.get(), shared.fp.get()) };
         (sample.weight, sample.activity, sample.fp) = (weight, Activity::current(shared), fp);
+        sample.time = Some(Instant::now());
         sample.generated = is_generated.then_some(at.ip);
         sample.second_word = self.read(Word(sp).at(1)).unwrap_or(0);
         sample.pc = self.counts.as_ref().map_or(0, |counts| counts.current_pc());
@@ -138,6 +149,14 @@ impl Probe {
         drop(sample);
         self.count.store(index + 1, SeqCst);
         shared.stack_limit.store(Shared::TRIPPED, SeqCst);
+    }
+
+    /// The ticks that passed while other programs had the processor are no method's fault. They would
+    /// all go to the few places where the VM wakes a thread, and so loses its turn.
+    fn without_queueing(&self, ticks: u64) -> u64 {
+        let now = Usage::now();
+        let running = now.running_without_a_wait_since(self.usage.replace(now));
+        running.map_or(ticks, |time| ticks.min((time.div_duration_f64(self.interval).round() as u64).max(1)))
     }
 
     fn frames(&self, sp: Word, fp: Word) -> impl Iterator<Item = RawFrame> {
@@ -158,6 +177,7 @@ impl Probe {
 
 impl Observer for Probe {
     fn tick(&self, at: Registers, ticks: u64) {
+        let ticks = self.without_queueing(ticks);
         let activity = Activity::current(self.area.shared());
         let share = if self.code.contains(&at.ip) { Share::Compiled } else { Share::of(activity) };
         self.ticks[share as usize].fetch_add(ticks, Relaxed);

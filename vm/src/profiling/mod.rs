@@ -9,6 +9,7 @@ mod bytecodes;
 mod capture;
 mod counts;
 mod crash;
+mod events;
 mod explain;
 mod listening;
 mod names;
@@ -24,7 +25,7 @@ use std::time::Duration;
 use simoun_host::sampler::Sampler;
 use simoun_image::{Heap, Oop};
 use simoun_profiler::export::Destination;
-use simoun_profiler::{Mark, Profile, Unit};
+use simoun_profiler::{Event, Mark, Profile, Unit, View};
 
 use crate::code::{Code, CodeSpace};
 use crate::common::{Activity, Share, Statistics};
@@ -53,6 +54,8 @@ pub struct Settings {
     /// Samples a second.
     pub rate: Option<u32>,
     pub stacks: bool,
+    /// The time of each sample, and markers.
+    pub timeline: bool,
     pub rust_frames: bool,
     pub allocations: bool,
     /// Of bytecodes and primitives.
@@ -105,8 +108,12 @@ impl Profiler {
         let wanted = settings.clone().unwrap_or_default();
         let usual = if settings.is_none() || wanted.needs_stacks() { RATE } else { RATE_WITHOUT_STACKS };
         let interval = Duration::from_secs(1) / wanted.rate.unwrap_or(usual).max(1);
-        let probe = Rc::new(Probe::new(view, wanted.rust_frames));
+        let probe = Rc::new(Probe::new(view, interval, wanted.rust_frames));
         probe.wants_stacks.set(wanted.needs_stacks());
+        let mut time = Names::new(Unit::Samples(interval));
+        if wanted.timeline {
+            time.profile.keep_timeline();
+        }
         Ok(Box::new(Profiler {
             settings,
             interval,
@@ -115,7 +122,7 @@ impl Profiler {
             allocations: wanted.allocations.then(|| Allocations::start(view)).transpose()?,
             perf_map: wanted.perf_map.then(|| PerfMap::create(view)).transpose()?,
             explanations: (!wanted.explained.is_empty()).then(|| Explanations::new(wanted.explained)),
-            time: Names::new(Unit::Samples(interval)),
+            time,
             excerpts: BTreeMap::new(),
             last_excerpt: 0,
             listener: None,
@@ -132,7 +139,8 @@ impl Profiler {
             view.levels_of(sample, &mut levels);
             let leaves = self.time.rust_frames(&sample.rust_frames);
             let process = view.process_of(sample, previous);
-            self.time.add(view, process, &levels, &leaves, sample.weight);
+            let stack = self.time.add(view, process, &levels, &leaves, sample.weight);
+            sample.time.inspect(|&time| self.time.profile.note_time(stack, sample.weight, time));
             if let Some(listener) = &mut self.listener {
                 listener.offer(view.heap, process, &levels);
             }
@@ -202,7 +210,7 @@ impl Profiling<'_> {
         let allocations = allocations.map(|allocations| allocations.names.profile);
         drop(sampler);
         for (mark, destination) in excerpts.into_values() {
-            if let Err(error) = destination.write_profile(&time.profile.since(&mark)) {
+            if let Err(error) = destination.write_profile(&time.profile.since(&mark), &View::default()) {
                 log::error!("cannot write {}: {error}", destination.0.display());
             }
         }
@@ -226,6 +234,9 @@ impl Profiling<'_> {
             return Err(io::Error::other(format!("{MAX_EXCERPTS} profiles are open already")));
         }
         profiler.probe.wants_stacks.set(true);
+        if destination.is_timeline() {
+            profiler.time.profile.keep_timeline();
+        }
         profiler.last_excerpt = profiler.last_excerpt.wrapping_add(1);
         profiler.excerpts.insert(profiler.last_excerpt, (profiler.time.profile.mark(), destination));
         Ok(profiler.last_excerpt)
@@ -239,7 +250,7 @@ impl Profiling<'_> {
         let profile = profiler.time.profile.since(&mark);
         self.stop_what_is_unwanted();
         let interrupted = Activity::PROFILING.begin(self.code.shared());
-        let written = destination.write_profile(&profile);
+        let written = destination.write_profile(&profile, &View::default());
         interrupted.begin(self.code.shared());
         written
     }
@@ -281,34 +292,9 @@ impl Profiling<'_> {
         }
     }
 
-    /// Names whatever the collection could move or free. Answers what to hand to `end_collection`.
-    pub fn begin_collection(&mut self, is_scavenge: bool) -> Option<Activity> {
-        // A full collection starts with a scavenge, which is no collection of its own.
-        if Activity::current(self.code.shared()) == Activity::COLLECTING {
-            return None;
-        }
-        self.with_profiler(|profiler, view| {
-            profiler.name_samples(view, active_process(view.heap));
-            profiler.time.before_collection(is_scavenge);
-            if let Some(allocations) = &mut profiler.allocations {
-                allocations.names.before_collection(is_scavenge);
-                allocations.pause(view);
-            }
-        });
-        Some(if is_scavenge { Activity::SCAVENGING } else { Activity::COLLECTING }.begin(self.code.shared()))
-    }
-
-    pub fn end_collection(&mut self, interrupted: Option<Activity>) {
-        if let Some(interrupted) = interrupted {
-            interrupted.begin(self.code.shared());
-            self.with_profiler(|profiler, view| {
-                profiler.allocations.iter_mut().for_each(|it| it.resume(view))
-            });
-        }
-    }
-
     /// The code has just been installed.
     pub fn profile_code(&mut self, code: &Code) {
+        self.mark(Event::Compilation, |view| view.code.describe_code(view.heap, code));
         self.explain(|explanations, view| explanations.note_code(view, code));
         self.with_profiler(|profiler, view| {
             profiler.perf_map.iter_mut().for_each(|map| map.note_code(view, code))

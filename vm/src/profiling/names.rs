@@ -3,10 +3,11 @@
 use rustc_hash::FxHashMap;
 use simoun_image::Oop;
 use simoun_image::layout::process;
-use simoun_profiler::{FrameId, Kind, Profile, Unit, native};
+use simoun_profiler::{FrameId, Kind, Profile, StackId, Unit, native};
 
 use super::Profiling;
 use super::stacks::Level;
+use crate::processes::name_of_process;
 
 /// Any more share one root.
 const MAX_PROCESSES: usize = 1000;
@@ -51,12 +52,12 @@ impl Names {
         levels: &[Level],
         leaves: &[FrameId],
         weight: u64,
-    ) {
+    ) -> StackId {
         let mut stack = Vec::with_capacity(1 + levels.len() + leaves.len());
         stack.push(self.process(view, process));
         stack.extend(levels.iter().rev().map(|&level| self.level(view, level)));
         stack.extend(leaves.iter().rev());
-        self.profile.add(stack, weight);
+        self.profile.add(stack, weight)
     }
 
     fn level(&mut self, view: &Profiling, level: Level) -> FrameId {
@@ -73,9 +74,8 @@ impl Names {
             return self.level(view, Level::Vm("Process (others)", Kind::Label));
         }
         *self.processes.entry(hash).or_insert_with(|| {
-            // Dialects keep the name in different slots, but it is always a process's first text.
-            let name = view.heap.references(process).iter().find_map(|&slot| view.heap.text(slot));
-            let name = name.map(|name| format!(" '{name}'")).unwrap_or_default();
+            let name =
+                name_of_process(view.heap, process).map(|name| format!(" '{name}'")).unwrap_or_default();
             let priority = view.heap.describe(view.heap.fetch(process, process::PRIORITY));
             self.profile.intern(&format!("Process {number}{name} (priority {priority})"), Kind::Label)
         })

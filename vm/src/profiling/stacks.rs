@@ -94,14 +94,9 @@ impl Profiling<'_> {
         match sample.activity {
             // A running frame has no address to go on at.
             Activity::INTERPRETING => return top.map(|top| RawFrame { resume: 0, ..top }),
-            Activity::SCAVENGING => levels.push(Level::Vm("(scavenge)", Kind::Collector)),
-            Activity::COLLECTING => levels.push(Level::Vm("(full collection)", Kind::Collector)),
-            Activity::COMPILING => levels.push(Level::Vm("(compiling)", Kind::Runtime)),
-            Activity::PROFILING => levels.push(Level::Vm("(profiling)", Kind::Runtime)),
-            Activity::IDLE => levels.push(Level::Vm("(idle)", Kind::Idle)),
             other => match other.primitive() {
                 Some(routine) => self.add_primitive(routine, levels),
-                None => levels.push(Level::Vm("(runtime)", Kind::Runtime)),
+                None => levels.push(level_of(other)),
             },
         }
         top
@@ -112,7 +107,7 @@ impl Profiling<'_> {
     fn add_generated(&self, address: usize, sample: &Sample, levels: &mut Vec<Level>) -> Option<RawFrame> {
         let top = sample.frames.first().copied();
         let Some(code) = self.code.zone.code_at(address) else {
-            levels.push(Level::Vm("(dispatch)", Kind::Runtime));
+            levels.push(Level::Vm(self.code.stubs.purpose_at(address), Kind::Runtime));
             return top;
         };
         if let Start::FastPath(_) = code.entered {
@@ -172,6 +167,24 @@ impl Profiling<'_> {
         let is_block = self.heap.fetch(context, CLOSURE) != self.heap.nil();
         Level::Context { method: self.heap.fetch(context, METHOD), is_block }
     }
+}
+
+fn level_of(activity: Activity) -> Level {
+    let (name, kind) = match activity {
+        Activity::SCAVENGING => ("(scavenge)", Kind::Collector),
+        Activity::COLLECTING => ("(full collection)", Kind::Collector),
+        Activity::IDLE => ("(idle)", Kind::Idle),
+        Activity::COMPILING => ("(compiling)", Kind::Runtime),
+        Activity::PROFILING => ("(profiling)", Kind::Runtime),
+        Activity::LOOKING_UP => ("(method lookup)", Kind::Runtime),
+        Activity::DEOPTIMISING => ("(deoptimising)", Kind::Runtime),
+        Activity::CHECKING_INTERRUPTS => ("(interrupt check)", Kind::Runtime),
+        Activity::CHANGING_SEGMENT => ("(changing stack segment)", Kind::Runtime),
+        Activity::UNWINDING => ("(non-local return)", Kind::Runtime),
+        Activity::REFLECTING => ("(context access)", Kind::Runtime),
+        _ => ("(changing tier)", Kind::Runtime),
+    };
+    Level::Vm(name, kind)
 }
 
 fn tier_of(code: &Code) -> Kind {

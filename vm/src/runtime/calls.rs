@@ -6,7 +6,7 @@ use simoun_image::shared::{Link, RoutineId, Service};
 
 use super::Vm;
 use crate::code::{RuntimeCalls, backend};
-use crate::common::Transfer;
+use crate::common::{Activity, Transfer};
 use crate::jit::Unlinked;
 
 impl Vm {
@@ -38,9 +38,9 @@ pub fn runtime_calls() -> RuntimeCalls {
 
 extern "C" fn send_miss(vm: &mut Vm, site: usize) -> Transfer {
     let offset = vm.code.records.offset_of(site);
-    vm.jit().link(offset).unwrap_or_else(|Unlinked { found, class, selector, arguments }| {
-        vm.run_found(found, class, selector, arguments)
-    })
+    vm.busy_with(Activity::LOOKING_UP, |vm| vm.jit().link(offset)).unwrap_or_else(
+        |Unlinked { found, class, selector, arguments }| vm.run_found(found, class, selector, arguments),
+    )
 }
 
 /// Compiled code has called a routine that has none, or one whose stack check has failed.
@@ -68,7 +68,7 @@ extern "C" fn stop_at_safepoint(vm: &mut Vm, _: usize) -> Transfer {
     let transfer = match safepoint.kind {
         SafepointKind::Exit(reason) => {
             // It makes the objects that the code had removed.
-            let transfer = vm.jit().exit(&code, innermost, reason);
+            let transfer = vm.busy_with(Activity::DEOPTIMISING, |vm| vm.jit().exit(&code, innermost, reason));
             return vm.keep_up(transfer);
         }
         SafepointKind::Hot => vm.jit().note_hot(code.routine, innermost.pc),
@@ -86,12 +86,12 @@ extern "C" fn stop_at_safepoint(vm: &mut Vm, _: usize) -> Transfer {
 }
 
 extern "C" fn return_to_invalid_code(vm: &mut Vm, answer: usize) -> Transfer {
-    vm.stack().convert_top();
+    vm.busy_with(Activity::DEOPTIMISING, |vm| vm.stack().convert_top());
     vm.keep_up(returning(answer))
 }
 
 extern "C" fn return_from_base(vm: &mut Vm, answer: usize) -> Transfer {
-    vm.return_from_base(returning(answer).value())
+    vm.busy_with(Activity::CHANGING_SEGMENT, |vm| vm.return_from_base(returning(answer).value()))
 }
 
 extern "C" fn collect_and_return(vm: &mut Vm, answer: usize) -> Transfer {
@@ -99,14 +99,19 @@ extern "C" fn collect_and_return(vm: &mut Vm, answer: usize) -> Transfer {
 }
 
 extern "C" fn service(vm: &mut Vm, which: usize) -> Transfer {
-    let pushed = vm.segments.sp();
-    let value = |depth: isize| vm.heap.follow(pushed.at(1 + depth).oop());
-    let index = |depth: isize| pushed.at(1 + depth).oop().untagged() as usize;
-    match Service::ALL[which] {
-        Service::NonLocalReturn => vm.non_local_return(value(1), value(0)),
-        Service::ReadField => vm.answer_field(value(1), index(0)),
-        Service::WriteField => vm.write_field(value(2), index(1), value(0), None),
-    }
+    let service = Service::ALL[which];
+    let activity =
+        if matches!(service, Service::NonLocalReturn) { Activity::UNWINDING } else { Activity::REFLECTING };
+    vm.busy_with(activity, |vm| {
+        let pushed = vm.segments.sp();
+        let value = |depth: isize| vm.heap.follow(pushed.at(1 + depth).oop());
+        let index = |depth| value(depth).untagged() as usize;
+        match service {
+            Service::NonLocalReturn => vm.non_local_return(value(1), value(0)),
+            Service::ReadField => vm.answer_field(value(1), index(0)),
+            Service::WriteField => vm.write_field(value(2), index(1), value(0), None),
+        }
+    })
 }
 
 fn returning(answer: usize) -> Transfer {

@@ -14,7 +14,7 @@ impl Vm {
     /// The top frame has just been activated, or is at the head of a loop. It waits for no answer.
     #[cold]
     pub(crate) fn check_interrupts(&mut self, may_switch: bool) -> Transfer {
-        self.busy_with(Activity::RUNTIME, |vm| vm.serve_interrupts(may_switch))
+        self.busy_with(Activity::CHECKING_INTERRUPTS, |vm| vm.serve_interrupts(may_switch))
     }
 
     fn serve_interrupts(&mut self, may_switch: bool) -> Transfer {
@@ -30,7 +30,7 @@ impl Vm {
                 return self
                     .fault("a frame's stack keeps growing: the image returns values that nothing asked for");
             }
-            self.stack().overflow();
+            self.busy_with(Activity::CHANGING_SEGMENT, |vm| vm.stack().overflow());
         }
         self.stack().cut_up_long_segment();
         if let Err(exhausted) = self.make_room() {

@@ -167,7 +167,9 @@ impl Vm {
         let definition = self.primitives.definition(self.code.entry(id).primitive.get());
         let arguments = Arguments::below(self.segments.sp(), count, id);
         let transfer = self.busy_with(Activity::primitive_of(id), |vm| definition(vm, arguments));
-        self.heap.take_refusal();
+        if self.heap.take_refusal() && transfer.target == Transfer::FAILED {
+            self.memory().report_shortage();
+        }
         transfer
     }
 

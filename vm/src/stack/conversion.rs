@@ -13,6 +13,7 @@ use super::Stack;
 use super::frames::{Frame, Position};
 use super::words::Word;
 use crate::code::Code;
+use crate::common::Activity;
 
 /// How often reflection may take apart one piece of code's inlined frames before that is not done
 /// to it again.
@@ -221,7 +222,9 @@ impl Stack<'_> {
     /// As `convert`, because the image wants what the frame cannot give. The compiler hears of it.
     pub fn convert_for_reflection(&mut self, frame: Frame) -> SmallVec<[Frame; 4]> {
         let compiled = frame.safepoint(self.code).map(|(code, &safepoint)| (code.clone(), safepoint));
+        let interrupted = compiled.is_some().then(|| Activity::DEOPTIMISING.begin(self.code.shared()));
         let frames = self.convert(frame);
+        interrupted.map(|activity| activity.begin(self.code.shared()));
         if let Some((code, safepoint)) = compiled {
             self.statistics.conversions += 1;
             if safepoint.inlining_depth() > 0 {

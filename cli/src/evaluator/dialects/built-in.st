@@ -27,3 +27,10 @@ evaluateScript: text
 
 superviseScript
 	#('isInteractive') askEvaluator ifTrue: [self runScript] ifFalse: [Smalltalk runInBatch: [self runScript]]! !
+
+!SystemDictionary methodsFor: 'adding'!
+scriptArguments
+	"A saved image keeps this method, and has no driver in its later sessions."
+	^#('arguments') askEvaluator
+		ifNil: [self arguments allButFirst: (self arguments size min: 2)]
+		ifNotNil: [:words | words collect: [:each | Process textFromEvaluator: each]]! !

@@ -23,6 +23,16 @@ textFromEvaluator: bytes
 textForEvaluator: text
 	^(String respondsTo: #fromUtf8Bytes:) ifTrue: [text asUtf8Bytes] ifFalse: [text asUtf8]!
 
+placeOf: frame
+	| source |
+	^[source := frame method selector == #DoIt ifTrue: [frame method methodNode sourceText] ifFalse: [frame method sourceCode].
+	(self tellEvaluator: 'lineOfSource' text: source asString)
+		ifNil: ['']
+		ifNotNil: [self
+			placeAt: (frame method debuggerMap rangeForPC: frame pc contextIsActiveContext: false) first
+			in: source asString]]
+		on: Error do: [:error | '']!
+
 superviseScript
 	"The watcher does not outlive a warning. Cuis 7 leaves the new one unstarted until the next process switch."
 	Smalltalk installLowSpaceWatcher.

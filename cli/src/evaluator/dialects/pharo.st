@@ -26,7 +26,29 @@ superviseScript
 
 evaluateScript: text
 	self declareVariablesOf: (Smalltalk compiler parserClass parseFaultyExpression: text).
+	(Smalltalk globals at: #ScriptDoIts ifAbsentPut: [OrderedCollection new]) addFirst: text.
 	^Smalltalk compiler evaluate: text!
+
+placeOf: frame
+	^[frame method method isDoIt
+		ifTrue: [self placeInDoIt: frame sourceNodeExecuted]
+		ifFalse: [(self tellEvaluator: 'lineOfSource' text: frame method method sourceCode)
+			ifNil: ['']
+			ifNotNil: [self placeOfNode: frame sourceNodeExecuted in: frame method method sourceCode]]]
+		on: Error do: [:error | '']!
+
+placeInDoIt: node
+	"Pharo keeps only a reformatted copy of a do-it, which sends the same messages in the same order."
+	| sends |
+	sends := node methodNode allChildren select: #isMessage.
+	(Smalltalk at: #ScriptDoIts) do: [:text | | originals |
+		originals := (Smalltalk compiler parserClass parseFaultyExpression: text) allChildren select: #isMessage.
+		(originals collect: #selector) asArray = (sends collect: #selector) asArray
+			ifTrue: [^self placeOfNode: (originals at: (sends identityIndexOf: node)) in: text]].
+	^''!
+
+placeOfNode: node in: source
+	^self placeAt: (node isMessage ifTrue: [node keywordsPositions first] ifFalse: [node start]) in: source!
 
 declareVariablesOf: tree
 	"One that is assigned without being declared keeps its value for later scripts."
