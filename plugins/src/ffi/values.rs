@@ -80,7 +80,11 @@ impl Outgoing {
         value: Oop,
         is_wrapped: bool,
     ) -> Outcome<usize> {
-        if let Some(address) = address_in(heap, value) {
+        // These two are common, and need no search of their superclasses.
+        let class = heap.class_of(value);
+        let is_plain =
+            class == heap.special(Special::ClassByteArray) || class == heap.special(Special::ClassByteString);
+        if !is_plain && let Some(address) = address_in(heap, value) {
             return Ok(address);
         }
         if value == heap.nil() {
@@ -89,9 +93,6 @@ impl Outgoing {
         if heap.integer_value::<i128>(value).is_some() {
             return Err(Problem::IntegerAsPointer);
         }
-        let class = heap.class_of(value);
-        let is_plain =
-            class == heap.special(Special::ClassByteArray) || class == heap.special(Special::ClassByteString);
         let (offset, is_text) = if !is_plain && is_alien(heap, value) {
             match Data::of(heap, value).or(Err(Problem::CoercionFailed))? {
                 Data::Outside { address, .. } => return Ok(address),

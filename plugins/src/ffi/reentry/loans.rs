@@ -31,6 +31,13 @@ struct Duplicate {
 }
 
 impl Duplicate {
+    fn of(bytes: &[u8]) -> Duplicate {
+        let (whole, rest) = bytes.as_chunks();
+        let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
+        let words = whole.iter().map(|&word| u64::from_le_bytes(word)).chain([last]).collect();
+        Duplicate { words, size: bytes.len(), before: Vec::new() }
+    }
+
     fn bytes(&mut self) -> &mut [u8] {
         &mut bytemuck::cast_slice_mut(&mut self.words)[..self.size]
     }
@@ -66,10 +73,7 @@ impl Loans {
     fn note(&mut self, object: Oop, bytes: &mut [u8], is_young: bool) -> usize {
         let place = self.0.iter().position(|loan| loan.object == object).unwrap_or_else(|| {
             let terms = if is_young {
-                let words = vec![0; bytes.len() / size_of::<u64>() + 1];
-                let mut copy = Duplicate { words, size: bytes.len(), before: Vec::new() };
-                copy.bytes().copy_from_slice(bytes);
-                Terms::Copied(copy)
+                Terms::Copied(Duplicate::of(bytes))
             } else {
                 Terms::InPlace { must_unpin: false }
             };
