@@ -12,11 +12,6 @@ pub const REGION_SHIFT: u32 = 16;
 /// With an empty nursery nothing is remembered, so marking can borrow that bit.
 const AWAITED: u64 = Header::REMEMBERED;
 
-/// How many referents are on their way from memory before the first of them is marked.
-const FETCHED: usize = 16;
-/// A referent this close to the object that is being scanned is taken to be in the cache.
-const NEAR_BYTES: usize = 512;
-
 /// What compaction needs to skip a stretch of objects that neither move nor refer to any that do.
 #[derive(Clone, Copy)]
 pub struct Region {
@@ -38,11 +33,6 @@ struct Marker<'heap> {
     work: Vec<Oop>,
     /// Large ones, each with the slot to go on from.
     large: Vec<(Oop, usize)>,
-    /// A ring of slots, each with its object, whose referents are being fetched.
-    fetching: [(Oop, Address); FETCHED],
-    /// The oldest place in that ring, and how many are in use.
-    oldest: usize,
-    fetching_count: usize,
     marked_classes: Vec<bool>,
     weaklings: Vec<Oop>,
     /// Those whose key was not live when they were reached.
@@ -62,9 +52,6 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
         },
         work: Vec::new(),
         large: Vec::new(),
-        fetching: [(heap.nil(), base); FETCHED],
-        oldest: 0,
-        fetching_count: 0,
         marked_classes: vec![false; heap.classes.entries.len()],
         weaklings: Vec::new(),
         ephemerons: Vec::new(),
@@ -80,7 +67,6 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
     marker.drain();
     marker.resolve_ephemerons();
     marker.clear_weak_slots();
-    marker.drain();
     marker.marking
 }
 
@@ -158,60 +144,21 @@ impl Marker<'_> {
         // Backwards, so that the stack gives the referents back in the order they were made in.
         for index in slots.rev() {
             let oop = object.slot(index).oop();
-            if oop.is_immediate() {
-                continue;
-            }
-            highest = highest.max(oop);
-            if self.marking.live.contains(oop.address()) {
-                continue;
-            }
-            if oop.bits().abs_diff(object.bits()) < NEAR_BYTES as u64 {
-                self.mark_referent(object, object.slot(index));
-            } else {
-                self.fetch_referent(object, object.slot(index));
+            if !oop.is_immediate() {
+                let target = self.mark(oop);
+                if target != oop {
+                    object.slot(index).set_oop(target);
+                }
+                highest = highest.max(target);
             }
         }
         if highest != self.heap.nil() {
-            self.note_referent(object, highest);
+            let region = self.region_of(object);
+            *region = Region {
+                first_object: region.first_object.min(object.start()),
+                highest_referent: region.highest_referent.max(highest),
+            };
         }
-    }
-
-    #[inline(always)]
-    fn note_referent(&mut self, object: Oop, referent: Oop) {
-        let region = self.region_of(object);
-        *region = Region {
-            first_object: region.first_object.min(object.start()),
-            highest_referent: region.highest_referent.max(referent),
-        };
-    }
-
-    #[inline(always)]
-    fn mark_referent(&mut self, object: Oop, slot: Address) {
-        let (oop, target) = (slot.oop(), self.mark(slot.oop()));
-        if target != oop {
-            slot.set_oop(target);
-            if !target.is_immediate() {
-                self.note_referent(object, target);
-            }
-        }
-    }
-
-    /// Marking reads the referent's header, which in a real image is seldom in the cache.
-    #[inline(always)]
-    fn fetch_referent(&mut self, object: Oop, slot: Address) {
-        slot.oop().address().prefetch();
-        if self.fetching_count == FETCHED {
-            self.mark_oldest_fetched();
-        }
-        self.fetching[(self.oldest + self.fetching_count) % FETCHED] = (object, slot);
-        self.fetching_count += 1;
-    }
-
-    #[inline(always)]
-    fn mark_oldest_fetched(&mut self) {
-        let (object, slot) = self.fetching[self.oldest % FETCHED];
-        (self.oldest, self.fetching_count) = (self.oldest + 1, self.fetching_count - 1);
-        self.mark_referent(object, slot);
     }
 
     fn drain(&mut self) {
@@ -227,16 +174,11 @@ impl Marker<'_> {
                     _ => self.sort_out(object),
                 }
             }
-            let Some((object, start)) = self.large.pop() else {
-                if self.fetching_count == 0 {
-                    return;
-                }
-                self.mark_oldest_fetched();
-                continue;
-            };
+            let Some((object, start)) = self.large.pop() else { return };
             let count = object.pointer_count();
             if count > start + PIECE {
                 self.large.push((object, start + PIECE));
+                self.prefetch_referents(object, start + PIECE..count.min(start + 2 * PIECE));
             }
             self.scan_slots(object, start..count.min(start + PIECE));
         }
@@ -257,6 +199,14 @@ impl Marker<'_> {
                 self.ephemerons.push(object);
             }
             _ => self.large.push((object, 0)),
+        }
+    }
+
+    fn prefetch_referents(&self, object: Oop, slots: std::ops::Range<usize>) {
+        for oop in object.slot(slots.start).slice::<Oop>(slots.len()) {
+            if !oop.is_immediate() {
+                oop.address().prefetch();
+            }
         }
     }
 
