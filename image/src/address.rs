@@ -158,12 +158,18 @@ fn overflows(word: Address) -> bool {
 pub(crate) fn objects_between(mut next: Address, end: Address) -> impl Iterator<Item = Oop> {
     std::iter::from_fn(move || {
         while next < end {
-            if next.read() == 0 {
+            // Each step waits for the last, so the processor cannot run ahead by itself.
+            (next + 1024).prefetch();
+            let header = Header(next.read());
+            if header.short_slot_count() != Header::OVERFLOW_SLOTS && header.class() != ClassIndex::FILLER {
+                let object = Oop::from_word(next.0 as u64);
+                next = object.slot(header.short_slot_count().max(1));
+                return Some(object);
+            }
+            if header.0 == 0 {
                 next = next + 8;
                 continue;
             }
-            // Each step waits for the last, so the processor cannot run ahead by itself.
-            (next + 1024).prefetch();
             let object = next.object();
             next = object.end();
             if object.header().class() != ClassIndex::FILLER {

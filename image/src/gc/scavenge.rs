@@ -68,7 +68,8 @@ fn heap_after(to_top: Address, future: usize, old_top: Address, allocated: usize
     heap.tenure_early = tenured + heap.young_bytes() > EDEN_BYTES / 2 + SURVIVOR_BYTES / 2;
     // Clearing one huge page can take longer than a scavenge. A short run is spared the memory.
     if heap.tenure_early {
-        heap.space.prepare_beyond(heap.old_top, (heap.old_bytes() / 4).clamp(32 * MB, 1024 * MB));
+        let least = (heap.statistics.tenured_bytes as usize).clamp(8 * MB, 32 * MB);
+        heap.space.prepare_beyond(heap.old_top, (heap.old_bytes() / 4).clamp(least, 1024 * MB));
     } else if heap.statistics.tenured_bytes > 8 * MB as u64 {
         heap.space.prepare_beyond(heap.old_top, 8 * MB);
     }
