@@ -42,6 +42,18 @@ fn a_primitive_gets_no_fast_path_for_a_class_that_seldom_calls_it() {
 }
 
 #[test]
+fn asking_a_class_for_its_class_or_its_hash_needs_no_code_of_its_own() {
+    let [few, many] = [10, 300].map(|count| {
+        let statements = format!(
+            "{} count: [:each | each identityHash > 0 and: [(each perform: #class) == each class]]",
+            subclasses(count)
+        );
+        Statistics::of(&["--jit=eager"], &[], &statements, &count.to_string()).count("/compiler/fast_paths")
+    });
+    assert!(many < few + 100, "fast paths went from {few} to {many}");
+}
+
+#[test]
 fn dead_do_its_cause_collections() {
     let statements = "(1 to: 40000) inject: 0 into: [:sum :each | sum + (Compiler evaluate: '1')]";
     let collections = Statistics::of(&["--jit=off"], &[], statements, "40000").count("/gc/full_collections");

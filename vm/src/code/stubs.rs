@@ -31,6 +31,7 @@ pub struct Stubs {
     pub answer_self: usize,
     /// The link's operand is the answer's distance from nil.
     pub answer_special: usize,
+    pub answer_class: usize,
     pub answer_immediate: usize,
     pub answer_field: usize,
 }

@@ -44,6 +44,10 @@ impl Jit<'_> {
                 }
                 _ => (stubs.answer_special, Some(0)),
             },
+            // Pharo sends this to every class, each of which would need a fast path of its own.
+            (_, Some(_)) if number == primitive::CLASS && entry.argument_count() == 0 => {
+                (stubs.answer_class, None)
+            }
             _ if number == primitive::PERFORM && entry.argument_count() > 0 => (stubs.perform, None),
             _ if number == primitive::PERFORM_WITH_ARGUMENTS && entry.argument_count() == 2 => {
                 (stubs.perform_with_arguments, None)

@@ -76,6 +76,10 @@ pub fn generate(
         }),
         answer_self: stub(true, &|asm| x64!(asm; mov rax, rdx; ret)),
         answer_special: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; add rax, r15; ret)),
+        answer_class: stub(true, &|asm| {
+            convention::load_receiver_class(asm);
+            x64!(asm; mov rcx, [r15 + shared_offset!(class_table)]; mov rax, [rcx + rax * 8]; ret);
+        }),
         answer_immediate: stub(true, &|asm| x64!(asm; movsxd rax, DWORD [rcx + OPERAND]; ret)),
         answer_field: stub(true, &|asm| x64!(asm; mov eax, [rcx + OPERAND]; mov rax, [rdx + rax]; ret)),
     };
