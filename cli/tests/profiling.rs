@@ -68,7 +68,7 @@ fn frames_show_their_tier() {
 #[test]
 fn primitives_and_collections_appear_under_their_causes() {
     let run = with_script(
-        "| n | n := 7 raisedTo: 100000. parts for: 100 do: [n * n]; for: 100 do: [parts collect]; sleep",
+        "| n | n := 7 raisedTo: 100000. parts for: 200 do: [n * n]; for: 200 do: [parts collect]; sleep",
     );
     for mode in MODES {
         let folded = run.folded(mode);
@@ -81,7 +81,7 @@ fn primitives_and_collections_appear_under_their_causes() {
 #[test]
 fn each_process_is_a_root() {
     let run = with_script(
-        "([parts spinFor: 100] newProcess) name: 'Größe <&;>'; priority: 50; resume. parts descend: 1",
+        "([parts spinFor: 200] newProcess) name: 'Größe <&;>'; priority: 50; resume. parts descend: 1",
     );
     let folded = run.folded("");
     assert_has(&folded, &["'Größe <&；>' (priority 50);", "Parts>>spin_"]);
@@ -110,7 +110,7 @@ fn sampling_fast_under_stress_changes_no_result() {
 
 #[test]
 fn time_shares_add_up_and_start_afresh_with_the_profile() {
-    let run = with_script("parts for: 100 do: [parts collect]; restartProfile; spinFor: 100");
+    let run = with_script("parts for: 200 do: [parts collect]; restartProfile; spinFor: 200");
     let folded = run.folded("--jit=off --stats s.json");
     assert_eq!(weight(&folded, &["Parts>>collect"]), 0);
     let stats = run.stats();
@@ -122,7 +122,7 @@ fn time_shares_add_up_and_start_afresh_with_the_profile() {
 
 #[test]
 fn reports_are_written_after_an_error() {
-    let run = with_script("parts spinFor: 50. nil frobnicate");
+    let run = with_script("parts spinFor: 200. nil frobnicate");
     run.start_script("--profile p.svg --stats s.json").finish().exits(1);
     assert!(run.text("p.svg").contains("Parts&gt;&gt;spin") && run.stats()["time_share"].is_object());
 }
@@ -132,7 +132,7 @@ fn reports_are_written_on_ctrl_c_and_sigterm() {
     for (name, status, ending) in
         [("INT", 130, "parts spinFor: 60000"), ("TERM", 143, "(Delay forSeconds: 60) wait")]
     {
-        let run = with_script(&format!("parts spinFor: 50. Transcript show: 'ready'; cr; flush. {ending}"));
+        let run = with_script(&format!("parts spinFor: 200. Transcript show: 'ready'; cr; flush. {ending}"));
         let mut child = run.start_script("--profile p.folded --stats s.json");
         child.wait_for("ready");
         child.signal(name);
@@ -160,7 +160,7 @@ fn a_signal_starts_and_stops_a_profile() {
 #[test]
 fn a_block_profiles_itself_with_or_without_a_longer_profile() {
     let run = with_script(
-        "parts for: 50 do: [parts collect]. [parts spinFor: 50. 42] flamegraphTo: 'block.folded'",
+        "parts for: 200 do: [parts collect]. [parts spinFor: 200. 42] flamegraphTo: 'block.folded'",
     );
     for options in ["", "--profile p.folded"] {
         assert_eq!(run.succeed(options).stdout, "42\n");
@@ -236,7 +236,7 @@ fn the_perf_map_names_generated_code() {
 
 #[test]
 fn two_profiles_are_compared() {
-    let run = with_script("parts spinFor: 50");
+    let run = with_script("parts spinFor: 200");
     run.succeed("--profile a.folded --profile b.folded");
     run.run(&["diff", "a.folded", "b.folded", "-o", "d.svg"]).exits(0);
     assert!(run.text("d.svg").contains("Parts&gt;&gt;spin"));
@@ -277,7 +277,7 @@ fn the_table_of_allocations_says_who_allocates() {
 #[test]
 fn a_timeline_has_threads_and_markers_and_is_drawn_again() {
     let run = with_script(
-        "([parts spinFor: 50] newProcess) name: 'other'; priority: 50; resume. parts collect; small; spinFor: 50; mix: 1.5 with: 2",
+        "([parts spinFor: 200] newProcess) name: 'other'; priority: 50; resume. parts collect; small; spinFor: 200; mix: 1.5 with: 2",
     );
     let folded = run.folded("--jit=eager --profile t.json");
     let timeline: Value = serde_json::from_str(&run.text("t.json")).unwrap();

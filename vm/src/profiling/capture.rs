@@ -62,6 +62,8 @@ pub struct Probe {
     interval: Duration,
     /// At the last tick.
     usage: Cell<Usage>,
+    /// The part of a tick that the thread has run for and that is not counted yet.
+    credit: Cell<f64>,
     pub wants_stacks: Cell<bool>,
     wants_rust_frames: bool,
     counts: Option<Rc<Counts>>,
@@ -98,6 +100,7 @@ impl Probe {
             ticks: Default::default(),
             interval: Duration::ZERO,
             usage: Cell::new(Usage::now()),
+            credit: Cell::new(0.5),
             wants_stacks: Cell::new(false),
             wants_rust_frames: false,
             counts: None,
@@ -155,8 +158,11 @@ impl Probe {
     /// all go to the few places where the VM wakes a thread, and so loses its turn.
     fn without_queueing(&self, ticks: u64) -> u64 {
         let now = Usage::now();
-        let running = now.running_without_a_wait_since(self.usage.replace(now));
-        running.map_or(ticks, |time| ticks.min((time.div_duration_f64(self.interval).round() as u64).max(1)))
+        let Some(running) = now.running_without_a_wait_since(self.usage.replace(now)) else { return ticks };
+        let earned = self.credit.get() + running.div_duration_f64(self.interval);
+        let counted = ticks.min(earned.round() as u64);
+        self.credit.set((earned - counted as f64).min(1.0));
+        counted
     }
 
     fn frames(&self, sp: Word, fp: Word) -> impl Iterator<Item = RawFrame> {
@@ -177,7 +183,7 @@ impl Probe {
 
 impl Observer for Probe {
     fn tick(&self, at: Registers, ticks: u64) {
-        let ticks = self.without_queueing(ticks);
+        let ticks @ 1.. = self.without_queueing(ticks) else { return };
         let activity = Activity::current(self.area.shared());
         let share = if self.code.contains(&at.ip) { Share::Compiled } else { Share::of(activity) };
         self.ticks[share as usize].fetch_add(ticks, Relaxed);
