@@ -41,7 +41,7 @@ fn describe(out: &mut impl Write, heap: &Heap, file_size: u64) -> io::Result<()>
 }
 
 fn describe_primitives(out: &mut impl Write, heap: &Heap) -> io::Result<()> {
-    let table = PrimitiveTable::new(simoun_plugins::all());
+    let table = PrimitiveTable::new(crate::pharo::plugins_for(heap));
     let declared: BTreeMap<PrimitiveName, Oop> =
         heap.objects().filter_map(|method| Some((PrimitiveName::of(heap, method)?, method))).collect();
     let missing: Vec<_> = declared.iter().filter(|(name, _)| !table.has(name)).collect();

@@ -12,7 +12,7 @@ use simoun_vm::{Ending, Vm};
 use crate::args::{Reports, VmArgs};
 use crate::images::Image;
 use crate::signals::Signals;
-use crate::{crashes, stats};
+use crate::{crashes, pharo, stats};
 
 pub struct Launch {
     pub image: Image,
@@ -38,7 +38,7 @@ impl Launch {
     fn run_here(self, prepare: impl FnOnce(&mut Proxy, &Signals) -> Result<()>) -> Result<ExitCode> {
         let Image { heap, path } = self.image;
         let options = self.vm.options(path, self.image_arguments);
-        let plugins = [simoun_plugins::all(), self.plugins].concat();
+        let plugins = [pharo::plugins_for(&heap), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
         let vm = if self.vm.no_handlers { vm } else { crashes::report(vm, self.reports.clone())? };

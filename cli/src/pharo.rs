@@ -1,9 +1,10 @@
-//! Pharo's command line. Its own VM opens no window, and says so with `--headless`. The image then
-//! opens one for itself if it is given `--interactive`.
+//! What Pharo expects of its own VM. That opens no window, and says so with `--headless`. The image
+//! then opens one for itself if it is given `--interactive`.
 
 use std::ffi::OsString;
 
 use simoun_image::Heap;
+use simoun_vm::plugin::Plugin;
 
 use crate::args::VmArgs;
 use crate::images::class_names;
@@ -36,6 +37,14 @@ pub fn keep_running(heap: &Heap, vm: &mut VmArgs) -> Vec<OsString> {
     }
     vm.words.push("--headless".into());
     vec!["--no-quit".into()]
+}
+
+/// The plugins that this image's own VM would offer. Pharo's has no MD5Plugin, and Pharo's code for one
+/// has it write into a literal, so that every digest after the first would be wrong.
+pub fn plugins_for(heap: &Heap) -> Vec<Plugin> {
+    let mut plugins = simoun_plugins::all();
+    plugins.retain(|plugin| plugin.name != "MD5Plugin" || !is_pharo(heap));
+    plugins
 }
 
 fn is_pharo(heap: &Heap) -> bool {

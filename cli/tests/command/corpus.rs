@@ -132,3 +132,10 @@ fn pharo_8_evaluates() {
 fn pharo_8_runs_its_own_command_line_without_a_display() {
     copy_of("pharo8").0.run(&["pharo8/Pharo", "eval", "3+4"]).prints("7");
 }
+
+#[test]
+#[ignore = "needs pharo8 in $SIMOUN_CORPUS"]
+fn pharo_8_digests_twice_with_md5() {
+    let twice = "MD5 hashMessage: 'abc'. (MD5 hashMessage: 'abc') hex";
+    copy_of("pharo8").0.run(&["pharo8/Pharo", "eval", twice]).prints("'900150983cd24fb0d6963f7d28e17f72'");
+}
