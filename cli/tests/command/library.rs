@@ -34,7 +34,7 @@ fn workloads(options: &[&str]) {
     let workloads = report["workloads"].as_array().unwrap();
     let measured =
         |group| workloads.iter().filter(|w| w["group"] == group && w["status"] == "measured").count();
-    assert_eq!(groups.map(measured), [5, 18, 6, 10, 6]);
+    assert_eq!(groups.map(measured), [5, 18, 6, 15, 6]);
 }
 in_every_mode!(workloads:
     off ["--jit=off"]

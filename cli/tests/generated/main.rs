@@ -37,7 +37,7 @@ const PROGRAMS_PER_PROCESS: usize = 100;
 
 const INTERPRETED: &str = "--jit=off";
 const EAGER: &str = "--jit=eager";
-/// Each batch of programs gets one of these too, in turn.
+/// The first quarter of each batch of programs gets one of these too, in turn.
 const OTHER_MODES: [&str; 4] = [
     "--jit=eager --stress=deopt",
     "--jit=eager --optimise-limit=0",
@@ -152,7 +152,7 @@ impl Report {
         let finished = expected.stdout.lines().filter_map(seed_in).eq(seeds.clone());
         assert!(finished && expected.status.success(), "{expected:#?}");
         let lines = std::mem::take(&mut expected.stdout);
-        for (options, count) in [(EAGER, programs.len()), (other, programs.len()), COLLECTING] {
+        for (options, count) in [(EAGER, programs.len()), (other, PROGRAMS_PER_PROCESS / 4), COLLECTING] {
             let (mode, count) = (Mode { format, options }, count.min(programs.len()));
             expected.stdout =
                 lines.split_inclusive('\n').take(count).filter(|line| line.starts_with('P')).collect();
@@ -188,19 +188,19 @@ fn check(seeds: Range<u64>, format: ImageFormat) {
 }
 
 fn seeds_asked_for() -> Range<u64> {
-    let seeds = std::env::var("SEEDS").unwrap_or("1000..5000".into());
+    let seeds = std::env::var("SEEDS").unwrap_or("5000..20000".into());
     let (start, end) = seeds.split_once("..").expect("SEEDS is a range, such as 0..100000");
     start.parse().unwrap()..end.parse().unwrap()
 }
 
 #[test]
 fn some_programs_agree_in_64_bits() {
-    check(0..600, ImageFormat::Sista64);
+    check(0..2500, ImageFormat::Sista64);
 }
 
 #[test]
 fn some_programs_agree_in_32_bits() {
-    check(600..1000, ImageFormat::Sista32);
+    check(2500..5000, ImageFormat::Sista32);
 }
 
 #[test]
