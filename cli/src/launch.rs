@@ -14,6 +14,8 @@ use crate::images::Image;
 use crate::signals::Signals;
 use crate::{crashes, pharo, stats};
 
+const FAILURE: u8 = 1;
+
 pub struct Launch {
     pub image: Image,
     pub image_arguments: Vec<OsString>,
@@ -50,18 +52,21 @@ impl Launch {
         self.reports.profile.start(vm, self.reports.stats.is_some())?;
 
         let mut status = match vm.run() {
-            Ending::Quit(status) => ExitCode::from(status as u8),
+            Ending::Quit(status) => status as u8,
             Ending::Terminated => signals.exit_status(),
             Ending::Fault(report) => {
                 crate::complain(report.trim_end());
-                ExitCode::FAILURE
+                FAILURE
             }
         };
         simoun_plugins::signal_children_on_exit(vm.proxy());
         if !simoun_plugins::close_files(vm.proxy()) {
-            status = ExitCode::FAILURE;
+            status = FAILURE;
         }
-        self.reports.write(vm).map(|()| status)
+        if simoun_host::forking::is_copy() {
+            std::process::exit(status.into());
+        }
+        self.reports.write(vm).map(|()| status.into())
     }
 }
 

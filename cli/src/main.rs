@@ -44,7 +44,7 @@ fn main() -> ExitCode {
 fn run(CommandLine { command, image_and_arguments, image, vm, reports }: CommandLine) -> Result<ExitCode> {
     simoun_host::budget::adopt()?;
     environment::prepare(&vm)?;
-    signals::survive_file_size_limit()?;
+    signals::survive_failed_writes()?;
     match command {
         None if image.is_some() || eval::is_script(image_and_arguments[0].as_ref()) => {
             eval::run_script(image_and_arguments, SessionArgs { image, reports }, vm)

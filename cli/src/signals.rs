@@ -1,13 +1,13 @@
 //! Turns the host's signals into requests to the VM.
 
-use std::process::ExitCode;
 use std::sync::{Arc, OnceLock};
 use std::{io, thread};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM, SIGURG, SIGUSR1, SIGUSR2, SIGXFSZ};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGPIPE, SIGTERM, SIGURG, SIGUSR1, SIGUSR2, SIGXFSZ};
 use signal_hook::low_level::emulate_default_handler;
 use simoun_vm::plugin::{Proxy, Request, Signaller};
 
+use simoun_host::forking::now_and_in_copies;
 use simoun_host::is_ignored;
 
 /// Shells report a process that a signal ended as this plus the signal's number.
@@ -24,9 +24,14 @@ impl Signals {
         // `nohup`, and a shell that starts a job in the background, ask for one of these to be ignored.
         let endings = [SIGHUP, SIGINT, SIGTERM].into_iter().filter(|&signal| !is_ignored(signal));
         let requests = [SIGUSR1, SIGUSR2, SIGURG].into_iter().filter(|_| takes_user_signals);
-        let mut arrivals = signal_hook::iterator::Signals::new(endings.chain(requests))?;
-        let signals = Signals::default();
-        let Signals { fatal, interrupt } = signals.clone();
+        let (wanted, signals): (Vec<_>, _) = (endings.chain(requests).collect(), Signals::default());
+        let shared = signals.clone();
+        now_and_in_copies(move || shared.clone().listen(&wanted, vm.clone())).map(|()| signals)
+    }
+
+    fn listen(self, wanted: &[i32], vm: Signaller) -> io::Result<()> {
+        let mut arrivals = signal_hook::iterator::Signals::new(wanted)?;
+        let Signals { fatal, interrupt } = self;
         thread::Builder::new().name("signals".into()).spawn(move || {
             for signal in &mut arrivals {
                 match signal {
@@ -42,7 +47,7 @@ impl Signals {
                 }
             }
         })?;
-        Ok(signals)
+        Ok(())
     }
 
     /// Makes SIGINT run `handler` on the VM's thread, instead of ending the run.
@@ -51,12 +56,13 @@ impl Signals {
     }
 
     /// Of a run that `Request::Terminate` ended.
-    pub fn exit_status(&self) -> ExitCode {
-        self.fatal.get().map_or(ExitCode::SUCCESS, |&signal| ExitCode::from(SIGNALLED + signal as u8))
+    pub fn exit_status(&self) -> u8 {
+        self.fatal.get().map_or(0, |&signal| SIGNALLED + signal as u8)
     }
 }
 
-/// A write past `ulimit -f` then fails, as it would on a full disk, and does not end the process.
-pub fn survive_file_size_limit() -> io::Result<()> {
-    signal_hook::flag::register(SIGXFSZ, Arc::default()).map(drop)
+/// A write past `ulimit -f`, or to a pipe that nobody reads, then fails and does not end the process.
+/// They are not ignored, because a program that the image starts through C would inherit that.
+pub fn survive_failed_writes() -> io::Result<()> {
+    [SIGXFSZ, SIGPIPE].into_iter().try_for_each(simoun_host::disregard)
 }

@@ -125,10 +125,61 @@ fn a_child_that_is_not_to_outlive_the_vm_is_signalled() {
     scratch.shell("until [ -e ended ]; do sleep 0.1; done").exits(0);
 }
 
+/// Each compiles methods of its own at the same addresses, and is woken by its own timer and signals.
+#[test]
+fn a_copy_of_the_vm_and_its_parent_both_run_on() {
+    expect(
+        "| sum ended asked children file |
+        sum := [:block | (1 to: 300000) inject: 0 into: [:all :each | all + (block value: each)]].
+        sum value: [:each | each].
+        ended := Semaphore new. asked := Semaphore new.
+        nil forwardSignalToSemaphore: nil sigChldNumber with: ended register.
+        nil forwardSignalToSemaphore: nil sigUsr1Number with: asked register.
+        (file := nil fileOpen: 'log' with: true) write: 'once'.
+        children := (1 to: 8) collect: [:i | | child spinner |
+            (child := nil forkSqueak) = 0 ifTrue: [
+                spinner := [[true] whileTrue] forkAt: 10. (Delay forMilliseconds: 5) wait. spinner terminate.
+                asked wait.
+                Smalltalk quitPrimitive: (sum value: [:each | each * i]) // 45000150000].
+            nil sendSigusr1To: child. child].
+        (sum value: [:each | each \\\\ 2]) say. ended wait.
+        (children collect: [:child | child exitStatus // 256]) say.
+        {nil fileSize: file. asked excessSignals} say",
+        &["150000", "#(1 2 3 4 5 6 7 8)", "#(4 0)"],
+    );
+}
+
+#[test]
+fn a_copy_reads_on_forks_again_and_ends_when_it_is_told_to() {
+    expect(
+        "| down up done child | down := nil createPipe. up := nil createPipe. done := Semaphore new.
+        [:reader | Processor yield.
+            (child := nil forkSqueak) = 0 ifTrue: [
+                done wait.
+                (child := nil forkSqueak) = 0 ifTrue: [Smalltalk quitPrimitive: 3].
+                up last write: (child exitStatus // 256) printString. (Delay forSeconds: 600) wait].
+            reader terminate] value: [down first readSome. done signal] fork.
+        down last write: 'a'. up first readSome say.
+        nil sendSigtermTo: child. (child exitStatus // 256) say",
+        &["'3'", "143"],
+    );
+}
+
+#[test]
+fn temporary_names_are_filled_in() {
+    let scratch = expect(
+        "| file folder | file := 'fileXXXXXX' copy. folder := 'folderXXXXXX' copy.
+        nil fileClose: ((nil mkstemp: file) write: 'text'; yourself). nil mkdtemp: folder.
+        {nil mktemp: 'short' copy. (nil mktemp: 'XXXXXX' copy) = 'XXXXXX'} say",
+        &["#(#failed false)"],
+    );
+    scratch.shell("stat -c %a file?????? folder??????; cat file??????; echo").prints("600\n700\ntext");
+}
+
 #[test]
 fn the_sandbox_allows_no_child() {
     expect(
-        "nil disableFileAccess. {nil shell: 'true' streams: #(nil nil nil). nil canReceiveSignals: nil getPid} say",
-        &["#(#failed false)"],
+        "nil disableFileAccess. {nil shell: 'true' streams: #(nil nil nil). nil canReceiveSignals: nil getPid. nil forkSqueak} say",
+        &["#(#failed false #failed)"],
     );
 }

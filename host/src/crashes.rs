@@ -10,9 +10,9 @@ use std::cell::Cell;
 use std::ffi::c_int;
 use std::io::{self, Write};
 use std::os::fd::BorrowedFd;
-use std::sync::OnceLock;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicPtr, AtomicUsize};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::thread::{self, Thread};
 use std::time::{Duration, Instant};
 
@@ -50,7 +50,8 @@ impl Crash {
 pub type Step = Box<dyn FnOnce(&Crash) + Send>;
 
 // A signal's handler belongs to the whole process, and so these do too.
-static REPORTER: OnceLock<Thread> = OnceLock::new();
+static REPORTER: AtomicPtr<Thread> = AtomicPtr::new(std::ptr::null_mut());
+static STEPS: Mutex<Vec<Step>> = Mutex::new(Vec::new());
 /// The `pthread_t` of the watched thread, or zero once it has ended.
 static WATCHED: AtomicUsize = AtomicUsize::new(0);
 static HAS_CRASHED: AtomicBool = AtomicBool::new(false);
@@ -72,24 +73,41 @@ impl Drop for Watched {
 /// starts a `guards::Watch`, which hands on the faults that are not its own.
 pub fn report(steps: Vec<Step>) -> io::Result<()> {
     thread_local!(static UNTIL_THE_END: Cell<Option<Watched>> = const { Cell::new(None) });
-    if REPORTER.get().is_some() {
+    if reporter().is_some() {
         return Err(io::Error::other("crashes are being reported already"));
     }
-    let reporter = thread::Builder::new().name("crashes".into()).spawn(|| take_steps(steps))?;
-    REPORTER.get_or_init(|| reporter.thread().clone());
+    *STEPS.lock().unwrap_or_else(PoisonError::into_inner) = steps;
+    start_reporter()?;
     UNTIL_THE_END.set(Some(Watched));
     WATCHED.store(this_thread(), SeqCst);
     signals::use_signal_stack()?;
     SIGNALS.iter().try_for_each(|&(signal, _)| signals::handle(signal, on_crash))
 }
 
-fn take_steps(steps: Vec<Step>) {
+fn reporter() -> Option<&'static Thread> {
+    // SAFETY: one that has been stored is never freed.
+    unsafe { REPORTER.load(SeqCst).as_ref() }
+}
+
+fn start_reporter() -> io::Result<()> {
+    let reporter = thread::Builder::new().name("crashes".into()).spawn(take_steps)?;
+    REPORTER.store(Box::into_raw(Box::new(reporter.thread().clone())), SeqCst);
+    Ok(())
+}
+
+/// For a copy of the process.
+pub(crate) fn renew() -> io::Result<()> {
+    reporter().map_or(Ok(()), |_| start_reporter())
+}
+
+fn take_steps() {
     let crash = loop {
         match CRASH.get() {
             Some(crash) => break crash,
             None => thread::park(),
         }
     };
+    let steps = std::mem::take(&mut *STEPS.lock().unwrap_or_else(PoisonError::into_inner));
     for step in steps {
         STEPS_BEGUN.fetch_add(1, SeqCst);
         if let Ok(taker) = thread::Builder::new().spawn(move || step(crash)) {
@@ -101,7 +119,7 @@ fn take_steps(steps: Vec<Step>) {
 
 pub(crate) extern "C" fn on_crash(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
     let (at, address) = (system::registers(context), bad_address(signal, info));
-    let Some(reporter) = REPORTER.get() else { signals::die_of(signal) };
+    let Some(reporter) = reporter() else { signals::die_of(signal) };
     let (watched, is_first) = (WATCHED.load(SeqCst), !HAS_CRASHED.swap(true, SeqCst));
     let is_watched = watched == this_thread();
     if is_first {

@@ -3,13 +3,13 @@
 
 use std::collections::BTreeMap;
 use std::ffi::c_int;
-use std::io::{self, ErrorKind, PipeReader, Read};
+use std::io::{self, ErrorKind};
 use std::mem::zeroed;
-use std::os::fd::IntoRawFd;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::atomic::{AtomicI32, AtomicU64};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use crate::relay::Relay;
 use crate::signals::{self, check};
 
 /// Faults cannot be returned from, and the last is the profiler's.
@@ -23,8 +23,8 @@ struct Loan {
 static LOANS: Mutex<BTreeMap<c_int, Loan>> = Mutex::new(BTreeMap::new());
 /// A bit for each signal, from 1, that has come and has not been passed on.
 static PENDING: AtomicU64 = AtomicU64::new(0);
-/// The pipe that wakes the thread which passes them on, once there is one.
-static ROPE: AtomicI32 = AtomicI32::new(-1);
+/// Wakes the thread which passes them on.
+static RELAY: Relay = Relay::new();
 
 fn loans() -> MutexGuard<'static, BTreeMap<c_int, Loan>> {
     LOANS.lock().unwrap_or_else(PoisonError::into_inner)
@@ -36,10 +36,8 @@ pub fn lend(signal: c_int, receiver: impl Fn() + Send + 'static) -> io::Result<u
     if !(1..=64).contains(&signal) || KEPT.contains(&signal) || loans.contains_key(&signal) {
         return Err(ErrorKind::InvalidInput.into());
     }
-    if ROPE.load(SeqCst) < 0 {
-        let (bell, rope) = io::pipe()?;
-        std::thread::Builder::new().name("forwarding".into()).spawn(|| pass_on(bell))?;
-        ROPE.store(rope.into_raw_fd(), SeqCst);
+    if !RELAY.is_started() {
+        start_thread()?;
     }
     signals::use_signal_stack()?;
     let former = exchange(signal, None)?;
@@ -64,20 +62,28 @@ fn exchange(signal: c_int, action: Option<&libc::sigaction>) -> io::Result<libc:
 }
 
 extern "C" fn on_signal(signal: c_int, _: &libc::siginfo_t, _: &libc::ucontext_t) {
-    // The pipe never fills, so the write neither waits nor changes `errno`.
+    // At most one is on its way, so this never waits.
     if PENDING.fetch_or(1 << (signal - 1), SeqCst) == 0 {
-        // SAFETY: a handler may call this, and the pipe is never closed.
-        unsafe { libc::write(ROPE.load(SeqCst), c"".as_ptr().cast(), 1) };
+        RELAY.send(0);
     }
 }
 
-fn pass_on(mut bell: PipeReader) {
-    while bell.read_exact(&mut [0]).is_ok() {
+fn start_thread() -> io::Result<()> {
+    RELAY.start("forwarding", |_| {
         let pending = PENDING.swap(0, SeqCst);
-        let loans = loans();
-        loans
+        loans()
             .iter()
             .filter(|(signal, _)| pending >> (*signal - 1) & 1 != 0)
             .for_each(|(_, it)| (it.receiver)());
+    })
+}
+
+/// For a copy of the process. The signals that had come were its parent's.
+pub(crate) fn renew() -> io::Result<()> {
+    let _loans = loans();
+    if RELAY.is_started() {
+        start_thread()?;
     }
+    PENDING.store(0, SeqCst);
+    Ok(())
 }

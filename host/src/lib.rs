@@ -7,10 +7,12 @@ pub mod budget;
 pub mod code;
 pub mod crashes;
 pub mod foreign;
+pub mod forking;
 pub mod forwarding;
 pub mod guards;
 pub mod pages;
 pub mod polling;
+pub mod relay;
 pub mod sampler;
 mod signals;
 #[cfg_attr(target_os = "linux", path = "system/linux.rs")]
@@ -19,7 +21,7 @@ mod system;
 pub mod time;
 pub mod unix;
 
-pub use signals::{Registers, is_ignored};
+pub use signals::{Registers, disregard, is_ignored};
 pub use system::never_preempt_others;
 
 /// Writes to stderr. Unlike `eprintln!`, this does not panic when stderr is full or closed.

@@ -25,7 +25,10 @@ struct Queue<T> {
     poll: Poll,
     events: Events,
     /// By file descriptor. An entry outlives its socket, until the descriptor is used again.
-    watched: FxHashMap<Token, T>,
+    watched: FxHashMap<u32, (Token, T)>,
+    /// The high half of each token. A closed socket has events for as long as another process has it
+    /// open, and those are not for the one that now has its descriptor.
+    count: u32,
 }
 
 impl<T> Poller<T> {
@@ -34,6 +37,7 @@ impl<T> Poller<T> {
             poll: Poll::new()?,
             events: Events::with_capacity(MOST_EVENTS),
             watched: FxHashMap::default(),
+            count: 0,
         };
         Ok(Poller { registry: queue.poll.registry().try_clone()?, queue: queue.into() })
     }
@@ -41,8 +45,11 @@ impl<T> Poller<T> {
     /// Watches a socket until it is closed. An event tells of a change, and is not repeated.
     pub fn watch(&self, socket: &impl AsFd, stand_in: T) -> io::Result<()> {
         let descriptor = socket.as_fd().as_raw_fd();
-        let token = Token(descriptor as usize);
-        self.queue().watched.insert(token, stand_in);
+        let mut queue = self.queue();
+        queue.count = queue.count.wrapping_add(1);
+        let token = Token((queue.count as usize) << u32::BITS | descriptor as usize);
+        queue.watched.insert(descriptor as u32, (token, stand_in));
+        drop(queue);
         self.registry.register(&mut SourceFd(&descriptor), token, crate::system::SOCKET_CHANGES)
     }
 
@@ -56,9 +63,14 @@ impl<T> Poller<T> {
             _ = (&bell.bell).read(&mut [0; 512]);
         }
         if has_events {
-            let Queue { poll, events, watched } = &mut *self.queue();
+            let Queue { poll, events, watched, .. } = &mut *self.queue();
             if poll.poll(events, Some(Duration::ZERO)).is_ok() {
-                events.iter().for_each(|event| take(&watched[&event.token()], event));
+                for event in &*events {
+                    let (token, stand_in) = &watched[&(event.token().0 as u32)];
+                    if *token == event.token() {
+                        take(stand_in, event);
+                    }
+                }
             }
         }
     }

@@ -34,6 +34,12 @@ pub fn handle(signal: c_int, handler: Handler) -> Result<()> {
     }
 }
 
+/// Has the signal do nothing. Unlike ignoring it, this is not passed on to other programs.
+pub fn disregard(signal: c_int) -> Result<()> {
+    extern "C" fn nothing(_: c_int, _: &libc::siginfo_t, _: &libc::ucontext_t) {}
+    handle(signal, nothing)
+}
+
 /// Whether the signal is ignored, as whoever started the process may have arranged.
 pub fn is_ignored(signal: c_int) -> bool {
     // SAFETY: zeroes are a valid action, and without a new one the call only fills in the old.
@@ -102,6 +108,23 @@ pub fn use_signal_stack() -> Result<()> {
         }
         Ok(())
     })
+}
+
+/// Moves the handlers that libraries have installed to this thread's signal stack too.
+pub fn use_signal_stack_for_all() -> Result<()> {
+    for signal in 1..=64 {
+        // SAFETY: zeroes are a valid action, and the new one is the system's own but for a flag.
+        unsafe {
+            let mut action = zeroed::<libc::sigaction>();
+            if libc::sigaction(signal, std::ptr::null(), &mut action) == 0
+                && ![libc::SIG_DFL, libc::SIG_IGN].contains(&action.sa_sigaction)
+            {
+                action.sa_flags |= libc::SA_ONSTACK;
+                libc::sigaction(signal, &action, null_mut());
+            }
+        }
+    }
+    use_signal_stack()
 }
 
 pub fn check(status: c_int) -> Result<()> {

@@ -12,7 +12,6 @@
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
-use std::thread::JoinHandle;
 
 use simoun_host::budget::Part;
 use simoun_host::pages::Reservation;
@@ -62,7 +61,8 @@ pub(crate) struct Space {
     pub old: Range<Address>,
     /// How far `prepare_beyond` has got.
     prepared: Address,
-    preparer: Option<JoinHandle<()>>,
+    /// Shared with the thread that prepares pages, while one runs. Its handle would not survive a fork.
+    preparer: Arc<()>,
 }
 
 impl Space {
@@ -96,7 +96,7 @@ impl Space {
             survivors: [low, high],
             eden,
             prepared: old.start,
-            preparer: None,
+            preparer: Arc::default(),
             old,
         };
         space.mapping.prefer_huge_pages(eden.0..eden.0 + EDEN_BYTES);
@@ -147,11 +147,13 @@ impl Space {
         const STRETCH: usize = 32 * MB;
         let start = Address(self.prepared.max(top).0.next_multiple_of(HUGE_PAGE));
         let end = self.old.end.min(top + ahead);
-        if start + ahead / 4 < end && self.preparer.as_ref().is_none_or(JoinHandle::is_finished) {
+        if start + ahead / 4 < end && Arc::strong_count(&self.preparer) == 1 {
             let (mapping, first, last) = (self.mapping.clone(), start.0, end.0);
             self.prepared = end;
             // Each stretch from its far end, or the VM would catch up and clear every page a second time.
+            let preparer = self.preparer.clone();
             let populate = move || {
+                let _until_the_end = preparer;
                 for stretch in (first..last).step_by(STRETCH) {
                     for page in (stretch..last.min(stretch + STRETCH)).step_by(HUGE_PAGE).rev() {
                         mapping.populate(page..last.min(page + HUGE_PAGE));
@@ -159,7 +161,7 @@ impl Space {
                 }
             };
             // Only advice, so neither a thread nor a kernel that refuses matters.
-            self.preparer = std::thread::Builder::new().name("pages".into()).spawn(populate).ok();
+            _ = std::thread::Builder::new().name("pages".into()).spawn(populate);
         }
     }
 

@@ -77,6 +77,7 @@ pub fn all() -> Vec<Plugin> {
         network::PLUGIN,
         os_process::PLUGIN,
         os_process::aio::PLUGIN,
+        os_process::forking::DISPLAY_CONTROL,
         scratch::PLUGIN,
         sound::PLUGIN,
         sound::mixers::PLUGIN,

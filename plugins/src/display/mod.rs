@@ -70,6 +70,18 @@ pub fn attach(vm: &mut Proxy, screen: Box<dyn Screen>) {
     vm.state::<Display>().screen = screen;
 }
 
+pub(crate) fn has_window(vm: &mut Proxy) -> bool {
+    screen(vm).is_window()
+}
+
+/// For a copy of the VM. The window is its parent's, and even dropping it would be felt there.
+pub(crate) fn abandon_window(vm: &mut Proxy) {
+    if has_window(vm) {
+        std::mem::forget(std::mem::replace(&mut vm.state::<Display>().screen, Box::<Headless>::default()));
+        vm.set_window_system("none");
+    }
+}
+
 fn screen(vm: &mut Proxy) -> &mut dyn Screen {
     &mut *vm.state::<Display>().screen
 }

@@ -19,6 +19,10 @@ pub trait Screen {
     fn clipboard(&mut self) -> Vec<u8>;
     fn set_clipboard(&mut self, text: &[u8]);
 
+    fn is_window(&self) -> bool {
+        false
+    }
+
     fn scale_factor(&self) -> f64 {
         1.0
     }

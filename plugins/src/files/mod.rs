@@ -115,7 +115,7 @@ fn file(vm: &mut Proxy, handle: Oop) -> Answer<&mut OpenFile> {
     stream(vm, handle)?.0.file()
 }
 
-fn new_handle(vm: &mut Proxy, file: File, writable: bool) -> Oop {
+pub fn new_handle(vm: &mut Proxy, file: File, writable: bool) -> Oop {
     allow_many_descriptors();
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
     streams.insert(heap, Stream::File(OpenFile::new(file, writable)))
@@ -171,6 +171,16 @@ fn dispose(vm: &mut Proxy, mut stream: Stream) -> io::Result<()> {
 /// memory, because after a crash the allocator may be locked.
 pub fn close_files(vm: &mut Proxy) -> bool {
     vm.state::<Handles<Stream>>().values_mut().filter_map(|stream| stream.finish().err()).count() == 0
+}
+
+/// Any error is the next write's to report.
+pub fn flush_all(vm: &mut Proxy) {
+    vm.state::<Handles<Stream>>().values_mut().for_each(|stream| _ = stream.flush());
+}
+
+/// For a copy of the VM, which lacks the threads that waited for input.
+pub fn forget_watches(vm: &mut Proxy) {
+    vm.state::<Handles<Stream>>().values_mut().flat_map(Stream::file).for_each(OpenFile::forget_watch);
 }
 
 fn standard_file(descriptor: u64) -> Option<File> {

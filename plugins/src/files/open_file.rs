@@ -154,6 +154,10 @@ impl OpenFile {
         self.watch.start(&self.file, signaller)
     }
 
+    pub fn forget_watch(&mut self) {
+        self.watch = Watch::default();
+    }
+
     pub fn is_watched(&self) -> bool {
         self.watch.is_on()
     }

@@ -168,6 +168,15 @@ fn disable_access(vm: &mut Proxy, _: Oop) -> Answer<()> {
     Ok(())
 }
 
+/// For a copy of the VM, which would otherwise take its parent's events.
+pub fn renew(vm: &mut Proxy) -> std::io::Result<()> {
+    resolver::fail_lookup(vm);
+    let signaller = vm.signaller().clone();
+    let Network { sockets, watcher: Some(watcher), .. } = vm.state() else { return Ok(()) };
+    *watcher = Rc::new(Watcher::start(signaller)?);
+    sockets.values_mut().try_for_each(|socket| socket.move_to(watcher))
+}
+
 fn watcher(vm: &mut Proxy) -> Answer<Rc<Watcher>> {
     if let Some(watcher) = &vm.state::<Network>().watcher {
         return Ok(watcher.clone());

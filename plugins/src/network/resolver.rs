@@ -86,6 +86,16 @@ pub fn abort(vm: &mut Proxy, _: Oop) -> Answer<()> {
     Ok(())
 }
 
+/// For a copy of the VM, which lacks the thread of a lookup that was under way.
+pub fn fail_lookup(vm: &mut Proxy) {
+    if let Resolver { semaphore: Some(semaphore), lookup: Some(lookup), .. } = resolver(vm)
+        && lookup.set(Found::Error(libc::EAI_AGAIN)).is_ok()
+    {
+        let semaphore = *semaphore;
+        vm.signaller().signal_semaphore(semaphore);
+    }
+}
+
 fn start(
     vm: &mut Proxy,
     look_up: impl FnOnce() -> Result<Found, LookupError> + Send + 'static,

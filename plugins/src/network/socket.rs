@@ -173,6 +173,12 @@ impl Socket {
         Ok(())
     }
 
+    pub fn move_to(&mut self, watcher: &Rc<Watcher>) -> io::Result<()> {
+        self.watcher = watcher.clone();
+        let watched = self.host.as_ref().filter(|_| self.state != State::Fresh);
+        watched.map_or(Ok(()), |host| watcher.watch(host, &self.wishes))
+    }
+
     pub fn accept(&mut self, wishes: Wishes) -> io::Result<Socket> {
         self.advance();
         let mut socket = Socket::around(wishes, self.watcher.clone());

@@ -99,6 +99,15 @@ impl Aio {
     }
 }
 
+/// For a copy of the VM.
+pub fn renew(vm: &mut Proxy) -> io::Result<()> {
+    let signaller = vm.signaller().clone();
+    let aio = vm.state::<Aio>();
+    // The old thread may have held the lock.
+    drop(aio.interests.lock());
+    aio.rope.take().map_or(Ok(()), |_| aio.start(signaller))
+}
+
 fn enable(vm: &mut Proxy, _: Oop, number: RawFd, semaphore: usize, _is_external: bool) -> Answer<usize> {
     vm.sandbox().check_foreign_code().and(require(number >= 0, Failure::BadArgument))?;
     let signaller = vm.signaller().clone();

@@ -133,6 +133,11 @@ pub fn signal_children_on_exit(vm: &mut Proxy) {
     children.drain(..).for_each(|child| _ = simoun_host::unix::kill(child, *signal));
 }
 
+/// For a copy of the VM, whose end is not its parent's.
+pub fn disown(vm: &mut Proxy) {
+    vm.state::<Doomed>().children.clear();
+}
+
 pub fn set_group(vm: &mut Proxy, _: Oop, member: i32, group: i32) -> Answer<()> {
     vm.sandbox().check_foreign_code()?;
     rustix::process::setpgid(process(member)?, process(group)?).or(Err(Failure::Generic))

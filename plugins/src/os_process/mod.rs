@@ -3,9 +3,11 @@
 pub mod aio;
 mod children;
 pub mod environment;
+pub mod forking;
 pub mod inquiries;
 mod locks;
 mod signals;
+mod temporary;
 
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
@@ -58,6 +60,8 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveVersionString", constant!(VERSION.to_owned())),
         // Children
         ("primitiveForkExec", primitive!(children::spawn)),
+        ("primitiveForkSqueak", primitive!(forking::fork)),
+        ("primitiveForkSqueakWithoutSigHandler", primitive!(forking::fork)),
         ("primitiveFixPointersInArrayOfStrings", primitive!(children::fix_pointers)),
         ("primitiveReapChildProcess", primitive!(children::reap)),
         ("primitiveKillOnExit", primitive!(children::kill_on_exit)),
@@ -125,6 +129,9 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveRealpath", primitive!(inquiries::real_path)),
         ("primitiveRealpathAsBytes", as_bytes!(inquiries::real_path, path)),
         ("primitiveSpaceForByteSizeInDirectoryPath", primitive!(inquiries::has_space)),
+        ("primitiveMkdtemp", primitive!(temporary::folder)),
+        ("primitiveMkstemp", primitive!(temporary::file)),
+        ("primitiveMktemp", primitive!(temporary::name)),
         ("primitiveSysconf", primitive!(inquiries::system_setting)),
         ("primitiveConfstr", primitive!(inquiries::text_setting)),
         ("primitivePathconf", primitive!(inquiries::path_setting)),

@@ -58,6 +58,18 @@ pub fn mute(vm: &mut Proxy) {
     vm.state::<Sound>().is_muted = true;
 }
 
+/// For a copy of the VM. The device is its parent's, so it goes on playing to nobody.
+pub(crate) fn renew(vm: &mut Proxy) -> std::io::Result<()> {
+    mute(vm);
+    if let Some(playing) = &mut vm.state::<Sound>().playing {
+        // The old thread may have held the queue's lock.
+        playing.queue.room();
+        let silence = Box::new(playing.queue.clone().drain_silently()?);
+        std::mem::forget(std::mem::replace(&mut playing._output, silence));
+    }
+    Ok(())
+}
+
 #[cfg(feature = "sound")]
 fn audible_output(queue: &Arc<Queue>) -> Option<Box<dyn Any>> {
     Some(Box::new(device::open(queue.clone()).inspect_err(|error| log::warn!("no sound: {error}")).ok()?))

@@ -132,6 +132,10 @@ impl Screen for Window {
         self.clipboard.set_text(text);
     }
 
+    fn is_window(&self) -> bool {
+        true
+    }
+
     fn scale_factor(&self) -> f64 {
         lock(&self.shared.geometry).scale_factor
     }

@@ -109,7 +109,7 @@ impl Zone {
         self.bytes().len()
     }
 
-    /// For `perf`. No generated code may be running.
+    /// For `perf`, and for a copy of the process. Generated code may have called this, but none may be running.
     pub fn become_anonymous(&mut self) -> std::io::Result<()> {
         let used = self.codes().map(|code| code.start + code.size()).max().unwrap_or(self.stubs().end);
         self.memory.as_mut().map_or(Ok(()), |memory| memory.become_anonymous(used - self.base))

@@ -30,3 +30,10 @@ pub struct Options {
     /// Optimise only this many times, to bisect to a miscompiled method.
     pub optimise_limit: Option<u64>,
 }
+
+impl JitMode {
+    /// Whether code is made in the background.
+    pub(crate) fn has_thread(self) -> bool {
+        matches!(self, JitMode::On | JitMode::Quick)
+    }
+}

@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 use std::collections::VecDeque;
+use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
 use std::sync::mpsc::{Receiver, Sender, channel};
@@ -14,7 +15,7 @@ use simoun_image::shared::RoutineId;
 use simoun_image::{Header, Oop};
 use simoun_profiler::picking::quick_code_ration;
 
-use super::Jit;
+use super::{Compilations, Jit};
 use crate::code::{Code, Version};
 use crate::common::{Activity, JitMode};
 use crate::processes::Events;
@@ -198,6 +199,17 @@ impl Jit<'_> {
         jobs.graphs
             .send((jobs.next_number, graph, wants_listing))
             .expect("the compiler's thread outlives its faults");
+    }
+
+    /// For a copy of the process. The jobs that the parent's thread had are asked for afresh.
+    pub fn replace_thread(&mut self) -> std::io::Result<()> {
+        let Compilations { options, events, jobs, .. } = &mut *self.compilations;
+        let has_thread = options.jit.has_thread();
+        // Its channels may have been in use, so they are not dropped.
+        let mut former =
+            ManuallyDrop::new(std::mem::replace(jobs, Jobs::new(has_thread.then(|| events.clone()))?));
+        former.pending.drain().for_each(|(_, job)| self.vacate(job.request));
+        Ok(())
     }
 
     pub fn install_finished_code(&mut self) {

@@ -19,7 +19,7 @@ use simoun_image::{ClassIndex, Heap};
 use simoun_profiler::picking::SamplingRate;
 
 use crate::code::CodeSpace;
-use crate::common::{JitMode, Options, Statistics};
+use crate::common::{Options, Statistics};
 use crate::processes::Events;
 use crate::profiling::{Profiling, Recorder};
 use crate::sends::{Caches, Sends};
@@ -51,8 +51,7 @@ pub struct Compilations {
 
 impl Compilations {
     pub fn new(options: &Options, events: &Events) -> std::io::Result<Compilations> {
-        let (rate, has_thread) =
-            (SamplingRate::default(), matches!(options.jit, JitMode::On | JitMode::Quick));
+        let (rate, has_thread) = (SamplingRate::default(), options.jit.has_thread());
         if has_thread {
             events.set_sample_interval(Some(rate.interval()));
         }

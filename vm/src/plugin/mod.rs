@@ -18,6 +18,7 @@ mod callbacks;
 mod conversions;
 mod definition;
 mod evaluation;
+mod forking;
 mod proxy;
 mod waiting;
 

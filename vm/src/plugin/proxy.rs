@@ -37,7 +37,11 @@ impl Vm {
 impl Signaller {
     /// Runs `task` on the VM's thread, at its next chance to switch process.
     pub fn run_on_vm(&self, task: impl FnOnce(&mut Proxy) + Send + 'static) {
-        if self.tasks.send(Box::new(|vm| task(vm.proxy()))).is_ok() {
+        // A fork must not find the task half queued.
+        let held = self.events.hold();
+        let sent = self.tasks.send(Box::new(|vm| task(vm.proxy())));
+        drop(held);
+        if sent.is_ok() {
             self.request(Request::Tasks);
         }
     }

@@ -84,12 +84,23 @@ impl Events {
             vm_wakes: Condvar::new(),
             ticker_wakes: Condvar::new(),
         }));
-        let ticker = events.clone();
+        events.start_threads().map(|()| events)
+    }
+
+    /// A copy of the process has to do this again.
+    pub(crate) fn start_threads(&self) -> std::io::Result<()> {
+        let (ticker, roused) = (self.clone(), self.clone());
         std::thread::Builder::new().name("ticker".into()).spawn(move || ticker.tick())?;
-        let roused = events.clone();
         // Where the system gives no such notice, the timer is looked at when the VM next wakes.
-        events.schedule().clock_watch = ClockWatch::start(move || roused.clock_has_jumped()).ok();
-        Ok(events)
+        let watch = ClockWatch::start(move || roused.clock_has_jumped()).ok();
+        // An earlier one is the parent's, and dropping it would end that one's thread.
+        std::mem::forget(std::mem::replace(&mut self.schedule().clock_watch, watch));
+        Ok(())
+    }
+
+    /// Keeps other threads from reaching the VM, until the answer is dropped.
+    pub(crate) fn hold(&self) -> impl Sized {
+        self.schedule()
     }
 
     pub fn signal_semaphores(&self, indices: Vec<usize>) {

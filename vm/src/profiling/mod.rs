@@ -168,6 +168,11 @@ pub struct Recorder {
 }
 
 impl Recorder {
+    /// For a copy of the process, which would write over its parent's files.
+    pub fn abandon_profile(&mut self) {
+        self.profiler = None;
+    }
+
     /// Whether some are waiting to be named.
     #[inline(always)]
     pub fn has_samples(&self) -> bool {
