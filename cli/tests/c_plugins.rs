@@ -15,7 +15,7 @@ fn build(scratch: &Scratch, folder: &str, name: &str, minor_version: u32) {
 
 /// A primitive of `module` that fails answers its error.
 fn script(scratch: &Scratch, options: &[&str], module: &str, script: &str) -> Command {
-    let methods = ["Scale: a by", "Fill", "Wrap", "Exchange", "Ring", "Unbalanced", "Unsupported", "Absent"].map(|head| {
+    let methods = ["Scale: a by", "Fill", "Wrap", "Exchange", "Ring", "Attach", "Unbalanced", "Unsupported", "Absent"].map(|head| {
         let name = head.split(':').next().unwrap();
         format!(
             "!Object methodsFor: 'tests'!\nc{head}: b <primitive: 'primitive{name}' module: '{module}' error: code> ^code! !\n"
@@ -24,7 +24,7 @@ fn script(scratch: &Scratch, options: &[&str], module: &str, script: &str) -> Co
     let options = [&["--headless"], options].concat();
     scratch.script(
         &options,
-        "FilePlugin",
+        "FilePlugin AsynchFilePlugin",
         &format!("{}{script}. Smalltalk quitPrimitive: 0!", methods.concat()),
     )
 }
@@ -45,6 +45,18 @@ fn primitives_answer_fail_and_keep_objects_while_those_move() {
             .finish()
             .prints("4.5\n'xxx'\n#(1 3 5 7 11)\n#('last' 'kept')\n#rung");
     }
+}
+
+#[test]
+fn a_plugin_links_to_names_in_the_executable() {
+    let scratch = Scratch::new();
+    build(&scratch, ".", "OurPlugin", 17);
+    let calls = "| bell pipe text | bell := Semaphore new. pipe := nil cAttach: bell register. bell wait.
+        text := String new: 5.
+        ((1 to: 2) collect: [:each | nil asyncFileReadResult: pipe with: text with: 1 with: 5]) say. text say";
+    Running::start(&mut script(&scratch, &["--stress=gc"], "OurPlugin", calls))
+        .finish()
+        .prints("#(5 -2)\n'piped'");
 }
 
 const TRY: &str = "((nil cScale: 1.5 by: 2) = 3) say";

@@ -82,3 +82,32 @@ fn more_files_can_be_open_than_the_soft_limit_allows() {
         .args(simoun.get_args());
     Running::start(shell.current_dir(scratch.folder())).expect(&["false"]);
 }
+
+/// The pipe cannot take all that is written until the same process has read some of it.
+#[test]
+fn asynchronous_transfers_signal_when_they_can_be_finished() {
+    let script = "| done ready file buffer reader count | done := Semaphore new. ready := Semaphore new.
+        file := nil asyncFileOpen: 'data' with: true with: done register. buffer := String new: 5.
+        nil asyncFileWriteStart: file with: 2 with: 'abcdef' with: 2 with: 4. done wait.
+        {nil asyncFileWriteResult: file. nil asyncFileWriteResult: file} say.
+        nil asyncFileReadStart: file with: 3 with: 5. done wait.
+        {nil asyncFileReadResult: file with: buffer with: 1 with: 5. buffer first: 3.
+            nil asyncFileReadResult: file with: buffer with: 1 with: 5} say.
+        {nil asyncFileClose: file. nil asyncFileClose: file} say.
+        file := nil asyncFileOpen: 'pipe' with: true with: done register.
+        reader := nil asyncFileOpen: 'pipe' with: false with: ready register. buffer := String new: 3000000.
+        nil asyncFileWriteStart: file with: -1 with: buffer with: 1 with: buffer size.
+        (nil asyncFileWriteResult: file) say. count := 0.
+        [count < buffer size] whileTrue: [nil asyncFileReadStart: reader with: -1 with: 99999. ready wait.
+            count := count + (nil asyncFileReadResult: reader with: buffer with: 1 with: 99999)].
+        done wait. {count. nil asyncFileWriteResult: file} say!";
+    let scratch = Scratch::new();
+    scratch.shell("mkfifo pipe").exits(0);
+    Running::start(&mut scratch.script(&["--headless"], "AsynchFilePlugin", script)).expect(&[
+        "#(4 -1)",
+        "#(3 'cde' -2)",
+        "#(nil #failed)",
+        "-1",
+        "#(3000000 3000000)",
+    ]);
+}

@@ -28,6 +28,15 @@ fn an_installed_locale_gives_its_conventions() {
 }
 
 #[test]
+fn measures_are_metric_outside_the_united_states() {
+    let scratch = Scratch::new();
+    for (locale, is_metric) in [("en_US.UTF-8", "false"), ("en_GB.UTF-8", "true"), ("C", "true")] {
+        let mut command = scratch.script(&["--headless"], "LocalePlugin", "nil measurementMetric say!");
+        Running::start(command.env_remove("LC_ALL").env("LC_MEASUREMENT", locale)).expect(&[is_metric]);
+    }
+}
+
+#[test]
 fn the_time_zone_is_in_minutes_east() {
     let scratch = Scratch::new();
     let mut command =

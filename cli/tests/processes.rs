@@ -72,6 +72,47 @@ fn a_pipe_that_does_not_block_signals_when_there_is_more() {
 }
 
 #[test]
+fn a_semaphore_is_signalled_while_there_is_input() {
+    expect(
+        "| pipe ready index | pipe := nil createPipe. index := (ready := Semaphore new) register.
+        nil waitForDataWithSemaphore: pipe first with: index.
+        [#writing say. pipe last write: 'ab'] forkAt: 20. ready wait.
+        nil fileRead: pipe first with: (String new: 1) with: 1 with: 1.
+        nil waitForDataWithSemaphore: pipe first with: index. ready wait. pipe first readSome say",
+        &["#writing", "'b'"],
+    );
+}
+
+/// A program that is started through C, as by Pharo's LibC, inherits these.
+#[test]
+#[cfg(target_os = "linux")]
+fn the_vm_ignores_no_broken_pipe_and_leaves_no_descriptor_to_be_inherited() {
+    use std::path::Path;
+
+    let scratch = Scratch::new();
+    let vm = start(
+        &scratch,
+        "nil createPipe; fileOpen: 'file' with: true. #ready say. (Delay forSeconds: 600) wait",
+    );
+    vm.expect(&["#ready"]);
+    let field = |file: &Path, name: &str, radix| {
+        let text = std::fs::read_to_string(file).ok()?;
+        u64::from_str_radix(text.lines().find_map(|line| line.strip_prefix(name))?.trim(), radix).ok()
+    };
+    let (process, sigpipe, close_on_exec) =
+        (Path::new("/proc").join(vm.id().to_string()), 1 << 12, 0o2000000);
+    assert_eq!(field(&process.join("status"), "SigIgn:", 16).unwrap() & sigpipe, 0);
+    // Whoever runs the tests may have passed some on.
+    let inheritable = |process: &Path| {
+        let descriptors = process.join("fdinfo").read_dir().unwrap().map(|entry| entry.unwrap().path());
+        descriptors
+            .filter(|file| field(file, "flags:", 8).is_some_and(|flags| flags & close_on_exec == 0))
+            .count()
+    };
+    assert_eq!(inheritable(&process), inheritable("/proc/self".as_ref()));
+}
+
+#[test]
 fn signals_reach_semaphores_in_place_of_the_vm() {
     expect(
         "| ended asked child | ended := Semaphore new. asked := Semaphore new.

@@ -1,4 +1,4 @@
-//! Plugins that only compute, against known answers.
+//! Plugins that need nothing outside the VM, against known answers.
 
 mod support;
 
@@ -35,4 +35,41 @@ fn sha_2_hashes_a_block() {
         "#(221 175 53 161)",
         "#failed",
     ]);
+}
+
+/// The hashes are what Cog prints for the same script.
+#[test]
+fn sounds_are_compressed_as_on_cog() {
+    let scratch = Scratch::new();
+    Running::start(&mut scratch.script(&["--headless"], "", include_str!("host/adpcm.st")))
+        .expect(&["#(156607683 256070643 418165259)"]);
+}
+
+/// The sprite's row is 1 1 2 0, and what is under it is red, red, red and blue.
+#[test]
+fn colours_are_compared_where_forms_overlap() {
+    let script = "| red stage sprite blit | red := 16rFFFF0000.
+        stage := {(Bitmap new: 6) atAllPut: red; at: 5 put: 16rFF0000FF; yourself. 6. 1. 32}.
+        sprite := {(Bitmap new: 1) at: 1 put: 16r01010200; yourself. 4. 1. 8}.
+        blit := {stage. sprite. nil. 3. 1. 0. 9. 9. 0. 0. 0. 0. 9. 9. nil}.
+        (#((1 16rFF0000 8) (1 16rFF0000 0) (0 16rFF0000 0) (0 0 9) (0 16rFF0000 10) (0 16rFF 10) (0 0 3))
+            collect: [:case | blit compareColors: case first with: case second with: case last]) say!";
+    let scratch = Scratch::new();
+    Running::start(&mut scratch.script(&["--headless"], "BitBltPlugin", script))
+        .expect(&["#(2 1 0 3 3 0 #failed)"]);
+}
+
+#[test]
+fn formats_stay_on_the_clipboard_until_other_text_is_copied() {
+    let script = "| board | board := nil ioCreateClipboard.
+        nil ioClearClipboard: board; ioAddClipboardData: board with: #[1 2] with: 'image/png'.
+        nil ioAddClipboardData: board with: 'text' with: 'UTF8_STRING'.
+        {nil clipboard. nil ioGetClipboardFormat: board with: 1. nil ioGetClipboardFormat: board with: 3.
+            (nil ioReadClipboardData: board with: 'image/png') asArray} say.
+        nil clipboard: 'new'.
+        {nil ioHasClipboardDataInFormat: board with: 'image/png'. (nil ioReadClipboardData: board with: 'UTF8_STRING') size} say!";
+    let scratch = Scratch::new();
+    let script = [include_str!("host/screen.st"), script].concat();
+    Running::start(&mut scratch.script(&["--headless"], "ClipboardExtendedPlugin", &script))
+        .expect(&["#('text' 'image/png' nil #(1 2))", "#(false 3)"]);
 }

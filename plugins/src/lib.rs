@@ -51,6 +51,7 @@ pub fn all() -> Vec<Plugin> {
         digests::SHA1,
         digests::SHA2,
         display::PLUGIN,
+        display::formats::PLUGIN,
         display::host_window::DROP,
         display::host_window::PLUGIN,
         #[cfg(feature = "ffi")]
@@ -62,6 +63,7 @@ pub fn all() -> Vec<Plugin> {
         #[cfg(feature = "ffi")]
         ffi::surfaces::PLUGIN,
         files::PLUGIN,
+        files::asynchronous::PLUGIN,
         files::attributes::PLUGIN,
         floats::arrays::FLOAT_32,
         floats::arrays::FLOAT_64,
@@ -80,6 +82,7 @@ pub fn all() -> Vec<Plugin> {
         os_process::forking::DISPLAY_CONTROL,
         scratch::PLUGIN,
         sound::PLUGIN,
+        sound::adpcm::PLUGIN,
         sound::mixers::PLUGIN,
         strings::PLUGIN,
         #[cfg(feature = "tls")]

@@ -29,21 +29,32 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveDigitGroupingSymbol", convention!(THOUSEP)),
         ("primitiveLanguage", primitive!(|_: &mut Proxy, _: Oop| Ok(language_and_country().0))),
         ("primitiveLongDateFormat", convention!(D_FMT)),
+        ("primitiveMeasurementMetric", primitive!(|_: &mut Proxy, _: Oop| Ok(is_metric()))),
         ("primitiveShortDateFormat", convention!(D_FMT)),
         ("primitiveTimeFormat", convention!(T_FMT)),
         ("primitiveTimezoneOffset", primitive!(|_: &mut Proxy, _: Oop| Ok(time_zone_now().0 / 60))),
+        // Other VMs on Unix answer zero too.
+        ("primitiveVMOffsetToUTC", primitive!(|_: &mut Proxy, _: Oop| Ok(0))),
     ],
     numbered: &[],
 };
 
 /// From a locale such as `pt_BR.UTF-8`. The C locale is American English.
 fn language_and_country() -> (String, String) {
-    let locale = ["LC_ALL", "LC_MESSAGES", "LANG"]
+    locale_for("LC_MESSAGES").unwrap_or(("en".into(), "US".into()))
+}
+
+fn locale_for(category: &str) -> Option<(String, String)> {
+    let locale = ["LC_ALL", category, "LANG"]
         .into_iter()
         .find_map(|name| env::var(name).ok().filter(|value| !value.is_empty()));
     let parts = locale.as_deref().and_then(|locale| locale.split(['.', '@']).next()?.split_once('_'));
-    let (language, country) = parts.unwrap_or(("en", "US"));
-    (language.to_owned(), country.to_owned())
+    parts.map(|(language, country)| (language.to_owned(), country.to_owned()))
+}
+
+/// The C locale is, as are all but those of the United States and Liberia.
+fn is_metric() -> bool {
+    locale_for("LC_MEASUREMENT").is_none_or(|(_, country)| !["US", "LR"].contains(&country.as_str()))
 }
 
 /// Fails if the environment names a locale that is not installed.

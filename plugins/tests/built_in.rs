@@ -105,7 +105,7 @@ fn writes_that_were_never_flushed_reach_the_file() {
 fn hostile_arguments_answer_or_fail() {
     let (mut script, mut selectors) = (String::new(), String::new());
     let reaches_outside = |name: &str| {
-        ["File", "Socket", "Sound", "SqueakFFI", "IA32ABI", "Surface", "UnixOSProcess", "Aio"]
+        ["File", "Socket", "Sound", "SqueakFFI", "IA32ABI", "Surface", "UnixOSProcess", "Aio", "Asynch"]
             .iter()
             .any(|prefix| name.starts_with(prefix))
     };

@@ -1,6 +1,8 @@
 /* A plugin that finds the functions of the InterpreterProxy by their positions. */
 #include <pthread.h>
+#include <signal.h>
 #include <string.h>
+#include <unistd.h>
 
 typedef long Word;
 static Word (**table)();
@@ -15,10 +17,11 @@ static Word (**table)();
 #define isBytes table[37]
 #define floatObjectOf ((Word (*)(double)) table[48])
 #define classArray table[59]
+#define classByteArray table[61]
 #define instantiate table[70]
 #define become table[74]
 #define failed table[76]
-#define signalSemaphoreWithIndex table[82]
+#define signalByTable table[82]
 #define stringForCString table[86]
 #define addGCRoot table[117]
 #define primitiveFailFor table[119]
@@ -61,7 +64,7 @@ void primitiveExchange(void) {
     methodReturnValue(former);
 }
 
-static void *ring(void *index) { return (void *) signalSemaphoreWithIndex(index); }
+static void *ring(void *index) { return (void *) signalByTable(index); }
 
 void primitiveRing(void) {
     pthread_t thread;
@@ -72,3 +75,28 @@ void primitiveRing(void) {
 void primitiveUnbalanced(void) {}
 
 void primitiveUnsupported(void) { become(stackValue(0L), stackValue(0L)); methodReturnReceiver(); }
+
+/* These are names in the VM's executable. */
+typedef struct { int session; int *record; } AsyncFile;
+extern int sqUnixAsyncFileSessionID, *asyncFileAttach(AsyncFile *, int, int), asyncFileClose(AsyncFile *);
+extern Word signalSemaphoreWithIndex(Word), success(Word);
+extern void *sqGetInterpreterProxy(void);
+
+static int *record;
+
+static void onSignal(int number) { signalSemaphoreWithIndex(record[1]); }
+
+/* Answers a pipe with something in it, whose semaphore a signal handler has signalled. */
+void primitiveAttach(void) {
+    int ends[2];
+    Word handle = instantiate(classByteArray(), sizeof(AsyncFile));
+    AsyncFile *file = (AsyncFile *) firstIndexableField(handle), closed;
+    success(pipe(ends) == 0 && write(ends[1], "piped", 5) == 5 && sqGetInterpreterProxy() == table);
+    asyncFileAttach(&closed, ends[1], 0);
+    asyncFileClose(&closed);
+    record = asyncFileAttach(file, ends[0], stackIntegerValue(0L));
+    success(file->session == sqUnixAsyncFileSessionID && record[0] == ends[0] && !closed.record);
+    signal(SIGALRM, onSignal);
+    raise(SIGALRM);
+    methodReturnValue(handle);
+}

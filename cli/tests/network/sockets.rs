@@ -42,6 +42,24 @@ fn a_server_keeps_many_connections_apart() {
     }
 }
 
+/// The parent closes each connection at once, so the next has the same descriptor.
+#[test]
+fn a_server_can_fork_for_each_connection() {
+    let script = "| listener | listener := Socket new family: 0 type: 0. listener listen say.
+        [| caller | caller := listener nextCaller.
+            nil forkSqueak = 0 ifTrue: [caller echo. Smalltalk quitPrimitive: 0].
+            nil socketDestroy: caller handle] repeat";
+    let (scratch, script) = (Scratch::new(), format!("{}{script}!", include_str!("../host/sockets.st")));
+    let server =
+        Running::start(&mut scratch.script(&["--headless"], "SocketPlugin UnixOSProcessPlugin", &script));
+    let clients = [server.line().parse().unwrap(); 5].map(connect);
+    for (mut client, number) in clients.iter().cycle().zip(0..50) {
+        let mut answer = [0];
+        client.write_all(&[number]).and_then(|()| client.read_exact(&mut answer)).unwrap();
+        assert_eq!(answer, [number]);
+    }
+}
+
 #[test]
 fn closing_does_not_wait_for_a_peer_that_reads_nothing() {
     let script = "| listener caller | listener := Socket new family: 0 type: 0. listener listen say.

@@ -143,12 +143,12 @@ fn dropped_files_arrive_as_one_event() {
     let desktop = Desktop::start();
     let script = "| event | [(event := nil awaitEvent) first = 3] whileFalse. (event at: 7) say.
         1 to: 2 do: [:index | (FileStream contentsOf: (String fromUtf8Bytes: (nil dropRequestFileName: index))) say].
-        (nil dropRequestFileName: 3) say!";
+        (nil dropRequestFileName: 3) say. ((nil dropRequestURI: 2) last: 14) say!";
     let image = desktop.open(&mut desktop.scratch.script(&[], "DropPlugin", &format!("{SCREEN}{script}")));
     desktop.scratch.write("one", "first");
     desktop.scratch.write("añ two", "second");
     let folder = desktop.scratch.folder().display();
     drop_files(&desktop.display, &format!("file://{folder}/one\r\nfile://{folder}/a%C3%B1%20two\r\n"))
         .unwrap();
-    image.expect(&["2", "'first'", "'second'", "#failed"]);
+    image.expect(&["2", "'first'", "'second'", "#failed", "'/a%C3%B1%20two'"]);
 }

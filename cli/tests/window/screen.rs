@@ -67,6 +67,64 @@ fn the_size_the_title_and_the_clipboard_are_shared_with_the_desktop() {
 }
 
 #[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_picture_and_its_text_are_pasted_into_another_program() {
+    let desktop = Desktop::start();
+    let run = |scratch: &Scratch, script: &str| {
+        let script = format!("{SCREEN}| board | board := nil ioCreateClipboard. {script}!");
+        Running::start(
+            scratch.script(&[], "ClipboardExtendedPlugin", &script).env("DISPLAY", &desktop.display),
+        )
+    };
+    let copier = run(
+        &desktop.scratch,
+        "nil ioAddClipboardData: board with: 'stale' with: 'text/html'; ioClearClipboard: board.
+        nil ioAddClipboardData: board with: (ByteArray new: 3000000), #[7] with: 'image/png'.
+        nil ioAddClipboardData: board with: 'ours' with: 'UTF8_STRING'. #copied say.
+        [nil ioHasClipboardDataInFormat: board with: 'image/png'] whileTrue: [(Delay forMilliseconds: 20) wait].
+        (String fromUtf8Bytes: (nil ioReadClipboardData: board with: 'UTF8_STRING')) say",
+    );
+    copier.expect(&["#copied"]);
+    let other = Scratch::plain();
+    let paster = run(
+        &other,
+        "{nil ioGetClipboardFormat: board with: 1. (nil ioReadClipboardData: board with: 'image/png') at: 3000001.
+            nil ioReadClipboardData: board with: 'text/html'. nil clipboard} say.
+        nil clipboard: 'theirs'. (Delay forSeconds: 600) wait",
+    );
+    paster.expect(&["#('image/png' 7 nil 'ours')"]);
+    copier.expect(&["'theirs'"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn the_image_measures_the_monitor_and_moves_the_pointer() {
+    let desktop = Desktop::start();
+    let image = desktop.run(
+        "nil awaitKey. {nil hostWindowScreenWorkAreaSize: 1. nil screenRectangles} say.
+        nil setCursorPosition: 31 with: 17. [nil polledPoint = (31 @ 17)] whileFalse: [nil awaitEvent]. #moved say",
+    );
+    desktop.act("key a");
+    image.expect(&[&format!("#(1200@800 #(0 {}))", 1200 << 16 | 800), "#moved"]);
+}
+
+#[test]
+#[ignore = "needs Xvfb and xdotool"]
+fn a_copy_of_the_vm_leaves_the_window_to_its_parent() {
+    let desktop = Desktop::start();
+    let script = "| child | nil awaitKey.
+        (child := nil forkSqueak) = 0 ifTrue: [nil isConnectedToDisplay say. nil clipboard: 'its own'. Smalltalk quitPrimitive: 0].
+        [(nil reapChildProcess: child) isNil] whileTrue: [(Delay forMilliseconds: 5) wait].
+        {nil isConnectedToDisplay. nil clipboard} say. (nil awaitKey at: 3) say!";
+    let modules = "UnixOSProcessPlugin XDisplayControlPlugin";
+    let image = desktop.open(&mut desktop.scratch.script(&[], modules, &format!("{SCREEN}{script}")));
+    desktop.act("key a");
+    image.expect(&["false", "#(true '')"]);
+    desktop.act("key b");
+    image.expect(&["98"]);
+}
+
+#[test]
 #[ignore = "needs Xvfb, xdotool and Openbox"]
 fn the_window_fills_the_screen_and_asks_the_image_before_it_closes() {
     let desktop = Desktop::start();

@@ -3,6 +3,7 @@
 mod blend;
 mod block;
 pub mod color_map;
+mod compare;
 mod copy;
 mod dither;
 mod fields;
@@ -37,6 +38,7 @@ const WARP_BITS: Primitive = primitive!(|vm: &mut Proxy, it: Arguments| outside:
 pub const PLUGIN: Plugin = Plugin {
     name: "BitBltPlugin",
     named: &[
+        ("primitiveCompareColors", primitive!(compare::compare_colors)),
         ("primitiveCopyBits", COPY_BITS),
         ("primitiveDisplayString", primitive!(display_string)),
         ("primitiveDrawLoop", primitive!(draw_loop)),

@@ -1,4 +1,4 @@
-//! The named primitives for the window's title, size and place, and for files dropped on it.
+//! The named primitives for the window's title, size and place, for the monitors, and for files dropped on it.
 
 use std::path::PathBuf;
 
@@ -14,9 +14,19 @@ pub const PLUGIN: Plugin = Plugin {
     named: &[
         ("primitiveHostWindowPosition", primitive!(position)),
         ("primitiveHostWindowPositionSet", primitive!(move_to)),
+        (
+            "primitiveHostWindowScreenWorkAreaPosition",
+            primitive!(|vm: &mut Proxy, _: Oop, window: u32| of_monitor(vm, window, 0)),
+        ),
+        (
+            "primitiveHostWindowScreenWorkAreaSize",
+            primitive!(|vm: &mut Proxy, _: Oop, window: u32| of_monitor(vm, window, 1)),
+        ),
         ("primitiveHostWindowSize", primitive!(size)),
         ("primitiveHostWindowSizeSet", primitive!(resize)),
         ("primitiveHostWindowTitle", primitive!(set_title)),
+        ("primitiveScreenRectangles", primitive!(monitors)),
+        ("primitiveSetCursorPosition", primitive!(move_pointer)),
     ],
     numbered: &[],
 };
@@ -26,6 +36,7 @@ pub const DROP: Plugin = Plugin {
     named: &[
         ("primitiveDropRequestFileHandle", primitive!(open_dropped_file)),
         ("primitiveDropRequestFileName", primitive!(dropped_file_name)),
+        ("primitiveDropRequestURI", primitive!(dropped_uri)),
     ],
     numbered: &[],
 };
@@ -50,6 +61,25 @@ fn move_to(vm: &mut Proxy, _: Oop, window: u32, x: i16, y: i16) -> Answer {
     require_main(window)?;
     screen(vm).move_to(x.into(), y.into());
     Ok(point(vm, x.into(), y.into()))
+}
+
+fn of_monitor(vm: &mut Proxy, window: u32, part: usize) -> Answer {
+    require_main(window)?;
+    let (x, y) = screen(vm).monitors().first().ok_or(Failure::Unsupported)?[part];
+    Ok(point(vm, x, y))
+}
+
+/// The place and then the size of each, with x in the high half of 32 bits and y in the low.
+fn monitors(vm: &mut Proxy, _: Oop) -> Answer {
+    let packed = |(x, y): (i32, i32)| Oop::small((x << 16 | y & 0xFFFF).into());
+    let points: Vec<_> = screen(vm).monitors().into_iter().flatten().map(packed).collect();
+    Ok(vm.heap_mut().new_array(&points))
+}
+
+fn move_pointer(vm: &mut Proxy, _: Oop, x: i16, y: i16) -> Answer<()> {
+    require(screen(vm).position().is_some(), Failure::Unsupported)?;
+    screen(vm).move_pointer(x.into(), y.into());
+    Ok(())
 }
 
 fn size(vm: &mut Proxy, receiver: Oop, window: u32) -> Answer {
@@ -80,6 +110,15 @@ fn dropped_file(vm: &mut Proxy, number: usize) -> Answer<PathBuf> {
 fn dropped_file_name(vm: &mut Proxy, _: Oop, number: usize) -> Answer {
     let path = dropped_file(vm, number)?;
     Ok(host_string(vm.heap_mut(), path))
+}
+
+fn dropped_uri(vm: &mut Proxy, _: Oop, number: usize) -> Answer<String> {
+    let escaped = |&byte: &u8| match byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
+        true => char::from(byte).to_string(),
+        false => format!("%{byte:02X}"),
+    };
+    let path = dropped_file(vm, number)?;
+    Ok(format!("file://{}", String::from_iter(path.as_os_str().as_encoded_bytes().iter().map(escaped))))
 }
 
 /// The user has handed it over, so even an image in its sandbox may read it.

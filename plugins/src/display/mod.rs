@@ -1,6 +1,7 @@
 //! The display and input primitives, on any `Screen`. Until one is attached, it is headless.
 
 mod cursor;
+pub(crate) mod formats;
 pub(crate) mod host_window;
 pub(crate) mod pixels;
 mod screen;
@@ -12,9 +13,10 @@ use simoun_image::primitive as number;
 use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, primitive};
 
 pub use self::cursor::Cursor;
+pub use self::formats::Formats;
 pub use self::pixels::{from_five_bits, true_color};
 use self::screen::Headless;
-pub use self::screen::{Bounds, Event, Layout, Screen};
+pub use self::screen::{Bounds, Event, Layout, Monitor, Screen};
 use crate::bitblt::Form;
 use crate::objects::{bytes, require, require_writable, store_integer};
 
@@ -77,7 +79,7 @@ pub(crate) fn has_window(vm: &mut Proxy) -> bool {
 /// For a copy of the VM. The window is its parent's, and even dropping it would be felt there.
 pub(crate) fn abandon_window(vm: &mut Proxy) {
     if has_window(vm) {
-        std::mem::forget(std::mem::replace(&mut vm.state::<Display>().screen, Box::<Headless>::default()));
+        std::mem::forget(std::mem::take(vm.state::<Display>()));
         vm.set_window_system("none");
     }
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::cursor::Cursor;
+use super::formats::Formats;
 pub use crate::bitblt::form::Layout;
 
 /// The left, top, right and bottom of part of the Display.
@@ -11,6 +12,9 @@ pub type Bounds = [usize; 4];
 /// The eight integers of an event, as the image's sensor reads them. The first is its type.
 pub type Event = [i64; 8];
 
+/// Its place on the desktop, and its size.
+pub type Monitor = [(i32, i32); 2];
+
 /// The defaults are those of a screen that nobody looks at or types into.
 pub trait Screen {
     /// `None` while it is the size that the image was saved with.
@@ -18,6 +22,11 @@ pub trait Screen {
     fn resize(&mut self, width: u16, height: u16);
     fn clipboard(&mut self) -> Vec<u8>;
     fn set_clipboard(&mut self, text: &[u8]);
+
+    /// `None` if its clipboard holds only text.
+    fn formats(&mut self) -> Option<&mut dyn Formats> {
+        None
+    }
 
     fn is_window(&self) -> bool {
         false
@@ -37,6 +46,14 @@ pub trait Screen {
     }
 
     fn move_to(&mut self, _x: i32, _y: i32) {}
+
+    /// The one that the window is on comes first.
+    fn monitors(&self) -> Vec<Monitor> {
+        Vec::new()
+    }
+
+    /// To a place on the desktop.
+    fn move_pointer(&mut self, _x: i32, _y: i32) {}
 
     fn set_cursor(&mut self, _cursor: Cursor) {}
 

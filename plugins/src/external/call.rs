@@ -2,11 +2,15 @@
 
 use std::cell::Cell;
 use std::ptr::NonNull;
-use std::sync::{Mutex, PoisonError};
+use std::sync::atomic::Ordering;
 
+use simoun_host::forking::now_and_in_copies;
+use simoun_host::relay::Relay;
 use simoun_image::{Heap, Oop};
-use simoun_vm::plugin::{Answer, Failure, Proxy, Root, Signaller};
+use simoun_vm::plugin::{Answer, Failure, Proxy, Root};
 use smallvec::SmallVec;
+
+use super::exports::ASYNC_FILE_SESSION;
 
 pub type Stack = SmallVec<[Oop; 12]>;
 
@@ -31,16 +35,28 @@ struct Variables(Vec<(NonNull<u64>, Option<Root>)>);
 
 thread_local!(static CURRENT: Cell<*mut ()> = const { Cell::new(std::ptr::null_mut()) });
 
-/// Plugins signal from threads of their own. They have no way to say which VM they mean.
-static SIGNALLER: Mutex<Option<Signaller>> = Mutex::new(None);
+/// Plugins signal from threads and signal handlers of their own. They have no way to say which VM they mean.
+static SIGNALS: Relay = Relay::new();
 
 pub fn signal_semaphore(index: usize) {
-    SIGNALLER.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(|vm| vm.signal_semaphore(index));
+    SIGNALS.send(index);
+}
+
+/// Must come before the first plugin starts.
+pub fn connect(vm: &mut Proxy) -> std::io::Result<()> {
+    if SIGNALS.is_started() {
+        return Ok(());
+    }
+    ASYNC_FILE_SESSION.store(crate::files::asynchronous::session(vm), Ordering::SeqCst);
+    let signaller = vm.signaller().clone();
+    now_and_in_copies(move || {
+        let signaller = signaller.clone();
+        SIGNALS.start("plugins", move |index| signaller.signal_semaphore(index))
+    })
 }
 
 /// Runs C code that may use the table's functions.
 pub fn perform(vm: &mut Proxy, method: Oop, stack: Stack, code: impl FnOnce()) -> Answer {
-    SIGNALLER.lock().unwrap_or_else(PoisonError::into_inner).get_or_insert_with(|| vm.signaller().clone());
     let is_outermost = CURRENT.get().is_null();
     if is_outermost {
         update_variables(vm);

@@ -82,6 +82,7 @@ fn load(vm: &mut Proxy, module: &str) -> Option<&'static Library> {
 }
 
 fn start(vm: &mut Proxy, module: &str, file: &Path) -> Result<&'static Library, String> {
+    call::connect(vm).map_err(|error| error.to_string())?;
     // SAFETY: the image asked for this plugin, and so for its initialisers to run.
     let library =
         unsafe { Library::open(Some(file), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| explain(&error))?;

@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod call;
+mod exports;
 mod functions;
 mod loading;
 mod table;

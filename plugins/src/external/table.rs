@@ -10,6 +10,7 @@ use simoun_vm::plugin::Failure::{self, BadIndex, Generic};
 use simoun_vm::plugin::{Answer, C_INTERFACE_VERSION, clock};
 
 use super::call;
+use super::exports::signal_semaphore;
 use super::functions::{HEADER, text};
 use super::values::{FromC, IntoC, Raw};
 use crate::objects::require;
@@ -295,11 +296,6 @@ extern "C" fn major_version() -> isize {
 
 extern "C" fn minor_version() -> isize {
     C_INTERFACE_VERSION.1.into()
-}
-
-extern "C" fn signal_semaphore(index: usize) -> isize {
-    call::signal_semaphore(index);
-    1
 }
 
 /// A name goes to the system as the image spells it.

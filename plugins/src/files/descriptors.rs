@@ -58,6 +58,15 @@ pub fn has_read_ahead(vm: &mut Proxy, number: RawFd) -> bool {
     numbered(vm, number).is_some_and(|stream| stream.file().is_ok_and(|file| file.has_read_ahead()))
 }
 
+pub fn signal_on_input(vm: &mut Proxy, receiver: Oop, handle: Oop, semaphore: usize) -> Answer<()> {
+    let number = number(vm, receiver, handle)?;
+    if has_read_ahead(vm, number) {
+        vm.signaller().signal_semaphore(semaphore);
+        return Ok(());
+    }
+    crate::os_process::aio::signal_when_readable(vm, number, semaphore)
+}
+
 /// Answers the end to read and the end to write.
 pub fn create_pipe(vm: &mut Proxy, _: Oop) -> Answer {
     vm.sandbox().check_foreign_code()?;

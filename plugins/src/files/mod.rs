@@ -1,5 +1,6 @@
 //! FilePlugin: files and the standard streams.
 
+pub mod asynchronous;
 pub mod attributes;
 pub mod descriptors;
 mod directories;
@@ -54,6 +55,7 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveGetWorkingDirectory", primitive!(working_directory)),
         ("primitiveHasFileAccess", primitive!(|vm: &mut Proxy, _: Oop| Ok(vm.sandbox().folder().is_none()))),
         ("primitiveSetWorkingDirectory", primitive!(directories::set_working_directory)),
+        ("primitiveWaitForDataWithSemaphore", primitive!(descriptors::signal_on_input)),
     ],
     numbered: &[],
 };

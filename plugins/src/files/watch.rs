@@ -21,6 +21,13 @@ pub fn has_room(file: &File) -> bool {
     poll(&mut [PollFd::new(file, PollFlags::OUT)], Some(&Default::default())).is_ok_and(|ready| ready > 0)
 }
 
+/// Fails if nothing will ever take a write, as with a terminal that every program has closed.
+pub fn await_room(file: &File) -> io::Result<()> {
+    let mut wait = [PollFd::new(file, PollFlags::OUT)];
+    rustix::io::retry_on_intr(|| poll(&mut wait, None))?;
+    if wait[0].revents() == PollFlags::OUT { Ok(()) } else { Err(io::ErrorKind::BrokenPipe.into()) }
+}
+
 /// At most one thread for a file, however many readers give up waiting for it.
 #[derive(Default)]
 pub struct Watch {

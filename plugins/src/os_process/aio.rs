@@ -110,11 +110,20 @@ pub fn renew(vm: &mut Proxy) -> io::Result<()> {
 
 fn enable(vm: &mut Proxy, _: Oop, number: RawFd, semaphore: usize, _is_external: bool) -> Answer<usize> {
     vm.sandbox().check_foreign_code().and(require(number >= 0, Failure::BadArgument))?;
+    declare(vm, number, Interest { semaphore, events: 0 }).map(|()| semaphore)
+}
+
+/// Once.
+pub fn signal_when_readable(vm: &mut Proxy, number: RawFd, semaphore: usize) -> Answer<()> {
+    declare(vm, number, Interest { semaphore, events: POLLIN })
+}
+
+fn declare(vm: &mut Proxy, number: RawFd, interest: Interest) -> Answer<()> {
     let signaller = vm.signaller().clone();
     let aio = vm.state::<Aio>();
     aio.start(signaller).or(Err(Failure::LimitExceeded))?;
-    aio.change(|interests| interests.insert(number, Interest { semaphore, events: 0 }));
-    Ok(semaphore)
+    aio.change(|interests| interests.insert(number, interest));
+    Ok(())
 }
 
 /// Gives `change` the events that are `chosen`, and answers them as bits.

@@ -50,7 +50,7 @@ const REMAINING: usize = 7;
 type Changes = Vec<(usize, i64)>;
 
 /// Consecutive instance variables. Each fits 32 bits, so that no product below overflows.
-fn integers<const N: usize>(heap: &Heap, sound: Oop, first: usize) -> Answer<[i64; N]> {
+pub(super) fn integers<const N: usize>(heap: &Heap, sound: Oop, first: usize) -> Answer<[i64; N]> {
     let mut values = [0; N];
     for (value, slot) in values.iter_mut().zip(first..) {
         *value = field::<i32>(heap, sound, slot)?.into();
@@ -60,15 +60,15 @@ fn integers<const N: usize>(heap: &Heap, sound: Oop, first: usize) -> Answer<[i6
 
 /// Samples that count from one.
 #[derive(Clone, Copy)]
-struct Samples<'heap>(&'heap [i16]);
+pub(super) struct Samples<'heap>(&'heap [i16]);
 
 impl Samples<'_> {
-    fn in_slot(heap: &Heap, sound: Oop, slot: usize) -> Answer<Samples<'_>> {
+    pub(super) fn in_slot(heap: &Heap, sound: Oop, slot: usize) -> Answer<Samples<'_>> {
         heap.bits(heap.follow(heap.fetch(sound, slot))).map(Samples).ok_or(Failure::BadReceiver)
     }
 
     #[inline]
-    fn at(self, index: i64) -> Answer<i64> {
+    pub(super) fn at(self, index: i64) -> Answer<i64> {
         self.0.get((index - 1) as usize).map(|&sample| sample.into()).ok_or(Failure::BadIndex)
     }
 }

@@ -1,6 +1,7 @@
 //! SoundPlugin: sound output. With no device, samples are used up at the same pace in silence, so an
 //! image that waits for a sound to end goes on.
 
+pub(crate) mod adpcm;
 #[cfg(feature = "sound")]
 mod device;
 pub(crate) mod mixers;

@@ -20,7 +20,7 @@ use super::input::Press;
 use super::presenter::{self, Presenter};
 use super::wheel::Wheel;
 use super::{Command, LARGEST_SIDE, Link, Opened, Outcome, Shared, WindowError, keys, lock};
-use crate::display::Cursor;
+use crate::display::{Cursor, Monitor};
 
 /// Desktops match this with `simoun.desktop`, on X11 too.
 const APPLICATION: &str = "simoun";
@@ -100,6 +100,10 @@ impl ApplicationHandler<Command> for Application {
             (Command::MoveTo(x, y), Some(view)) => {
                 view.window.set_outer_position(PhysicalPosition::new(x, y))
             }
+            (Command::MovePointer(x, y), Some(view)) => {
+                let corner = view.window.inner_position().unwrap_or_default();
+                _ = view.window.set_cursor_position(PhysicalPosition::new(x - corner.x, y - corner.y));
+            }
             (Command::FullScreen(on), Some(view)) => {
                 view.window.set_fullscreen(on.then_some(Fullscreen::Borderless(None)));
             }
@@ -166,6 +170,7 @@ impl View {
         let mut geometry = lock(&shared.geometry);
         geometry.scale_factor = likely_scale.unwrap_or(window.scale_factor());
         geometry.position = window.outer_position().ok().map(Into::into);
+        geometry.monitors = monitors_from(&window);
         drop(geometry);
         let presenter = presenter::for_window(&window)?;
         let next_frame = Instant::now();
@@ -218,7 +223,10 @@ impl View {
                 lock(&self.shared.geometry).size = (side(size.width), side(size.height));
                 self.expose();
             }
-            WindowEvent::Moved(position) => lock(&self.shared.geometry).position = Some(position.into()),
+            WindowEvent::Moved(position) => {
+                let mut geometry = lock(&self.shared.geometry);
+                (geometry.position, geometry.monitors) = (Some(position.into()), monitors_from(&self.window));
+            }
             WindowEvent::ScaleFactorChanged { scale_factor, mut inner_size_writer } => {
                 lock(&self.shared.geometry).scale_factor = scale_factor;
                 // The image counts in pixels. Otherwise its window would grow each time that it was saved.
@@ -285,6 +293,12 @@ impl View {
             }
         }
     }
+}
+
+fn monitors_from(window: &Window) -> Vec<Monitor> {
+    let (mut monitors, current) = (Vec::from_iter(window.available_monitors()), window.current_monitor());
+    monitors.sort_by_key(|monitor| Some(monitor) != current.as_ref());
+    monitors.iter().map(|monitor| [monitor.position().into(), monitor.size().into()]).collect()
 }
 
 /// Signalling the image's watcher works however busy the image is. An image whose watcher does not

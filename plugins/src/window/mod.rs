@@ -9,6 +9,7 @@ mod frame;
 mod input;
 mod keys;
 mod presenter;
+mod selection;
 mod wheel;
 
 use std::path::PathBuf;
@@ -22,7 +23,7 @@ use self::clipboard::Clipboard;
 pub use self::desktop::Desktop;
 use self::frame::Frame;
 use self::input::Input;
-use crate::display::{self, Bounds, Cursor, Event, Layout, Screen};
+use crate::display::{self, Bounds, Cursor, Event, Formats, Layout, Monitor, Screen};
 
 /// The window systems take larger sizes badly.
 const LARGEST_SIDE: u16 = 16_384;
@@ -48,6 +49,7 @@ enum Command {
     Present,
     Resize(u16, u16),
     MoveTo(i32, i32),
+    MovePointer(i32, i32),
     FullScreen(bool),
     Title(String),
     Cursor(Cursor),
@@ -68,6 +70,7 @@ struct Geometry {
     size: (u16, u16),
     position: Option<(i32, i32)>,
     scale_factor: f64,
+    monitors: Vec<Monitor>,
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -85,7 +88,7 @@ impl Link {
         let shared = Arc::new(Shared {
             frame: Mutex::default(),
             input: Mutex::new(Input::new(vm.signaller().clone(), vm.clock_origin())),
-            geometry: Mutex::new(Geometry { size, position: None, scale_factor: 1.0 }),
+            geometry: Mutex::new(Geometry { size, position: None, scale_factor: 1.0, monitors: Vec::new() }),
         });
         let (opened, outcome) = mpsc::channel();
         self.send(Command::Open { title, shared: shared.clone(), opened });
@@ -132,6 +135,10 @@ impl Screen for Window {
         self.clipboard.set_text(text);
     }
 
+    fn formats(&mut self) -> Option<&mut dyn Formats> {
+        Some(self.clipboard.selection()?)
+    }
+
     fn is_window(&self) -> bool {
         true
     }
@@ -154,6 +161,14 @@ impl Screen for Window {
 
     fn move_to(&mut self, x: i32, y: i32) {
         self.link.send(Command::MoveTo(x, y));
+    }
+
+    fn monitors(&self) -> Vec<Monitor> {
+        lock(&self.shared.geometry).monitors.clone()
+    }
+
+    fn move_pointer(&mut self, x: i32, y: i32) {
+        self.link.send(Command::MovePointer(x, y));
     }
 
     fn set_cursor(&mut self, cursor: Cursor) {
