@@ -273,6 +273,8 @@ pub const LOAD_CHAR16: u16 = 611;
 pub const LOAD_CHAR32: u16 = 612;
 pub const LOAD_FLOAT32: u16 = 613;
 pub const LOAD_FLOAT64: u16 = 614;
+/// Those for the memory at an ExternalAddress are this far above the ones for bits objects.
+pub const EXTERNAL_OFFSET: u16 = 30;
 
 /// An immediate float's primitives are this far above a boxed one's.
 pub const SMALL_FLOAT_OFFSET: u16 = 500;

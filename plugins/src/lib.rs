@@ -62,6 +62,8 @@ pub fn all() -> Vec<Plugin> {
         ffi::alien::PLUGIN,
         #[cfg(feature = "ffi")]
         ffi::surfaces::PLUGIN,
+        #[cfg(feature = "ffi")]
+        ffi::threaded::PLUGIN,
         files::PLUGIN,
         files::asynchronous::PLUGIN,
         files::attributes::PLUGIN,

@@ -4,12 +4,14 @@
 #[cfg_attr(target_arch = "x86_64", path = "x64.rs")]
 #[cfg_attr(target_arch = "aarch64", path = "arm64.rs")]
 mod processor;
+mod registers;
 pub mod thunks;
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 
 pub use processor::INTEGER_REGISTERS;
+pub use registers::Registers;
 
 /// Answers the name of a function. It is asked only after a crash.
 pub(crate) type Name<'call> = &'call dyn Fn() -> String;

@@ -252,7 +252,9 @@ impl Heap {
             tenured.set_header(header);
             self.copy_body(object, tenured);
             object.forward_to(tenured);
-            self.classes.follow_forwarders();
+            if header.has(Header::KNOWN) {
+                self.classes.follow_forwarders();
+            }
             object = tenured;
         }
         self.set_flag(object, Header::PINNED, pinned);

@@ -42,7 +42,7 @@ fn require_reachable(vm: &Proxy, holder: Oop) -> Answer<()> {
         .or_else(|refusal| require(address_in(vm.heap(), holder).is_none(), refusal))
 }
 
-fn write(vm: &mut Proxy, holder: Oop, start: usize, from: &[u8]) -> Answer<()> {
+pub fn write(vm: &mut Proxy, holder: Oop, start: usize, from: &[u8]) -> Answer<()> {
     require_reachable(vm, holder)?;
     let heap = vm.heap_mut();
     if let Some(address) = address_in(heap, holder) {

@@ -7,6 +7,7 @@ mod memory;
 mod reentry;
 mod signatures;
 pub mod surfaces;
+pub mod threaded;
 mod types;
 mod values;
 

@@ -20,7 +20,7 @@ const ATOM_MASK: u32 = 0xF;
 /// The whole of the `...` that comes before a function's variable arguments.
 pub const ELLIPSIS: u32 = 1 << 31;
 
-const DEEPEST_NESTING: usize = 64;
+pub const DEEPEST_NESTING: usize = 64;
 /// Larger structures are passed in memory, whatever their fields.
 const LARGEST_IN_REGISTERS: usize = 16;
 
@@ -65,11 +65,11 @@ impl Atom {
         }
     }
 
-    fn is_floating(self) -> bool {
+    pub fn is_floating(self) -> bool {
         matches!(self, Atom::Float | Atom::Double)
     }
 
-    fn for_libffi(self) -> Type {
+    pub fn for_libffi(self) -> Type {
         match (self, self.size()) {
             (Atom::Void, _) => Type::void(),
             (Atom::Float, _) => Type::f32(),

@@ -33,6 +33,10 @@ impl Transfer {
         Transfer { value: failure as u64, target: Self::FAILED }
     }
 
+    pub fn is_failure(self) -> bool {
+        self.target == Self::FAILED
+    }
+
     pub fn is_stop(self) -> bool {
         self.target == Self::STOP
     }

@@ -42,6 +42,12 @@ impl Scheduler {
         }
     }
 
+    /// Makes `next` active, whatever its priority. The process that was runs again in its turn.
+    pub fn hand_over(&mut self, heap: &mut Heap, processor: Processor, next: Process) {
+        self.make_ready(heap, processor.active);
+        processor.make_active(heap, next);
+    }
+
     /// As `make_runnable`. Answers whether `woken` has become the active process.
     #[inline(always)]
     pub fn schedule(&mut self, heap: &mut Heap, processor: Processor, woken: Process) -> bool {

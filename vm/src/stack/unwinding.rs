@@ -248,9 +248,14 @@ impl Stack<'_> {
         self.segments.deactivate(Top::Awaiting);
         self.terminate_down_to(Caller::Segment(active), context);
         let transfer = self.try_resume(context, Some(self.heap.nil()))?;
-        self.convert_top();
-        self.segments.repark(usize::from(transfer.target == Transfer::INTERPRET));
+        self.await_answer(transfer);
         Some(true)
+    }
+
+    /// Takes back the answer that the top frame has just been resumed with, so that it waits for another.
+    pub fn await_answer(&mut self, resumed: Transfer) {
+        self.convert_top();
+        self.segments.repark(usize::from(resumed.target == Transfer::INTERPRET));
     }
 
     /// Makes `sender` the sender of `context`, and ends the activations that were between them.

@@ -1,7 +1,7 @@
 //! Running C code that may call back into Smalltalk, whichever interface the image uses for that.
 //!
-//! A callback can run only on the VM's thread, while that is in C code by way of `run`. It sends a
-//! message in the process that made the call, and ends with `Proxy::leave_callback`.
+//! A callback can run only on the VM's thread, while that is in C code by way of `run`. It either sends
+//! a message in the process that made the call, or suspends that process and lets another do the work.
 #![allow(unsafe_code)]
 
 mod loans;
@@ -39,7 +39,7 @@ pub struct Call<'a> {
     subject: &'a Cell<Oop>,
     loans: &'a mut Loans,
     exit: &'a Exit,
-    /// What the primitive has to answer, once the VM has stopped.
+    /// What the primitive has to answer, once the VM has stopped or the caller has gone.
     stop: Option<Transfer>,
 }
 
@@ -114,15 +114,31 @@ impl Call<'_> {
     /// # Safety
     /// Objects move meanwhile. No oop from before may be used after.
     pub unsafe fn send(&mut self, selector: Oop, send: &[Oop]) -> Result<(), Refusal> {
+        // SAFETY: `nest` holds the subject and the loans, and the caller has promised the rest.
+        self.nest(|vm, arguments| unsafe { vm.call_back(arguments, selector, send) })
+    }
+
+    /// Signals an external semaphore, and runs other processes until one resumes the caller.
+    ///
+    /// # Safety
+    /// As for `send`.
+    pub unsafe fn suspend(&mut self, semaphore: usize) -> Result<(), Refusal> {
+        // SAFETY: as in `send`.
+        self.nest(|vm, arguments| unsafe { vm.suspend_for_callback(arguments, semaphore) })
+    }
+
+    fn nest(
+        &mut self,
+        run: impl FnOnce(&mut Proxy, &mut Arguments) -> Result<(), Transfer>,
+    ) -> Result<(), Refusal> {
         // SAFETY: as in `vm`.
         let vm = unsafe { &mut *self.vm };
         let subject = vm.hold(self.subject.get());
         self.loans.before_callback(vm);
-        // SAFETY: the subject and the loans are held, and the callers have promised the rest.
-        let outcome = unsafe { vm.call_back(self.arguments, selector, send) };
+        let outcome = run(vm, self.arguments);
         self.loans.after_callback(vm);
         self.subject.set(vm.release(subject));
-        self.stop = outcome.err().filter(|transfer| transfer.is_stop());
+        self.stop = outcome.err().filter(|transfer| !transfer.is_failure());
         outcome.or(Err(Refusal::CannotBegin))
     }
 }
