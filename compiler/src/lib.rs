@@ -6,7 +6,7 @@
 //! ```
 //!
 //! `build` reads the heap, so it runs on the VM's thread. Its graph, which `ir/` defines, is plain
-//! data, and `compile` may run on any.
+//! data, and `compile` may run on any. Quick code needs no graph: `translate` makes it in one pass.
 
 mod backend;
 mod builder;
@@ -21,6 +21,7 @@ pub use builder::{build, has_fast_path};
 pub use ir::Graph;
 pub use maps::MachineCode;
 pub use request::*;
+pub use x64::translate;
 
 pub fn compile(mut graph: Graph, wants_listing: bool) -> Result<MachineCode, Refusal> {
     if graph.verifies {

@@ -173,16 +173,6 @@ pub struct Maps {
 }
 
 impl Maps {
-    /// They are kept for as long as their code is.
-    pub(crate) fn shrink_to_fit(&mut self) {
-        self.safepoints.shrink_to_fit();
-        self.activations.shrink_to_fit();
-        self.virtuals.shrink_to_fit();
-        self.locations.shrink_to_fit();
-        self.oops.shrink_to_fit();
-        self.positions.shrink_to_fit();
-    }
-
     pub fn safepoint_index(&self, offset: usize) -> Option<usize> {
         self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize).ok()
     }

@@ -7,9 +7,11 @@
 
 use std::time::Duration;
 
-/// An interpreted routine starts with this much. A turn of a loop costs one. By the time that it has
-/// run out, interpreting has taken about as long as compiling will.
+/// An interpreted routine starts with this much. By the time that it has run out, interpreting has
+/// taken about as long as compiling will.
 pub const INTERPRETED_HEAT: i32 = 1000;
+/// What a turn of an interpreted loop costs.
+pub const TURN_COST: i32 = 3;
 /// What a send between interpreted and compiled code costs the interpreted side.
 pub const CROSSING_COST: i32 = 10;
 /// How often compiled code calls a primitive for one class before it gets a fast path for that class.
@@ -27,9 +29,9 @@ pub const fn sample_cost(depth: usize, is_interpreted: bool) -> i32 {
 
 /// How many routines may have been given quick code once the VM has been busy for so long.
 pub const fn quick_code_ration(busy: Duration) -> u64 {
-    const AT_ONCE: u64 = 1000;
-    const EACH_MILLISECOND: u64 = 5;
-    AT_ONCE + EACH_MILLISECOND * busy.as_millis() as u64
+    const AT_ONCE: u64 = 2000;
+    const EACH_SECOND: u64 = 1500;
+    AT_ONCE + EACH_SECOND * busy.as_millis() as u64 / 1000
 }
 
 /// Samples come fast while much time is interpreted, and slowly afterwards.

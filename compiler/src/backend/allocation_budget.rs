@@ -16,6 +16,11 @@ pub fn checks_on_return(graph: &Graph) -> Result<bool, Refusal> {
     let bytes: usize = nodes.map(|&node| most_bytes(graph[node].op)).sum();
     // A fast path has no frame and no interrupt check, so one frame may run any number of them.
     let share = if let Start::FastPath(_) = graph.request.start { 0 } else { UNCHECKED_FRAME_ALLOCATION };
+    exceeds(share, bytes)
+}
+
+/// Whether code that may allocate this many bytes takes more than its share.
+pub fn exceeds(share: usize, bytes: usize) -> Result<bool, Refusal> {
     if bytes > LARGEST_CODE_ALLOCATION { Err(Refusal::TooLarge) } else { Ok(bytes > share) }
 }
 

@@ -10,10 +10,6 @@ use crate::maps::ExitReason;
 /// Integers up to this size are floats exactly.
 const EXACT_IN_FLOAT: i64 = 1 << 53;
 
-pub(super) fn is_arithmetic(which: SpecialSelector) -> bool {
-    (which as u8) < At as u8 && which != MakePoint
-}
-
 /// The relation, whether its operands are swapped, and the answer that means true.
 fn comparison(which: SpecialSelector) -> Option<(Relation, bool, bool)> {
     Some(match which {

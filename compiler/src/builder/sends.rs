@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::program::{AssumedLookup, Lessons, SendSite};
 use super::tuning::{FEW_CASES, GUESSES, MOST_DIRECT_CALLS, RARELY};
-use super::{Builder, Path, arithmetic, has_fast_path};
+use super::{Builder, Path, has_fast_path};
 use crate::ir::*;
 use crate::maps::ExitReason;
 
@@ -50,7 +50,7 @@ impl Builder<'_> {
             Selector::Literal(index) => (heap.fetch(method, 1 + index), None),
             Selector::Special(which) => (
                 heap.fetch(heap.special(Special::SpecialSelectors), 2 * which as usize),
-                arithmetic::is_arithmetic(which).then_some(which),
+                which.is_arithmetic().then_some(which),
             ),
         };
         let (is_super, is_arithmetic) = (lookup != Lookup::Ordinary, arithmetic.is_some());

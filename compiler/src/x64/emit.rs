@@ -5,8 +5,8 @@
 //! straight to where that leads.
 
 use dynasmrt::{DynamicLabel, dynasm};
-use simoun_image::frame;
 use simoun_image::shared::Stub;
+use simoun_image::{Dialect, frame};
 use smallvec::SmallVec;
 
 use super::convention;
@@ -15,20 +15,23 @@ use super::instruction::{Bookkeeping, Instruction};
 use crate::backend::{Lowered, Place, Step, allocation_budget};
 use crate::ir::{Block, Graph, Origin, Table};
 use crate::maps::{MachineCode, Maps, SourcePosition};
-use crate::request::{Refusal, Start};
+use crate::request::{Refusal, Request, Start};
 
 type OutOfLine<'graph> = Box<dyn FnOnce(&mut Emitter<'graph>) + 'graph>;
 
 pub struct Emitter<'graph> {
     pub code: Encoder,
-    pub graph: &'graph Graph,
-    maps: Maps,
-    instructions: Table<Option<Instruction>>,
+    pub request: Request,
+    pub dialect: Dialect,
+    pub maps: Maps,
     pub frame_bytes: i32,
     pub checks_on_return: bool,
     origin: Origin,
     out_of_line: Vec<(DynamicLabel, Origin, OutOfLine<'graph>)>,
 }
+
+/// A graph, and what was selected for each of its nodes.
+type Selected<'graph> = (&'graph Graph, &'graph Table<Option<Instruction>>);
 
 /// Answers the code, and how much of it is instructions.
 pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode, usize), Refusal> {
@@ -37,17 +40,11 @@ pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode,
     if is_frameless && slot_count > 0 {
         return Err(Refusal::NoFastPath);
     }
-    let frame_bytes = 8 * (slot_count as i32 - frame::CONTEXT as i32);
-    let mut emitter = Emitter {
-        code: Encoder::new(is_frameless, graph.blocks.len()),
-        graph,
-        maps,
-        instructions,
-        frame_bytes,
-        checks_on_return: allocation_budget::checks_on_return(graph)?,
-        origin: Origin::default(),
-        out_of_line: Vec::with_capacity(16),
-    };
+    let mut emitter = Emitter::new(graph.request, graph.dialect, graph.blocks.len());
+    emitter.maps = maps;
+    emitter.maps.scopes.clone_from(&graph.scopes);
+    emitter.frame_bytes = 8 * (slot_count as i32 - frame::CONTEXT as i32);
+    emitter.checks_on_return = allocation_budget::checks_on_return(graph)?;
     let entry = convention::checked_entry(&mut emitter.code.asm);
     emitter.note_origin(Origin::default());
     emitter.prologue();
@@ -69,25 +66,9 @@ pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode,
         let targets: SmallVec<[_; 2]> =
             successors.map(|to| (labels[to], blocks.get(index + 1) == Some(&to))).collect();
         emitter.code.bind(labels[block]);
-        emitter.block(&steps[block], &moves[block], &targets);
+        emitter.block((graph, &instructions), &steps[block], &moves[block], &targets);
     }
-    while let Some((label, origin, emit)) = emitter.out_of_line.pop() {
-        emitter.note_origin(origin);
-        emitter.code.bind(label);
-        emit(&mut emitter);
-    }
-    // A return address has to lie inside its code.
-    dynasm!(emitter.code.asm; .arch x64; int3);
-
-    let (instructions, mut maps) = (emitter.code.offset() - 1, emitter.maps);
-    maps.safepoints.sort_unstable_by_key(|safepoint| safepoint.offset);
-    maps.scopes.clone_from(&graph.scopes);
-    maps.shrink_to_fit();
-    let bytes = emitter.code.finish().ok_or_else(|| Refusal::Fault("a label is missing".to_owned()))?;
-    Ok((
-        MachineCode { bytes, entry, parameter_count: graph.parameter_count, maps, listing: None },
-        instructions,
-    ))
+    emitter.finish(entry, graph.parameter_count)
 }
 
 pub fn register(place: Place) -> u8 {
@@ -100,6 +81,36 @@ pub fn immediate(place: Place) -> i32 {
 }
 
 impl<'graph> Emitter<'graph> {
+    /// The count of blocks is a guide to how much room it will need.
+    pub fn new(request: Request, dialect: Dialect, blocks: usize) -> Self {
+        Emitter {
+            code: Encoder::new(matches!(request.start, Start::FastPath(_)), blocks),
+            request,
+            dialect,
+            maps: Maps::default(),
+            frame_bytes: -8 * frame::CONTEXT as i32,
+            checks_on_return: false,
+            origin: Origin::default(),
+            out_of_line: Vec::with_capacity(16),
+        }
+    }
+
+    /// Answers the code, and how much of it is instructions.
+    pub fn finish(mut self, entry: usize, parameter_count: usize) -> Result<(MachineCode, usize), Refusal> {
+        while let Some((label, origin, emit)) = self.out_of_line.pop() {
+            self.note_origin(origin);
+            self.code.bind(label);
+            emit(&mut self);
+        }
+        // A return address has to lie inside its code.
+        dynasm!(self.code.asm; .arch x64; int3);
+
+        let (instructions, mut maps) = (self.code.offset() - 1, self.maps);
+        maps.safepoints.sort_unstable_by_key(|safepoint| safepoint.offset);
+        let bytes = self.code.finish().ok_or_else(|| Refusal::Fault("a label is missing".to_owned()))?;
+        Ok((MachineCode { bytes, entry, parameter_count, maps, listing: None }, instructions))
+    }
+
     /// Answers the label of code that will be emitted out of line.
     pub fn later(&mut self, emit: impl FnOnce(&mut Emitter<'graph>) + 'graph) -> DynamicLabel {
         let label = self.code.label();
@@ -129,7 +140,7 @@ impl<'graph> Emitter<'graph> {
         self.code.bind(back);
     }
 
-    fn note_origin(&mut self, origin: Origin) {
+    pub fn note_origin(&mut self, origin: Origin) {
         self.origin = origin;
         if self.maps.positions.last().is_none_or(|last| (last.scope, last.pc) != (origin.scope, origin.pc)) {
             self.maps.positions.push(SourcePosition {
@@ -145,27 +156,33 @@ impl<'graph> Emitter<'graph> {
     }
 
     /// `targets` has each successor's label, and whether it comes next.
-    fn block(&mut self, steps: &[Step], moves: &[Step], targets: &[(DynamicLabel, bool)]) {
+    fn block(
+        &mut self,
+        selected: Selected,
+        steps: &[Step],
+        moves: &[Step],
+        targets: &[(DynamicLabel, bool)],
+    ) {
         let (body, last) = steps.split_at(steps.len() - 1);
         match (body, moves, targets) {
             ([body @ .., Step::Do { value, safepoint, .. }], [], &[(header, false)])
-                if matches!(self.instructions[*value], Some(Instruction::Bookkeeping(Bookkeeping::Poll))) =>
+                if matches!(selected.1[*value], Some(Instruction::Bookkeeping(Bookkeeping::Poll))) =>
             {
-                body.iter().for_each(|step| self.step(step, targets));
-                self.note_origin(self.graph[*value].origin);
+                body.iter().for_each(|step| self.step(selected, step, targets));
+                self.note_origin(selected.0[*value].origin);
                 self.poll_and_jump(header, *safepoint);
             }
-            _ => body.iter().chain(moves).chain(last).for_each(|step| self.step(step, targets)),
+            _ => body.iter().chain(moves).chain(last).for_each(|step| self.step(selected, step, targets)),
         }
     }
 
-    fn step(&mut self, step: &Step, targets: &[(DynamicLabel, bool)]) {
+    fn step(&mut self, (graph, instructions): Selected, step: &Step, targets: &[(DynamicLabel, bool)]) {
         let (value, result, operands, safepoint) = match *step {
             Step::Do { value, result, ref operands, safepoint } => (value, result, &operands[..], safepoint),
             Step::Move { to, from } => return self.code.store(self.code.located(to), from),
         };
-        self.note_origin(self.graph[value].origin);
-        match self.instructions[value].expect("only what was selected has a step") {
+        self.note_origin(graph[value].origin);
+        match instructions[value].expect("only what was selected has a step") {
             Instruction::Nothing => {}
             Instruction::Mov => self.code.load(result, operands[0]),
             Instruction::Movzx(size) => self.code.movzx(size, result, self.code.located(operands[0])),

@@ -8,6 +8,7 @@ mod instruction;
 mod numbers;
 mod objects;
 mod patterns;
+mod quick;
 mod runtime;
 
 use std::fmt::Write;
@@ -15,6 +16,7 @@ use std::fmt::Write;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 
 use self::instruction::Instruction;
+pub use self::quick::translate;
 use crate::backend::{self, Overwrites, RegisterFile, Target, Tree};
 use crate::ir::{Flow, Graph, Op};
 use crate::maps::MachineCode;
@@ -48,17 +50,20 @@ impl Target for X64 {
 pub(crate) fn generate(mut graph: Graph, wants_listing: bool) -> Result<MachineCode, Refusal> {
     let flow = Flow::of(&mut graph);
     let lowered = backend::lower::<X64>(&mut graph, &flow)?;
-    let (mut code, instructions) = emit::run(&graph, lowered)?;
-    if wants_listing {
-        let mut listing = graph.listing(&flow);
+    Ok(with_listing(emit::run(&graph, lowered)?, wants_listing.then(|| graph.listing(&flow))))
+}
+
+/// Given the start of a listing, adds that many bytes of the code's instructions to it.
+fn with_listing((mut code, instructions): (MachineCode, usize), start: Option<String>) -> MachineCode {
+    code.listing = start.map(|mut listing| {
         for (offset, text) in
             disassemble(&code.bytes[..instructions]).into_iter().filter(|&(offset, _)| offset >= code.entry)
         {
             _ = writeln!(listing, "{offset:5x}  {text}");
         }
-        code.listing = Some(listing);
-    }
-    Ok(code)
+        listing
+    });
+    code
 }
 
 /// Each instruction's offset and text.

@@ -121,7 +121,7 @@ impl Emitter<'_> {
 
     /// Most values of 64 random bits are large.
     fn box_unsigned(&mut self, result: u8, bits: u8) {
-        let largest = self.code.pooled(self.graph.dialect.max_small_integer() as u64);
+        let largest = self.code.pooled(self.dialect.max_small_integer() as u64);
         self.code.alu(Alu::Cmp, bits, largest);
         let done = self.rarely(Condition::BelowOrEqual, move |this| {
             this.code.lea(result, indexed(None, bits, 3, Oop::INTEGER_TAG as i32))
@@ -136,7 +136,7 @@ impl Emitter<'_> {
 
     /// The same encoding as `Oop::small_float`.
     fn box_float(&mut self, result: u8, float: u8) {
-        if !self.graph.dialect.immediate_floats {
+        if !self.dialect.immediate_floats {
             return self.allocate_float(result, float);
         }
         // Taking two more off lets one comparison catch zero too, and the `lea` puts them back.
@@ -164,7 +164,7 @@ impl Emitter<'_> {
     }
 
     fn unbox_float(&mut self, result: u8, oop: u8) {
-        if !self.graph.dialect.immediate_floats {
+        if !self.dialect.immediate_floats {
             return self.code.load_rm(result, at(oop, slot_offset(0)));
         }
         let done = self.unbox_if_boxed(result, oop);

@@ -14,8 +14,8 @@ use crate::request::Start;
 
 impl Emitter<'_> {
     pub fn prologue(&mut self) {
-        let routine = self.graph.request.routine;
-        match self.graph.request.start {
+        let routine = self.request.routine;
+        match self.request.start {
             Start::Activation => {
                 let interpret = self.later(move |this| this.go_to_stub(Stub::Interpret, routine));
                 self.compare_with_stack_limit();
@@ -71,11 +71,12 @@ impl Emitter<'_> {
         self.code.jump(header);
     }
 
+    /// Without `operands`, they have been pushed, and a site's receiver is in its register.
     pub fn call(&mut self, callee: Callee, operands: &[Place], safepoint: Option<usize>) {
         operands.iter().for_each(|&operand| self.code.push(operand));
         let through = match callee {
             Callee::Site(site) => {
-                self.code.load(RDX, operands[0]);
+                operands.first().inspect(|&&receiver| self.code.load(RDX, receiver));
                 self.code.lea(RCX, at(NIL, site));
                 at(RCX, offset_of!(Site, dispatch) as i32)
             }

@@ -155,6 +155,11 @@ impl SpecialSelector {
         }
     }
 
+    /// Whether the VM does it itself for two SmallIntegers.
+    pub const fn is_arithmetic(self) -> bool {
+        (self as u8) < SpecialSelector::At as u8 && !matches!(self, SpecialSelector::MakePoint)
+    }
+
     const fn send(index: u8) -> Instruction {
         let selector = Self::ALL[index as usize];
         Instruction::Send {

@@ -9,6 +9,10 @@ use rustc_hash::FxHashMap;
 use simoun_image::RecordArea;
 use simoun_image::shared::{Entry, Record, RoutineId};
 
+const BATCH_BYTES: usize = 64;
+/// Only a large program has more records than this, and it can afford huge pages for the rest.
+const BYTES_ON_SMALL_PAGES: i32 = 4 << 20;
+
 pub struct Records {
     area: RecordArea,
     next: i32,
@@ -37,7 +41,18 @@ impl Records {
 
     /// A new record is all zeroes, and a reused one is as it was left.
     pub fn allocate<T: Record + 'static>(&mut self) -> i32 {
-        self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| self.reserve::<T>(1))
+        self.free.get_mut(&TypeId::of::<T>()).and_then(Vec::pop).unwrap_or_else(|| {
+            // A small record by itself would be padded to the alignment of the next.
+            let count = (BATCH_BYTES / size_of::<T>()).max(1);
+            let first = self.reserve::<T>(count);
+            (1..count).rev().for_each(|index| self.free::<T>(first + (index * size_of::<T>()) as i32));
+            first
+        })
+    }
+
+    /// Call it once all the tables have been reserved.
+    pub fn expect_growth(&self) {
+        self.area.renew_with_huge_pages(self.next.saturating_add(BYTES_ON_SMALL_PAGES)..RecordArea::END);
     }
 
     /// That many new records in a row.

@@ -23,10 +23,8 @@ pub struct Routine {
     pub selectors: SmallVec<[u32; 2]>,
     /// The links that have led to it, as `sends/retargeting.rs` lists them.
     pub links: SmallVec<[i32; 4]>,
-    /// The record area's offsets of its send sites and branch counts, by pc.
-    pub sites: FxHashMap<u32, i32>,
-    pub branches: FxHashMap<u32, i32>,
-    pub tiers: Tiers,
+    /// Most routines never meet the compiler.
+    tiers: Option<Box<Tiers>>,
 }
 
 /// With its method, this tells one routine from another.
@@ -52,6 +50,7 @@ pub struct Routines {
     by_method: FxHashMap<Oop, SmallVec<[RoutineId; 2]>>,
     /// Those whose method or selectors may be in the nursery.
     pub young: Vec<RoutineId>,
+    no_tiers: Tiers,
 }
 
 impl Routines {
@@ -108,13 +107,22 @@ impl CodeSpace {
         self.routines.table[index].as_mut().expect("an entry in use has its routine")
     }
 
+    pub fn tiers(&self, id: RoutineId) -> &Tiers {
+        self.routine(id).tiers.as_deref().unwrap_or(&self.routines.no_tiers)
+    }
+
+    pub fn tiers_mut(&mut self, id: RoutineId) -> &mut Tiers {
+        self.routine_mut(id).tiers.get_or_insert_default()
+    }
+
     /// `None` unless `method` is a CompiledMethod or a CompiledBlock.
     pub fn routine_for(&mut self, heap: &mut Heap, method: Oop, key: RoutineKey) -> Option<RoutineId> {
-        let known = self
-            .routines
-            .by_method
-            .get(&method)
-            .and_then(|ids| ids.iter().find(|&&id| self.routine(id).key == key));
+        // The caller is about to read the entry anyway, and the routine would be one more cache miss.
+        let has_key = |&&id: &&RoutineId| match key {
+            RoutineKey::Method => !self.entry(id).has(Entry::IS_BLOCK),
+            _ => self.routine(id).key == key,
+        };
+        let known = self.routines.by_method.get(&method).and_then(|ids| ids.iter().find(has_key));
         known.copied().or_else(|| self.create_routine(heap, method, key))
     }
 
@@ -215,9 +223,7 @@ impl CodeSpace {
             body: Rc::new(body),
             selectors: SmallVec::new(),
             links: SmallVec::new(),
-            sites: FxHashMap::default(),
-            branches: FxHashMap::default(),
-            tiers: Tiers::default(),
+            tiers: None,
         };
         match self.routines.table.get_mut(index as usize) {
             Some(vacant) => *vacant = Some(routine),
@@ -237,14 +243,15 @@ impl CodeSpace {
         let routine = self.routines.table[index as usize].take().expect("a routine is freed once");
         self.routines.vacant.push(index);
         self.records.free::<Entry>(id.0);
-        for &site in routine.sites.values() {
+        let Some(tiers) = routine.tiers else { return };
+        for &site in tiers.sites.values() {
             match self.records.get::<Site>(site).pic.get() {
                 0 => {}
                 pic => self.records.free::<Pic>(pic),
             }
             self.records.free::<Site>(site);
         }
-        routine.branches.values().for_each(|&counts| self.records.free::<BranchCounts>(counts));
+        tiers.branches.values().for_each(|&counts| self.records.free::<BranchCounts>(counts));
     }
 }
 

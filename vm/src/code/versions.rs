@@ -18,6 +18,9 @@ pub enum Version {
 #[derive(Default)]
 pub struct Tiers {
     pub versions: FxHashMap<(Tier, Start), Version>,
+    /// The record area's offsets of its send sites and branch counts, by pc.
+    pub sites: FxHashMap<u32, i32>,
+    pub branches: FxHashMap<u32, i32>,
     pub lessons: FxHashMap<(RoutineId, u32), Lessons>,
     pub invalidations: u32,
     pub hoisting_failed: bool,

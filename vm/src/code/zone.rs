@@ -144,7 +144,7 @@ impl Zone {
     pub fn write(&mut self, address: usize, bytes: &[u8]) {
         let offset = address - self.base();
         let memory = self.memory.as_mut().expect("only a VM that compiles writes code");
-        memory.bytes_mut()[offset..offset + bytes.len()].copy_from_slice(bytes);
+        memory.write(offset, bytes);
     }
 
     pub fn instructions(&self, code: &Code) -> &[u8] {

@@ -32,7 +32,7 @@ impl Jit<'_> {
             self.record_feedback(at);
             if code.is_valid.get() {
                 match reason {
-                    ExitReason::Hoisted => self.code.routine_mut(code.routine).tiers.hoisting_failed = true,
+                    ExitReason::Hoisted => self.code.tiers_mut(code.routine).hoisting_failed = true,
                     _ => self.lessons_for(code.routine, at.routine, at.pc).wrong_guesses += 1,
                 }
                 let why =
@@ -55,12 +55,12 @@ impl Jit<'_> {
     }
 
     fn lessons_for(&mut self, root: RoutineId, routine: RoutineId, pc: u32) -> &mut Lessons {
-        self.code.routine_mut(root).tiers.lessons.entry((routine, pc)).or_default()
+        self.code.tiers_mut(root).lessons.entry((routine, pc)).or_default()
     }
 
     /// The interpreter is about to do a send that compiled code could not, and it records nothing.
     fn record_feedback(&mut self, at: ActivationMap) {
-        let Some(&offset) = self.code.routine(at.routine).sites.get(&at.pc) else { return };
+        let Some(&offset) = self.code.tiers(at.routine).sites.get(&at.pc) else { return };
         let method = self.heap.method(self.code.entry(at.routine).method.get());
         let decoded =
             method.and_then(|method| method.header.bytecode_set().decode(method.bytecodes, at.pc as usize));

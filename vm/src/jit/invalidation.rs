@@ -65,7 +65,7 @@ impl Jit<'_> {
     /// The routine is without this code again, and may earn it anew.
     pub(super) fn vacate(&mut self, request: Request) {
         let id = request.routine;
-        let tiers = &mut self.code.routine_mut(id).tiers;
+        let tiers = self.code.tiers_mut(id);
         tiers.versions.remove(&(request.tier, request.start));
         tiers.invalidations += u32::from(request.tier == Tier::Optimised);
         match request.start {

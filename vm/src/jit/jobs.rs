@@ -1,8 +1,7 @@
-//! Having code made: the heap is read here, the rest is done on the compiler's thread, and what the
-//! code assumes is checked again when it is installed.
+//! Having code made. For optimised code the heap is read here, the rest is done on the compiler's thread,
+//! and what the code assumes is checked again when it is installed.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 use std::mem::ManuallyDrop;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::rc::Rc;
@@ -10,7 +9,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
-use simoun_compiler::{Assumptions, Decision, Graph, MachineCode, Refusal, Request, Start, Tier};
+use simoun_compiler::{Assumptions, Decision, Graph, MachineCode, Refusal, Request, Start, Tier, Unit};
 use simoun_image::shared::RoutineId;
 use simoun_image::{Header, Oop};
 use simoun_profiler::picking::quick_code_ration;
@@ -49,19 +48,7 @@ impl Jobs {
             let stack_bytes = simoun_host::budget::Part::DeepStack.bytes();
             std::thread::Builder::new().name("compiler".into()).stack_size(stack_bytes).spawn(move || {
                 simoun_host::never_preempt_others();
-                let mut waiting = VecDeque::new();
-                // Quick code goes first: it is soon made, and gains the most.
-                let mut next = || {
-                    waiting.extend(if waiting.is_empty() {
-                        Some(next_job(&queue, has_own_core)?)
-                    } else {
-                        None
-                    });
-                    waiting.extend(queue.try_iter());
-                    let quick = waiting.iter().position(|(_, graph, _)| graph.request.tier == Tier::Quick);
-                    waiting.remove(quick.unwrap_or(0))
-                };
-                while let Some((number, graph, wants_listing)) = next() {
+                while let Some((number, graph, wants_listing)) = next_job(&queue, has_own_core) {
                     let start = Instant::now();
                     let compiled = compile(graph, wants_listing);
                     if results.send((number, compiled, start.elapsed())).is_ok() {
@@ -95,9 +82,7 @@ fn next_job<T>(queue: &Receiver<T>, may_spin: bool) -> Option<T> {
 }
 
 fn compile(graph: Graph, wants_listing: bool) -> Compiled {
-    // The maps are kept for as long as the code is, and a copy has no spare capacity.
     contained(|| simoun_compiler::compile(graph, wants_listing))
-        .map(|compiled| MachineCode { maps: compiled.maps.clone(), ..compiled })
 }
 
 /// A fault in the compiler only leaves that routine where it was.
@@ -114,18 +99,11 @@ impl Jit<'_> {
         self.compilations.started.elapsed().saturating_sub(self.statistics.idle_time)
     }
 
-    /// A graph is large, and one that waits long may be for a loop that has ended.
-    pub(super) fn has_room_in_queue(&self) -> bool {
-        const QUEUED: usize = 32;
-        self.compilations.jobs.pending.len() < QUEUED
-    }
-
     /// A large program may have thousands of routines that are only just hot enough. They take turns,
     /// and the hottest ask most often.
     pub(super) fn can_afford_quick_code(&self) -> bool {
         let ration = quick_code_ration(self.busy_time());
-        self.compilations.options.jit == JitMode::Eager
-            || self.has_room_in_queue() && self.statistics.quick_compilations < ration
+        self.compilations.options.jit == JitMode::Eager || self.statistics.quick_compilations < ration
     }
 
     /// A flat profile has hundreds of routines that are barely hot. Rationing the optimiser keeps them
@@ -134,16 +112,14 @@ impl Jit<'_> {
         const QUEUED: usize = 2;
         const SHARE: u32 = 12;
         let (jobs, busy) = (&self.compilations.jobs, self.busy_time());
-        let queued = jobs.pending.values().filter(|job| job.request.tier == Tier::Optimised).count();
         self.compilations.options.jit == JitMode::Eager
-            || queued < QUEUED && jobs.optimising_time < busy / SHARE + Duration::from_millis(2)
+            || jobs.pending.len() < QUEUED && jobs.optimising_time < busy / SHARE + Duration::from_millis(2)
     }
 
     /// Does nothing if that code is there already, on its way, or has been refused.
     pub(super) fn compile(&mut self, request: Request, why: &'static str) {
         let key = (request.tier, request.start);
-        if !self.may_compile(request.routine)
-            || self.code.routine(request.routine).tiers.versions.contains_key(&key)
+        if !self.may_compile(request.routine) || self.code.tiers(request.routine).versions.contains_key(&key)
         {
             return;
         }
@@ -155,24 +131,15 @@ impl Jit<'_> {
         }
         log::debug!(target: "compiler", "picked {}: {why}", self.code.describe_request(self.heap, request));
         let (start, interrupted) = (Instant::now(), Activity::COMPILING.begin(self.code.shared()));
-        self.code.routine_mut(request.routine).tiers.versions.insert(key, Version::Pending);
-        match contained(|| simoun_compiler::build(self, request)) {
-            Err(refusal) => self.refuse(request, &refusal),
-            Ok(unit) => {
-                // From now on a change to what the code has built in cancels the job.
-                unit.literals.iter().for_each(|&literal| self.heap.set_flag(literal, Header::KNOWN, true));
-                for &binding in &unit.assumptions.bindings {
-                    self.heap.set_flag(unit.literals[binding as usize], Header::WATCHED, true);
-                }
-                let job = Job {
-                    request,
-                    literals: unit.literals,
-                    assumptions: unit.assumptions,
-                    decisions: unit.decisions,
-                };
-                self.submit(job, unit.graph);
-            }
-        }
+        self.code.tiers_mut(request.routine).versions.insert(key, Version::Pending);
+        let printed = &self.compilations.options.printed;
+        let wants_listing =
+            !printed.is_empty() && printed.contains(&self.code.routine_name(self.heap, request.routine));
+        let outcome = match (request.tier, request.start) {
+            (Tier::Quick, Start::Activation | Start::Loop(_)) => self.translate(request, wants_listing),
+            _ => self.build(request, wants_listing),
+        };
+        outcome.unwrap_or_else(|refusal| self.refuse(request, &refusal));
         interrupted.begin(self.code.shared());
         let spent = start.elapsed();
         self.statistics.foreground_compile_time += spent;
@@ -180,18 +147,35 @@ impl Jit<'_> {
             if request.tier == Tier::Optimised { spent } else { Duration::ZERO };
     }
 
-    fn submit(&mut self, job: Job, graph: Graph) {
-        let printed = &self.compilations.options.printed;
-        let wants_listing =
-            !printed.is_empty() && printed.contains(&self.code.routine_name(self.heap, job.request.routine));
-        let is_awaited = match job.request.start {
-            Start::FastPath(_) => true,
-            // A do-it has nothing else to get on with, and may be over before the other thread has woken.
-            Start::Loop(_) => job.request.tier == Tier::Quick && self.has_run_once(job.request.routine),
-            Start::Activation => false,
-        };
-        if is_awaited || self.compilations.options.jit == JitMode::Eager {
-            return self.install(job, compile(graph, wants_listing));
+    /// From now on a change to what the code has built in cancels the job.
+    fn start_job(&mut self, job: &Job) {
+        job.literals.iter().for_each(|&literal| self.heap.set_flag(literal, Header::KNOWN, true));
+        for &binding in &job.assumptions.bindings {
+            self.heap.set_flag(job.literals[binding as usize], Header::WATCHED, true);
+        }
+    }
+
+    /// Quick code is made in less time than it would take to wake another thread.
+    fn translate(&mut self, request: Request, wants_listing: bool) -> Result<(), Refusal> {
+        let (mut compiled, literals) =
+            contained(|| simoun_compiler::translate(self, request, wants_listing))?;
+        if !self.recorder.explains() {
+            compiled.maps.positions.clear();
+        }
+        let job = Job { request, literals, assumptions: Assumptions::default(), decisions: Vec::new() };
+        self.start_job(&job);
+        self.install(job, Ok(compiled));
+        Ok(())
+    }
+
+    fn build(&mut self, request: Request, wants_listing: bool) -> Result<(), Refusal> {
+        let Unit { graph, literals, assumptions, decisions } =
+            contained(|| simoun_compiler::build(self, request))?;
+        let job = Job { request, literals, assumptions, decisions };
+        self.start_job(&job);
+        if matches!(request.start, Start::FastPath(_)) || self.compilations.options.jit == JitMode::Eager {
+            self.install(job, compile(graph, wants_listing));
+            return Ok(());
         }
         let jobs = &mut self.compilations.jobs;
         jobs.next_number += 1;
@@ -199,6 +183,7 @@ impl Jit<'_> {
         jobs.graphs
             .send((jobs.next_number, graph, wants_listing))
             .expect("the compiler's thread outlives its faults");
+        Ok(())
     }
 
     /// For a copy of the process. The jobs that the parent's thread had are asked for afresh.
@@ -217,7 +202,7 @@ impl Jit<'_> {
         while let Ok((number, compiled, time)) = self.compilations.jobs.finished.try_recv() {
             self.statistics.background_compile_time += time;
             if let Some(job) = self.compilations.jobs.pending.remove(&number) {
-                if job.request.tier == Tier::Optimised && !self.compilations.jobs.has_own_core {
+                if !self.compilations.jobs.has_own_core {
                     self.compilations.jobs.optimising_time += time;
                 }
                 self.install(job, compiled);
@@ -227,11 +212,7 @@ impl Jit<'_> {
     }
 
     fn refuse(&mut self, request: Request, refusal: &Refusal) {
-        self.code
-            .routine_mut(request.routine)
-            .tiers
-            .versions
-            .insert((request.tier, request.start), Version::Refused);
+        self.code.tiers_mut(request.routine).versions.insert((request.tier, request.start), Version::Refused);
         if *refusal != Refusal::NoFastPath {
             let report = format!("{}: {refusal}", self.code.describe_request(self.heap, request));
             log::warn!(target: "compiler", "refused {report}");
@@ -267,7 +248,8 @@ impl Jit<'_> {
             instruction_bytes: compiled.bytes.len(),
             literal_count: job.literals.len(),
             parameter_count: compiled.parameter_count,
-            maps: compiled.maps,
+            // They are kept for as long as the code is, and a copy has no spare capacity.
+            maps: compiled.maps.clone(),
             decisions: job.decisions,
             is_valid: Cell::new(true),
             conversions: Cell::new(0),
@@ -307,8 +289,7 @@ impl Jit<'_> {
             (_, Tier::Optimised) => &mut counts.optimised_compilations,
         } += 1;
         self.code
-            .routine_mut(request.routine)
-            .tiers
+            .tiers_mut(request.routine)
             .versions
             .insert((request.tier, request.start), Version::Ready(code));
         if request.start == Start::Activation {
@@ -317,7 +298,7 @@ impl Jit<'_> {
     }
 
     pub(super) fn use_best_code(&mut self, id: RoutineId) {
-        let best = self.code.routine(id).tiers.best(Start::Activation).map(|code| code.entry);
+        let best = self.code.tiers(id).best(Start::Activation).map(|code| code.entry);
         self.set_code(id, best);
     }
 }

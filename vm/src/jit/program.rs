@@ -27,7 +27,7 @@ impl Program for Jit<'_> {
 
     fn optimised_code(&self, routine: RoutineId) -> Option<(usize, &Maps)> {
         let request = Request { routine, tier: Tier::Optimised, start: Start::Activation };
-        self.code.routine(routine).tiers.code(request).map(|code| (code.instruction_bytes, &code.maps))
+        self.code.tiers(routine).code(request).map(|code| (code.instruction_bytes, &code.maps))
     }
 
     fn may_inline(&self, routine: RoutineId) -> bool {
@@ -62,10 +62,10 @@ impl Program for Jit<'_> {
     }
 
     fn branch_counts(&mut self, routine: RoutineId, pc: u32) -> i32 {
-        self.code.routine(routine).branches.get(&pc).copied().unwrap_or_else(|| {
+        self.code.tiers(routine).branches.get(&pc).copied().unwrap_or_else(|| {
             let offset = self.code.records.allocate::<BranchCounts>();
             self.code.records.get::<BranchCounts>(offset).0.iter().for_each(|count| count.set(0));
-            self.code.routine_mut(routine).branches.insert(pc, offset);
+            self.code.tiers_mut(routine).branches.insert(pc, offset);
             offset
         })
     }
@@ -90,16 +90,16 @@ impl Program for Jit<'_> {
     }
 
     fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons {
-        self.code.routine(root).tiers.lessons.get(&(routine, pc)).copied().unwrap_or_default()
+        self.code.tiers(root).lessons.get(&(routine, pc)).copied().unwrap_or_default()
     }
 
     fn may_hoist(&self, root: RoutineId) -> bool {
-        !self.code.routine(root).tiers.hoisting_failed
+        !self.code.tiers(root).hoisting_failed
     }
 
     fn prunes(&self, root: RoutineId) -> bool {
         const TOLERATED_INVALIDATIONS: u32 = 4;
-        self.code.routine(root).tiers.invalidations < TOLERATED_INVALIDATIONS
+        self.code.tiers(root).invalidations < TOLERATED_INVALIDATIONS
     }
 
     fn stresses_guards(&self) -> bool {

@@ -83,7 +83,7 @@ impl Jit<'_> {
     /// Counts a call. Most classes get a primitive only a few times, which would not repay compiling it.
     fn has_earned_fast_path(&mut self, id: RoutineId, class: ClassIndex) -> bool {
         if self.compilations.options.jit == JitMode::Eager
-            || self.code.routine(id).tiers.versions.contains_key(&(Tier::Quick, Start::FastPath(class)))
+            || self.code.tiers(id).versions.contains_key(&(Tier::Quick, Start::FastPath(class)))
         {
             return true;
         }
@@ -95,10 +95,10 @@ impl Jit<'_> {
     /// These are a few instructions each, so they are made on the spot.
     fn fast_path(&mut self, id: RoutineId, class: ClassIndex) -> Option<usize> {
         let request = Request { routine: id, tier: Tier::Quick, start: Start::FastPath(class) };
-        if self.code.routine(id).tiers.code(request).is_none() {
+        if self.code.tiers(id).code(request).is_none() {
             self.compile(request, "a site links to its primitive");
         }
-        self.code.routine(id).tiers.code(request).map(|code| code.entry)
+        self.code.tiers(id).code(request).map(|code| code.entry)
     }
 }
 

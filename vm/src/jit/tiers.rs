@@ -3,7 +3,9 @@
 use simoun_compiler::{Request, Start, Tier};
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{Oop, frame};
-use simoun_profiler::picking::{CROSSING_COST, INTERPRETED_HEAT, QUICK_HEAT, SAMPLED_FRAMES, sample_cost};
+use simoun_profiler::picking::{
+    CROSSING_COST, INTERPRETED_HEAT, QUICK_HEAT, SAMPLED_FRAMES, TURN_COST, sample_cost,
+};
 use smallvec::SmallVec;
 
 use super::{Compilations, Jit};
@@ -27,7 +29,7 @@ impl Compilations {
             self.turns_to_skip = self.turns_to_skip.saturating_sub(1);
             self.turns_to_skip == 0
         } else {
-            entry.heat.update(|heat| heat - 1);
+            entry.heat.update(|heat| heat - TURN_COST);
             entry.heat.get() < 0
         }
     }
@@ -49,9 +51,10 @@ impl Jit<'_> {
             JitMode::Quick | JitMode::Off => i32::MAX,
         };
         let activations = self.code.entry(id).activations.get();
-        let tiers = &mut self.code.routine_mut(id).tiers;
-        tiers.activations_before = activations;
-        let patience = 1 << (tiers.invalidations / 3).min(8);
+        if self.code.tiers(id).activations_before != activations {
+            self.code.tiers_mut(id).activations_before = activations;
+        }
+        let patience = 1 << (self.code.tiers(id).invalidations / 3).min(8);
         self.code.entry(id).heat.set(heat.saturating_mul(patience));
     }
 
@@ -60,7 +63,7 @@ impl Jit<'_> {
         if !self.may_compile(id) {
             return;
         }
-        if self.can_afford_quick_code() || self.has_run_once(id) && self.has_room_in_queue() {
+        if self.can_afford_quick_code() || self.has_run_once(id) {
             self.code.entry(id).set(Entry::IS_PICKED, true);
             self.compile_if_called_again(id, why);
         } else {
@@ -74,7 +77,7 @@ impl Jit<'_> {
 
     /// Code that starts at the top is of no use to the one activation of a do-it or a main loop.
     fn compile_if_called_again(&mut self, id: RoutineId, why: &'static str) {
-        if self.code.entry(id).code.get() == 0 && !self.has_run_once(id) && self.has_room_in_queue() {
+        if self.code.entry(id).code.get() == 0 && !self.has_run_once(id) {
             self.compile(Request { routine: id, tier: Tier::Quick, start: Start::Activation }, why);
         }
     }
@@ -132,14 +135,7 @@ impl Jit<'_> {
     }
 
     pub fn note_crossing(&mut self, interpreted: RoutineId, why: &'static str) {
-        const CROSSINGS_PER_YIELD: u64 = 1024;
         self.statistics.crossings += 1;
-        // Where cores are scarce, the code that would end these crossings is waiting for ours.
-        if self.statistics.crossings.is_multiple_of(CROSSINGS_PER_YIELD)
-            && !self.compilations.jobs.pending.is_empty()
-        {
-            std::thread::yield_now();
-        }
         self.statistics.picked_by_crossings += u64::from(self.charge(interpreted, CROSSING_COST, why));
     }
 
@@ -157,14 +153,14 @@ impl Jit<'_> {
 
     fn may_optimise(&self, id: RoutineId) -> bool {
         matches!(self.compilations.options.jit, JitMode::On | JitMode::Eager)
-            && self.code.routine(id).tiers.invalidations < MAX_INVALIDATIONS
+            && self.code.tiers(id).invalidations < MAX_INVALIDATIONS
     }
 
     /// The top frame is interpreted, and at the head of a loop. Its routine is picked, or out of heat.
     pub fn enter_loop(&mut self) -> Transfer {
         let (top, id) = (self.segments.top(), self.segments.top().routine(self.code));
         if self.charge(id, 0, "its loops keep running") && self.has_run_once(id) {
-            self.code.routine_mut(id).tiers.interpreted_turns = TURNS_BEFORE_ENTRY;
+            self.code.tiers_mut(id).interpreted_turns = TURNS_BEFORE_ENTRY;
         }
         if !self.code.entry(id).has(Entry::IS_PICKED) {
             return Transfer::interpreting();
@@ -179,16 +175,14 @@ impl Jit<'_> {
         {
             return Transfer::interpreting();
         }
-        let tiers = &mut self.code.routine_mut(id).tiers;
+        let tiers = self.code.tiers_mut(id);
         if tiers.best(start).is_none() && (is_eager || tiers.interpreted_turns >= TURNS_BEFORE_ENTRY) {
             tiers.interpreted_turns = 0;
-            if self.has_room_in_queue() {
-                self.compile(Request { routine: id, tier: Tier::Quick, start }, "its loop keeps running");
-            }
+            self.compile(Request { routine: id, tier: Tier::Quick, start }, "its loop keeps running");
         }
-        let Some(entry) = self.code.routine(id).tiers.best(start).map(|code| code.entry) else {
+        let Some(entry) = self.code.tiers(id).best(start).map(|code| code.entry) else {
             self.compilations.turns_to_skip = TURNS_BETWEEN_LOOKS;
-            self.code.routine_mut(id).tiers.interpreted_turns += TURNS_BETWEEN_LOOKS;
+            self.code.tiers_mut(id).interpreted_turns += TURNS_BETWEEN_LOOKS;
             return Transfer::interpreting();
         };
 
@@ -210,12 +204,8 @@ impl Jit<'_> {
 
     /// The quick code of the top frame has run out of heat, at `pc`.
     pub fn note_hot(&mut self, id: RoutineId, pc: u32) -> Transfer {
-        let activations = self
-            .code
-            .entry(id)
-            .activations
-            .get()
-            .wrapping_sub(self.code.routine(id).tiers.activations_before);
+        let activations =
+            self.code.entry(id).activations.get().wrapping_sub(self.code.tiers(id).activations_before);
         self.reheat(id);
         if !self.may_optimise(id) {
             self.code.entry(id).heat.set(i32::MAX);
@@ -231,7 +221,7 @@ impl Jit<'_> {
         if is_loop && activations <= 1 && can_afford {
             self.compile(request(Start::Loop(pc)), "its loop is hot");
         }
-        if is_loop && self.code.routine(id).tiers.code(request(Start::Loop(pc))).is_some() {
+        if is_loop && self.code.tiers(id).code(request(Start::Loop(pc))).is_some() {
             self.stack().convert_top();
             return self.enter_loop();
         }

@@ -76,20 +76,9 @@ impl Memory<'_> {
             self.jit().invalidate_code_that_holds(object, why, Code::is_optimised);
         }
         // It has kept its slots, and only optimised code knows more about it than that.
-        self.segments.record_top();
-        let mut stale = Vec::new();
-        for id in self.segments.in_use() {
-            for frame in self.segments[id].frames() {
-                let Some(code) = self.code.zone.code_at(frame.resume.get()) else { continue };
-                if code.is_optimised() && code.is_valid.get() {
-                    frame.visit(&self.code.zone, self.code.shared(), &mut |oop| {
-                        stale.extend((oop == object).then(|| code.clone()));
-                        oop
-                    });
-                }
-            }
+        for code in self.stack().optimised_code_holding(object) {
+            self.jit().invalidate(&code, why);
         }
-        stale.into_iter().for_each(|code| self.jit().invalidate(&code, why));
     }
 
     /// The frame's code, unless that can go on whatever has happened to the objects in the frame.

@@ -24,7 +24,7 @@ impl AllRoots<'_> {
     /// Moves a routine's oops, and answers its method's old and new places.
     fn visit_routine(&self, id: RoutineId, visit: &mut dyn FnMut(Oop) -> Oop) -> (Oop, Oop) {
         let entry = self.code.entry(id);
-        for &site in self.code.routines.at(entry).sites.values() {
+        for &site in self.code.tiers(id).sites.values() {
             let selector = &self.code.records.get::<Site>(site).first.selector;
             selector.set(visit(selector.get()));
         }

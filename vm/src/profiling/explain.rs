@@ -186,7 +186,7 @@ fn routines_in(code: &Code) -> Vec<RoutineId> {
 fn state_of(view: &Profiling, routine: RoutineId) -> (&'static str, Vec<u32>) {
     let code = view.code.zone.code_at(view.code.entry(routine).code.get());
     let tier = code.map_or("interpreted", |code| if code.is_optimised() { "optimised" } else { "quick" });
-    let sites = view.code.routine(routine).sites.iter();
+    let sites = view.code.tiers(routine).sites.iter();
     (
         tier,
         sites

@@ -178,6 +178,11 @@ impl Recorder {
     pub fn has_samples(&self) -> bool {
         self.profiler.as_ref().is_some_and(|profiler| profiler.has_samples())
     }
+
+    /// Whether some method is being explained, instruction by instruction.
+    pub fn explains(&self) -> bool {
+        self.profiler.as_ref().is_some_and(|profiler| profiler.explanations.is_some())
+    }
 }
 
 /// The recorder, with what it takes to put names to what it has seen.

@@ -11,6 +11,7 @@ use crate::jit::Unlinked;
 
 impl Vm {
     /// Runs generated code until it wants the interpreter.
+    #[inline(always)]
     pub(crate) fn run_machine_code(&mut self, transfer: Transfer) -> Transfer {
         if transfer.target != Transfer::RETURN {
             self.jit().note_crossing_into_compiled_code();

@@ -1,9 +1,11 @@
 //! The global cache, from class and selector to a method. The interpreter and generated code both
 //! probe it.
 //!
-//! It is a hash table with linear probing, which doubles when it is half full. So no lookup pushes
+//! It is a hash table with linear probing, which doubles when it is three quarters full. So no lookup pushes
 //! another out, however large the program is.
 #![allow(unsafe_code)]
+
+use std::num::NonZeroU32;
 
 use rustc_hash::FxHashMap;
 use simoun_image::shared::{Link, RoutineId};
@@ -31,7 +33,7 @@ struct Taken {
     position: u32,
     hash: u32,
     /// The one that was taken before it for a selector with that hash.
-    previous: Option<u32>,
+    previous: Option<NonZeroU32>,
 }
 
 pub struct GlobalCache {
@@ -42,10 +44,15 @@ pub struct GlobalCache {
     shift: u32,
     largest_size: usize,
     taken: Vec<Taken>,
-    /// By selector hash, the last of `taken`.
-    latest: FxHashMap<u32, u32>,
+    /// By selector hash, the last of `taken`, counted from one.
+    latest: FxHashMap<u32, NonZeroU32>,
     /// The positions of the selectors that are in the nursery.
     young: Vec<usize>,
+}
+
+/// The links that were taken first are the ones that are found soonest, and those tend to be the hot ones.
+const fn most_links(size: usize) -> usize {
+    size / 4 * 3
 }
 
 impl GlobalCache {
@@ -54,7 +61,7 @@ impl GlobalCache {
         let largest_size = LEAST_SIZE.max(1 << affordable.ilog2());
         let mut cache = GlobalCache {
             // A probe does not wrap around. It may pass the end by as many links as are taken.
-            offset: records.reserve::<Link>(largest_size + largest_size / 2),
+            offset: records.reserve::<Link>(largest_size + most_links(largest_size)),
             area: records.clone(),
             shift: 0,
             largest_size,
@@ -70,9 +77,11 @@ impl GlobalCache {
         1 << (u32::BITS - self.shift)
     }
 
+    /// The table is empty.
     fn set_size(&mut self, size: usize) {
         self.shift = u32::BITS - size.ilog2();
         self.area.shared().global_cache_shift.set(self.shift);
+        self.area.renew_with_huge_pages(self.offset..self.offset_at(size));
     }
 
     #[inline(always)]
@@ -123,11 +132,12 @@ impl GlobalCache {
     /// `found` has the routine and its argument count, unless the selector is not understood. A link
     /// starts with the target `unlinked`, and goes back to that when it moves.
     pub(super) fn remember(&mut self, key: Key, found: Option<(RoutineId, usize)>, unlinked: usize) {
-        if self.taken.len() == self.size() / 2 {
+        if self.taken.len() == most_links(self.size()) {
             self.make_room(unlinked);
         }
         let position = self.probe(key.class, key.selector, Link::STALE).unwrap_or_else(|position| {
-            let previous = self.latest.insert(key.hash, self.taken.len() as u32);
+            let previous =
+                self.latest.insert(key.hash, NonZeroU32::MIN.saturating_add(self.taken.len() as u32));
             self.taken.push(Taken { position: position as u32, hash: key.hash, previous });
             if key.selector < self.area.shared().nil() && !key.selector.is_immediate() {
                 self.young.push(position);
@@ -150,20 +160,22 @@ impl GlobalCache {
             let link = self.link_at(taken.position as usize);
             let key = Key { class: link.class.get(), selector: link.selector.get(), hash: taken.hash };
             (key.class.0 & Link::STALE == 0 && key.selector.bits() != ABANDONED)
-                .then(|| (key, (link.routine.get(), link.argument_count.get().into())))
+                .then(|| (key, (link.routine.get(), link.argument_count.get())))
         });
         let kept: Vec<_> = in_use.collect();
         self.clear();
-        let size = if kept.len() > self.size() / 4 { 2 * self.size() } else { self.size() };
+        let size = if kept.len() > most_links(self.size()) / 2 { 2 * self.size() } else { self.size() };
         if size <= self.largest_size {
             self.set_size(size);
-            kept.into_iter().for_each(|(key, found)| self.remember(key, Some(found), unlinked));
+            for (key, (id, arguments)) in kept {
+                self.remember(key, Some((id, arguments.into())), unlinked);
+            }
         }
     }
 
     /// Makes the chosen links of the selectors with this hash look up again.
     pub(super) fn unlink(&self, hash: u32, is_chosen: impl Fn(&Link) -> bool) {
-        let taken = |index: u32| &self.taken[index as usize];
+        let taken = |index: NonZeroU32| &self.taken[index.get() as usize - 1];
         std::iter::successors(self.latest.get(&hash).copied().map(taken), |each| each.previous.map(taken))
             .map(|each| self.link_at(each.position as usize))
             .filter(|link| is_chosen(link))

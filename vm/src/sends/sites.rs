@@ -14,7 +14,7 @@ impl Sends<'_> {
     /// The offset of the site for the send at `pc`, which is made on first use.
     pub fn site_for(&mut self, send: SendSite) -> i32 {
         let SendSite { routine: owner, pc, selector, arguments, is_super, is_arithmetic } = send;
-        if let Some(&offset) = self.code.routine(owner).sites.get(&pc) {
+        if let Some(&offset) = self.code.tiers(owner).sites.get(&pc) {
             return offset;
         }
         let (offset, hash) = (self.code.records.allocate::<Site>(), self.selector_hash(selector));
@@ -33,7 +33,7 @@ impl Sends<'_> {
         site.argument_tags.take();
         site.is_megamorphic.take();
         self.caches.sites.entry(hash).or_default().push(offset);
-        self.code.routine_mut(owner).sites.insert(pc, offset);
+        self.code.tiers_mut(owner).sites.insert(pc, offset);
         if self.heap.is_young(selector) {
             self.code.routines.young.push(owner);
         }

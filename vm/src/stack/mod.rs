@@ -7,6 +7,7 @@ mod frames;
 mod marriage;
 mod reflection;
 mod segments;
+mod settled;
 mod spilling;
 mod splitting;
 mod top;

@@ -10,6 +10,7 @@ use simoun_image::{Oop, RecordArea, frame};
 
 use super::conversion::States;
 use super::frames::Frame;
+use super::settled::Settled;
 use super::walking::Bookmark;
 use super::words::Word;
 use crate::code::{Code, CodeSpace};
@@ -19,6 +20,7 @@ pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 /// Beyond its limit of segments, the VM spills the idlest to heap contexts. The limit rises while
 /// spilled processes keep coming back, as a server's do, and falls as stacks grow deep.
 const LIMITS: RangeInclusive<usize> = 256..=16384;
+const LEAST_SPILLED: usize = 128;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SegmentId(usize);
@@ -105,6 +107,7 @@ pub struct Segments {
     /// How often a segment has been opened or activated.
     pub(super) uses: u64,
     pub(super) bookmark: Option<Bookmark>,
+    pub(super) settled: Settled,
     soft_limit: usize,
     nil: Oop,
 }
@@ -143,6 +146,7 @@ impl Segments {
             bottom: code.stubs.base,
             uses: 0,
             bookmark: None,
+            settled: Settled::default(),
             soft_limit: *LIMITS.start(),
             nil: code.shared().nil(),
         };
@@ -324,7 +328,9 @@ impl Segments {
         }
         let mut idle: Vec<_> =
             self.in_use().filter(|&id| id != self.active).map(|id| (self[id].last_used, id.0)).collect();
-        let count = self.count() - self.soft_limit * 7 / 8;
+        // Choosing them takes a look at every one, so it is worth doing only for many.
+        let count = self.count() - self.soft_limit
+            + (self.soft_limit / 8).max(LEAST_SPILLED).min(self.soft_limit / 2);
         idle.select_nth_unstable(count);
         idle[..count].sort_unstable();
         self.adjust_limit(-(count as isize) / 4);

@@ -14,20 +14,28 @@ pub const SHORT_WALK_BYTES: usize = 256;
 const PIECE_BYTES: usize = 1 << 10;
 const TOLERATED_WALK_BYTES: usize = 1 << 20;
 
+/// It lasts until a segment is opened or activated, or objects move.
+pub type Epoch = (u64, u64);
+
 /// Where the last long walk ended. That frame is still there if a frame above it has kept its place and
 /// its context, as long as no frame has changed segment and no context has moved.
 #[derive(Clone, Copy)]
 pub struct Bookmark {
     above: (Word, Oop),
     reached: Frame,
-    epoch: (u64, u64),
+    epoch: Epoch,
 }
 
 impl Stack<'_> {
+    #[inline]
+    pub(super) fn epoch(&self) -> Epoch {
+        (self.segments.uses, self.heap.statistics.scavenges)
+    }
+
     /// The first frame from `top` down that is not above `fp`.
     #[inline(never)]
     pub(super) fn walk_far(&mut self, top: Frame, fp: Word) -> Option<Frame> {
-        let epoch = (self.segments.uses, self.heap.statistics.scavenges);
+        let epoch = self.epoch();
         let married = top.and_callers().find(|frame| frame.fp >= fp || frame.context().is_some())?;
         let above = married.context().filter(|_| married.fp < fp).map(|context| (married.fp, context));
         let start = (self.segments.bookmark)

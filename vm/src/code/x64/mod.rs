@@ -20,11 +20,19 @@ pub const IS_AVAILABLE: bool = true;
 /// ready for `transfer`. Nothing else uses `vm` meanwhile.
 #[inline(always)]
 pub unsafe fn enter<V>(stubs: *const Stubs, transfer: Transfer, nil: Oop, vm: *mut V) -> Transfer {
-    // SAFETY: the stub has this signature and preserves what the C convention asks.
+    let (value, target);
+    // SAFETY: the stub takes and answers these registers, and preserves what the C convention asks.
     unsafe {
-        let enter: extern "C" fn(Transfer, Oop, *mut V) -> Transfer = std::mem::transmute((*stubs).enter);
-        enter(transfer, nil, vm)
+        // No `call`: the processor predicts a return from the last call, which has to be Smalltalk's own.
+        std::arch::asm!(
+            "lea r8, [rip + 2f]", "push r8", "jmp rax", "2:",
+            inout("rax") (*stubs).enter as u64 => value,
+            inout("rdx") nil.bits() as usize => target,
+            in("rdi") transfer.value, in("rsi") transfer.target, in("rcx") vm,
+            clobber_abi("C"),
+        );
     }
+    Transfer { value, target }
 }
 
 /// How many words the instruction at `offset` has pushed above its return address. `None` while the

@@ -33,6 +33,8 @@ pub fn generate(
     runtime: &RuntimeCalls,
 ) -> (Stubs, Vec<u8>) {
     let mut asm = Assembler::new(base);
+    let (enter, interpreter) = (base + asm.offset().0, base + enter(&mut asm));
+    return_to_host(&mut asm);
     let mut stub = |is_target: bool, emit: &dyn Fn(&mut Assembler)| {
         asm.align(16, 0xCC);
         let offset = if is_target { convention::checked_entry(&mut asm) } else { asm.offset().0 };
@@ -40,13 +42,13 @@ pub fn generate(
         base + offset
     };
     let stubs = Stubs {
-        enter: stub(false, &enter),
-        interpreter: stub(false, &return_to_host),
+        enter,
+        interpreter,
         base: stub(false, &|asm| {
             x64!(asm; sub rsp, 8; mov rcx, rax);
             call_on_host_stack(asm, runtime.return_from_base);
             // A `ret` has led here already. A second would spoil the prediction of all that follow.
-            follow_transfer_returning(asm, &|asm| x64!(asm; pop rcx; jmp rcx));
+            follow_transfer_by(asm, &|asm| x64!(asm; pop rcx; jmp rcx), &|asm| x64!(asm; jmp rax));
         }),
         restore_registers: stub(false, &|asm| {
             move_registers(asm, false);
@@ -111,8 +113,9 @@ pub fn generate(
 }
 
 /// Takes the transfer in `rdi` and `rsi`, nil in `rdx` and the VM in `rcx`. It keeps the host's stack
-/// pointer of the entry that it is nested in, if there is one.
-fn enter(asm: &mut Assembler) {
+/// pointer of the entry that it is nested in, if there is one. It ends with the call by which an
+/// interpreted frame sends to compiled code, and answers the offset that this returns to.
+fn enter(asm: &mut Assembler) -> usize {
     x64!(asm; push rbx; push rbp; push r12; push r13; push r14; push r15
         ; mov r15, rdx
         ; push QWORD [r15 + shared_offset!(host_sp)]
@@ -121,21 +124,33 @@ fn enter(asm: &mut Assembler) {
         ; mov rax, rdi
         ; mov rdx, rsi
     );
-    follow_transfer(asm);
+    follow_transfer_by(asm, &|asm| x64!(asm; ret), &|asm| {
+        x64!(asm; lea rdi, [->interpreter]; cmp rdi, [rsp]; je ->call_from_interpreter; jmp rax);
+    });
     x64!(asm; ->leave:
         ; mov rsp, [r15 + shared_offset!(host_sp)]
         ; pop QWORD [r15 + shared_offset!(host_sp)]
         ; pop r15; pop r14; pop r13; pop r12; pop rbp; pop rbx
-        ; ret
+        ; pop rcx
+        ; jmp rcx
+        ; ->call_from_interpreter:
+        ; pop rdi
+        ; call rax
+        ; ->interpreter:
     );
+    asm.offset().0
 }
 
 /// The transfer is in `rax` and `rdx`.
 fn follow_transfer(asm: &mut Assembler) {
-    follow_transfer_returning(asm, &|asm| x64!(asm; ret));
+    follow_transfer_by(asm, &|asm| x64!(asm; ret), &|asm| x64!(asm; jmp rax));
 }
 
-fn follow_transfer_returning(asm: &mut Assembler, emit_return: &dyn Fn(&mut Assembler)) {
+fn follow_transfer_by(
+    asm: &mut Assembler,
+    emit_return: &dyn Fn(&mut Assembler),
+    emit_jump: &dyn Fn(&mut Assembler),
+) {
     x64!(asm; mov rsp, [r15 + shared_offset!(sp)]
         ; mov rbp, [r15 + shared_offset!(fp)]
         ; test rdx, rdx
@@ -149,8 +164,8 @@ fn follow_transfer_returning(asm: &mut Assembler, emit_return: &dyn Fn(&mut Asse
         ; mov rax, rdx
         ; movzx edx, WORD [rcx + ARGUMENT_COUNT]
         ; mov rdx, [rsp + rdx * 8 + 8]
-        ; jmp rax
     );
+    emit_jump(asm);
 }
 
 fn park_frame(asm: &mut Assembler) {
