@@ -2,7 +2,8 @@
 
 use anyhow::{Context, Result, ensure};
 
-/// A subclass of `Benchmark` and the source that defines it.
+/// A subclass of `Benchmark` and the source that defines it. A whole command has no class, and its source
+/// is an expression, which answers nil if the image lacks what it needs.
 #[derive(Debug)]
 pub struct Workload {
     pub name: &'static str,
@@ -16,6 +17,9 @@ pub struct Workload {
     /// Methods that Simoun is told to keep interpreted, as `Class>>selector`.
     pub interpreted: &'static [&'static str],
 }
+
+/// The group of the whole commands.
+pub const COMMANDS: &str = "commands";
 
 macro_rules! workload {
     ($name:literal, $path:literal, $class:literal) => {
@@ -33,6 +37,14 @@ macro_rules! workload {
 /// In the order of the report, each group's members together.
 #[rustfmt::skip]
 pub const WORKLOADS: &[Workload] = &[
+    workload!("start", "commands/start.st", ""),
+    workload!("evaluate", "commands/evaluate.st", ""),
+    workload!("define-classes", "commands/define-classes.st", ""),
+    workload!("recompile", "commands/recompile.st", ""),
+    workload!("find-senders", "commands/find-senders.st", ""),
+    workload!("read-sources", "commands/read-sources.st", ""),
+    workload!("save", "commands/save.st", ""),
+
     workload!("arithmetic-loop", "exupery/arithmetic-loop.st", "ArithmeticLoopBenchmark"),
     workload!("bytecodes", "exupery/bytecodes.st", "BytecodesBenchmark"),
     workload!("sends", "exupery/sends.st", "SendsBenchmark"),
@@ -133,6 +145,11 @@ impl Workload {
 
     pub fn group(&self) -> &'static str {
         self.path.split_once('/').map_or(self.path, |(folder, _)| folder)
+    }
+
+    /// Whether it runs once, and is timed from the start of its process to the exit.
+    pub fn is_command(&self) -> bool {
+        self.group() == COMMANDS
     }
 
     pub(crate) fn is_whole_program(&self) -> bool {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
-use wait_timeout::ChildExt;
+use simoun_host::measuring::{self, Cost};
 
 use crate::args::Args;
 use crate::catalog::Workload;
@@ -102,12 +102,18 @@ impl Launcher<'_> {
         fs::write(directory.join(SCRIPT), &script)?;
 
         let mut command = Command::new(&machine.program);
+        // A command is what a user would type, and Cuis has a way of its own to run any script.
+        let is_run_by_image = machine.role == Role::Peer
+            || host == Host::Cuis
+            || workload.is_command() && host != Host::BuiltIn;
         if machine.role != Role::Peer {
-            command.arg(if host == Host::Cuis { "--headless" } else { "eval" });
+            command.arg(if is_run_by_image { "--headless" } else { "eval" });
             command.args(workload.interpreted.iter().flat_map(|method| ["--interpret", method]));
         }
         command.args(&machine.options);
-        if machine.role == Role::Subject {
+        // Sampling would be part of a command's time.
+        let has_stats = machine.role == Role::Subject && !workload.is_command();
+        if has_stats {
             command.args(["--stats", STATS]);
         }
         if let Some(profile) = profile {
@@ -115,11 +121,11 @@ impl Launcher<'_> {
         }
         match &self.args.image {
             Some(image) => {
-                let (before, after): (&[&str], &[&str]) = match (host, machine.role) {
-                    (Host::Pharo, Role::Peer) => (&[], &["st"]),
-                    (Host::Squeak, Role::Peer) => (&[], &[]),
-                    (Host::Cuis, _) | (Host::BuiltIn, Role::Peer) => (&[], &["-s"]),
-                    _ => (&["--image"], &["-f"]),
+                let (before, after): (&[&str], &[&str]) = match host {
+                    _ if !is_run_by_image => (&["--image"], &["-f"]),
+                    Host::Pharo => (&[], &["st"]),
+                    Host::Squeak => (&[], &[]),
+                    Host::Cuis | Host::BuiltIn => (&[], &["-s"]),
                 };
                 command
                     .args(before)
@@ -134,9 +140,12 @@ impl Launcher<'_> {
             None => command.args(["-f", SCRIPT]),
         };
 
-        let output = output_of(command, &directory, timing.warm_up + timing.time + self.args.timeout)?;
-        let Some(mut trial) = Trial::parse(&output)? else { return Ok(None) };
-        if machine.role == Role::Subject {
+        let (output, cost) =
+            output_of(command, &directory, timing.warm_up + timing.time + self.args.timeout)?;
+        let Some(mut trial) = Trial::parse(&output, workload.is_command().then_some(cost))? else {
+            return Ok(None);
+        };
+        if has_stats {
             trial.time_share =
                 time_share(&directory.join(STATS)).context("cannot read what --stats wrote")?;
         }
@@ -163,21 +172,17 @@ fn copy_image(image: &Path, directory: &Path) -> Result<PathBuf> {
 }
 
 /// Runs `command` to a successful end and answers what it printed on either stream.
-fn output_of(mut command: Command, directory: &Path, limit: Duration) -> Result<String> {
+fn output_of(mut command: Command, directory: &Path, limit: Duration) -> Result<(String, Cost)> {
     let log_path = directory.join("output.log");
     let log = File::create(&log_path)?;
     command.current_dir(directory).stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log);
-    let mut child =
-        command.spawn().with_context(|| format!("cannot start {}", command.get_program().display()))?;
-    let Some(status) = child.wait_timeout(limit)? else {
-        child.kill()?;
-        child.wait()?;
-        bail!("did not finish in {limit:.1?}");
-    };
+    let ending = measuring::run(&mut command, limit);
+    let ending = ending.with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    let Some((status, cost)) = ending else { bail!("did not finish in {limit:.1?}") };
     let output = String::from_utf8_lossy(&fs::read(log_path)?).into_owned();
     let start = output.lines().take(LINES_OF_CONTEXT).map(|line| format!("\n    {line}"));
     ensure!(status.success(), "ended with {status}{}", start.collect::<String>());
-    Ok(output)
+    Ok((output, cost))
 }
 
 fn time_share(stats: &Path) -> Result<TimeShare> {

@@ -52,20 +52,46 @@ pub struct Measurement {
 }
 
 #[derive(Serialize)]
-pub struct Times {
-    pub first_ms: Time,
-    /// Each process counts once, with the median of its warm runs.
-    pub warm_ms: Time,
+#[serde(untagged)]
+pub enum Times {
+    /// For the warm time each process counts once, with the median of its warm runs.
+    Runs {
+        first_ms: Time,
+        warm_ms: Time,
+    },
+    Command {
+        whole_ms: Time,
+        peak_mb: Time,
+    },
 }
 
 /// By the machine that Simoun is compared with.
 pub type Speedups = BTreeMap<String, Speedup>;
 
-/// Another machine's time divided by Simoun's.
+/// Another machine's time divided by Simoun's. For memory, it is Simoun's peak divided by the other's.
 #[derive(Serialize, Clone, Copy)]
-pub struct Speedup {
-    pub first: f64,
-    pub warm: f64,
+#[serde(untagged)]
+pub enum Speedup {
+    Runs { first: f64, warm: f64 },
+    Command { whole: f64, memory: f64 },
+}
+
+impl Speedup {
+    fn ratios(self) -> [f64; 2] {
+        match self {
+            Speedup::Runs { first: one, warm: other } | Speedup::Command { whole: one, memory: other } => {
+                [one, other]
+            }
+        }
+    }
+
+    /// One of the same kind.
+    fn with_ratios(self, [one, other]: [f64; 2]) -> Speedup {
+        match self {
+            Speedup::Runs { .. } => Speedup::Runs { first: one, warm: other },
+            Speedup::Command { .. } => Speedup::Command { whole: one, memory: other },
+        }
+    }
 }
 
 impl Report {
@@ -127,16 +153,26 @@ impl Measurement {
 
 impl Times {
     fn of(trials: &[Trial]) -> Self {
-        Times {
-            first_ms: Time::of(trials.iter().map(|trial| trial.first_ms)),
-            warm_ms: Time::of(trials.iter().map(|trial| Time::of(trial.warm_ms.iter().copied()).median)),
+        let first_ms = Time::of(trials.iter().map(|trial| trial.first_ms));
+        let warm = |trial: &Trial| Time::of(trial.warm_ms.iter().copied()).median;
+        match trials.iter().map(|trial| trial.peak_mb).collect::<Option<Vec<_>>>() {
+            Some(peaks) => Times::Command { whole_ms: first_ms, peak_mb: Time::of(peaks) },
+            None => Times::Runs { first_ms, warm_ms: Time::of(trials.iter().map(warm)) },
+        }
+    }
+
+    pub(crate) fn figures(&self) -> [Time; 2] {
+        match *self {
+            Times::Runs { first_ms: one, warm_ms: other }
+            | Times::Command { whole_ms: one, peak_mb: other } => [one, other],
         }
     }
 
     fn speedup_over(&self, other: &Times) -> Speedup {
-        Speedup {
-            first: other.first_ms.median / self.first_ms.median,
-            warm: other.warm_ms.median / self.warm_ms.median,
+        let [one, two] = [0, 1].map(|index| other.figures()[index].median / self.figures()[index].median);
+        match self {
+            Times::Runs { .. } => Speedup::Runs { first: one, warm: two },
+            Times::Command { .. } => Speedup::Command { whole: one, memory: two.recip() },
         }
     }
 }
@@ -144,9 +180,9 @@ impl Times {
 fn mean_speedups(group: &[WorkloadReport]) -> Option<Speedups> {
     let measured: Vec<_> =
         group.iter().filter_map(|each| Some(&each.measurement.as_ref()?.speedups)).collect();
-    let over = |machine: &String| Speedup {
-        first: geometric_mean(measured.iter().map(|speedups| speedups[machine].first)),
-        warm: geometric_mean(measured.iter().map(|speedups| speedups[machine].warm)),
+    let over = |machine: &String| {
+        let mean = |index: usize| geometric_mean(measured.iter().map(|each| each[machine].ratios()[index]));
+        measured[0][machine].with_ratios([0, 1].map(mean))
     };
     Some(measured.first()?.keys().map(|machine| (machine.clone(), over(machine))).collect())
 }

@@ -29,13 +29,13 @@ pub struct Timing {
 
 /// The complete script that defines `workload`, times it, prints the harness's report and quits.
 pub fn script(workload: &Workload, host: Host, timing: Timing) -> String {
-    let sources = format!("{HARNESS}\n{}", workload.source);
-    let report = format!(
-        "((Smalltalk at: #{}) new reportAfter: {} for: {})",
-        workload.class,
-        timing.warm_up.as_micros(),
-        timing.time.as_micros()
-    );
+    let (sources, report) = if workload.is_command() {
+        (String::new(), format!(include_str!("../workloads/command.template"), expression = workload.source))
+    } else {
+        let (warm_up, time) = (timing.warm_up.as_micros(), timing.time.as_micros());
+        let report = format!("((Smalltalk at: #{}) new reportAfter: {warm_up} for: {time})", workload.class);
+        (format!("{HARNESS}\n{}", workload.source), report)
+    };
     match host {
         Host::BuiltIn => format!("{sources}\nTranscript show: {report}; cr.\nSmalltalk quit: 0!\n"),
         Host::Pharo => {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-/// A time over several processes.
+/// A time, or a size, over several processes.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Time {
     pub median: f64,

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Context, Result, bail};
+use simoun_host::measuring::Cost;
 
 /// Fractions of the run time by where it went, as in `time_share` of `--stats`.
 pub type TimeShare = BTreeMap<String, f64>;
@@ -11,16 +12,22 @@ pub type TimeShare = BTreeMap<String, f64>;
 #[derive(Debug, PartialEq)]
 pub struct Trial {
     pub answer: String,
+    /// For a command, the whole process.
     pub first_ms: f64,
-    /// Never empty.
+    /// Empty only for a command.
     pub warm_ms: Vec<f64>,
+    /// Only for a command.
+    pub peak_mb: Option<f64>,
     pub time_share: TimeShare,
 }
 
 impl Trial {
-    /// Reads a process's output. Answers `None` if the image lacks what the workload needs.
-    pub fn parse(output: &str) -> Result<Option<Trial>> {
-        let (mut answer, mut first_ms, mut warm_ms) = (None, None, Vec::new());
+    /// Reads a process's output. Answers `None` if the image lacks what the workload needs. For a
+    /// command, what its `whole` process has cost is all that is measured.
+    pub fn parse(output: &str, whole: Option<Cost>) -> Result<Option<Trial>> {
+        let peak_mb = whole.as_ref().map(|cost| cost.peak_bytes as f64 / f64::from(1 << 20));
+        let (mut answer, mut warm_ms) = (None, Vec::new());
+        let mut first_ms = whole.map(|cost| cost.time.as_secs_f64() * 1000.0);
         for (_, line) in output.split(['\n', '\r']).filter_map(|line| line.split_once("@@")) {
             match line.split_once(' ').unwrap_or((line, "")) {
                 ("unavailable", _) => return Ok(None),
@@ -32,8 +39,8 @@ impl Trial {
             }
         }
         match (answer, first_ms) {
-            (Some(answer), Some(first_ms)) if !warm_ms.is_empty() => {
-                Ok(Some(Trial { answer, first_ms, warm_ms, time_share: TimeShare::new() }))
+            (Some(answer), Some(first_ms)) if !warm_ms.is_empty() || peak_mb.is_some() => {
+                Ok(Some(Trial { answer, first_ms, warm_ms, peak_mb, time_share: TimeShare::new() }))
             }
             _ => bail!("ended without a report"),
         }
@@ -54,7 +61,7 @@ mod tests {
     fn reads_a_report_among_other_output_with_any_line_ending() {
         for ending in ["\n", "\r", "\r\n"] {
             let lines = ["starting", "noise@@answer #(1 2)", "@@first 2500", "@@warm 0", "@@warm 1500"];
-            let trial = Trial::parse(&lines.join(ending)).unwrap().unwrap();
+            let trial = Trial::parse(&lines.join(ending), None).unwrap().unwrap();
             assert_eq!(trial.answer, "#(1 2)");
             assert_eq!((trial.first_ms, trial.warm_ms), (2.5, vec![0.001, 1.5]));
         }
@@ -63,7 +70,7 @@ mod tests {
     #[test]
     fn an_incomplete_or_garbled_report_is_an_error() {
         for output in ["", "@@answer 1\n@@first 5", "@@answer 1\n@@first -5\n@@warm 5"] {
-            assert!(Trial::parse(output).is_err(), "{output:?}");
+            assert!(Trial::parse(output, None).is_err(), "{output:?}");
         }
     }
 }

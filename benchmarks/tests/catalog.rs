@@ -27,7 +27,7 @@ fn names_are_unambiguous_and_groups_are_together() {
 
 #[test]
 fn each_source_defines_its_class_and_the_methods_kept_interpreted() {
-    for workload in WORKLOADS {
+    for workload in WORKLOADS.iter().filter(|workload| !workload.is_command()) {
         assert!(workload.source.contains(&format!("subclass: #{}\n", workload.class)), "{}", workload.name);
         for method in workload.interpreted {
             let (class, selector) = method.split_once(">>").unwrap();
@@ -41,7 +41,7 @@ fn each_source_defines_its_class_and_the_methods_kept_interpreted() {
 #[test]
 fn a_script_for_cuis_quotes_the_whole_source() {
     let timing = Timing { warm_up: Duration::from_millis(2), time: Duration::from_secs(1) };
-    for workload in WORKLOADS {
+    for workload in WORKLOADS.iter().filter(|workload| !workload.is_command()) {
         let script = script(workload, Host::Cuis, timing);
         assert!(script.replace("''", "'").contains(workload.source), "{}", workload.name);
         assert!(script.contains("reportAfter: 2000 for: 1000000"));

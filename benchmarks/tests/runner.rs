@@ -82,6 +82,21 @@ fn times_become_ratios_and_means() {
 }
 
 #[test]
+fn a_command_is_measured_from_outside_with_its_peak_memory() {
+    let peer = format!("large=$(head -c 30000000 /dev/zero | tr '\\0' x)\n{PEER}");
+    let outcome = bench("echo '@@answer 724'", &peer, "start --rounds 1 --no-interpreter --vs $DIR/peer");
+    assert!(!outcome.calls[0].contains("--stats"));
+    let json = outcome.json();
+    let figure =
+        |machine: &str, name: &str| json["workloads"][0]["times"][machine][name]["median"].as_f64().unwrap();
+    assert!(figure("peer", "peak_mb") > 28.0 && figure("simoun", "peak_mb") < 28.0, "{json:#}");
+    let mean = |name: &str| json["geometric_means"]["commands"]["peer"][name].as_f64().unwrap();
+    assert!((mean("whole") * figure("simoun", "whole_ms") / figure("peer", "whole_ms") - 1.0).abs() < 1e-9);
+    assert!((mean("memory") * figure("peer", "peak_mb") / figure("simoun", "peak_mb") - 1.0).abs() < 1e-9);
+    assert!(outcome.table().contains("peak, MB") && !outcome.table().contains("warm"));
+}
+
+#[test]
 fn rounds_interleave_the_machines_and_rotate_their_order() {
     let peer = format!("grep -q QueensBenchmark \"$2\" && {PEER}");
     let outcome = bench(SIMOUN, &peer, "queens --rounds 2 --vs '$DIR/peer -quiet'");

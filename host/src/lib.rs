@@ -10,6 +10,7 @@ pub mod foreign;
 pub mod forking;
 pub mod forwarding;
 pub mod guards;
+pub mod measuring;
 pub mod pages;
 pub mod polling;
 pub mod relay;

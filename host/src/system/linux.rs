@@ -34,6 +34,8 @@ pub fn limit_malloc_reserve(bytes: usize) {
 
 /// Has `getrusage` answer for the calling thread.
 pub const THREAD_USAGE: c_int = libc::RUSAGE_THREAD;
+/// The bytes that `ru_maxrss` counts in.
+pub const PEAK_MEMORY_UNIT: usize = 1024;
 
 pub fn file_in_memory(name: &str) -> Result<File> {
     Ok(rustix::fs::memfd_create(name, rustix::fs::MemfdFlags::CLOEXEC)?.into())

@@ -21,6 +21,8 @@ pub const SOCKET_CHANGES: Interest = Interest::READABLE.add(Interest::WRITABLE);
 
 /// There is only the usage of the whole process.
 pub const THREAD_USAGE: c_int = libc::RUSAGE_SELF;
+/// The bytes that `ru_maxrss` counts in.
+pub const PEAK_MEMORY_UNIT: usize = 1;
 
 fn unsupported<T>(what: &str) -> Result<T> {
     Err(Error::new(ErrorKind::Unsupported, format!("Simoun has no {what} on macOS")))

@@ -1,0 +1,2 @@
+"Starts the image and quits."
+3 + 4
