@@ -10,7 +10,7 @@ use crate::{Header, Heap, Oop};
 /// Log2 of the bytes of old space that share an element of `Placement::first_shifts`.
 const STRETCH_SHIFT: u32 = 10;
 /// Words are gathered until there are this many to write.
-const BATCH: usize = 1 << 17;
+const BATCH: usize = 1 << 15;
 
 /// Where each object goes in the file.
 struct Placement {

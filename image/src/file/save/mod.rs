@@ -1,5 +1,6 @@
 //! Saving to a path. Whenever the save stops, the file holds the old image or the new one, whole.
 
+mod background;
 mod in_place;
 mod replacement;
 
@@ -13,7 +14,7 @@ use crate::Heap;
 use replacement::Replacement;
 
 /// Writing in larger pieces than this gains nothing.
-const BUFFER_BYTES: usize = 1 << 20;
+const BUFFER_BYTES: usize = 256 << 10;
 
 /// Opens an image for loading, once no save is rewriting it, and clears up after a save that was killed.
 pub fn open(path: &Path) -> io::Result<File> {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs::{self, File, TryLockError};
 use std::hash::BuildHasher;
-use std::io::{self, BufWriter, ErrorKind};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, fchown};
 use std::path::{Path, PathBuf};
 
@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 use rustix::fs::OFlags;
 use xattr::FileExt;
 
-use super::{BUFFER_BYTES, close};
+use super::{BUFFER_BYTES, background, close};
 use crate::Heap;
 
 /// Each attempt that fails has waited for another save of the same image.
@@ -70,9 +70,11 @@ impl<'a> Replacement<'a> {
     }
 
     pub fn fill(&self, heap: &Heap) -> io::Result<()> {
-        let mut out = BufWriter::with_capacity(BUFFER_BYTES, self.file.try_clone()?);
-        crate::file::write(heap, &mut out)?;
-        let file = out.into_inner()?;
+        let file = self.file.try_clone()?;
+        background::write(&file, |out| {
+            let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+            crate::file::write(heap, &mut out).and_then(|()| out.flush())
+        })?;
         file.sync_all()?;
         close(file)
     }
