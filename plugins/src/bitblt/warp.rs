@@ -97,6 +97,42 @@ impl Warp<'_> {
                 | mean(red_blue),
         )
     }
+
+    /// Does what `average` does, for a row of 32-bit pixels whose samples all lie in the same rows of the
+    /// source, as they do when a form is only scaled. Those rows are summed once. Answers false, and does
+    /// nothing, where it does not apply.
+    fn average_row(
+        &self,
+        (source, bits): (&Layout, &[u32]),
+        (start, step): (Point, Point),
+        [across, down]: [Point; 2],
+        pixels: &mut [u32],
+    ) -> bool {
+        /// Four channels to a sum, 16 bits apart.
+        const CHANNELS: u64 = 0x00FF_00FF_00FF_00FF;
+        const RECIPROCAL_BITS: u32 = 24;
+        let is_sparse = source.width > 2 * pixels.len() * self.smoothing as usize;
+        if source.depth != 32 || self.smoothing > 16 || step.y != 0 || down.x != 0 || is_sparse {
+            return false;
+        }
+        let mut sums = vec![0u64; source.width];
+        let rows = (0..self.smoothing).map(|row| (start.advanced(down, row).y >> FRACTION_BITS) as usize);
+        for y in rows.filter(|&y| y < source.height) {
+            for (sum, &pixel) in sums.iter_mut().zip(&bits[y * source.pitch..]) {
+                *sum += (u64::from(pixel) | u64::from(pixel) << 24) & CHANNELS;
+            }
+        }
+        let reciprocal = (1u64 << RECIPROCAL_BITS).div_ceil((self.smoothing * self.smoothing) as u64);
+        for (pixel, at) in pixels.iter_mut().zip((0..).map(|column| start.advanced(step, column))) {
+            let columns =
+                (0..self.smoothing).map(|column| (at.advanced(across, column).x >> FRACTION_BITS) as usize);
+            let sum: u64 = columns.map(|x| sums.get(x).unwrap_or(&0)).sum();
+            let mean =
+                |channel: u32| (((sum >> (16 * channel) & 0xFFFF) * reciprocal) >> RECIPROCAL_BITS) as u32;
+            *pixel = mean(3) << 24 | mean(1) << 16 | mean(2) << 8 | mean(0);
+        }
+        true
+    }
 }
 
 impl Blit<'_> {
@@ -124,13 +160,19 @@ impl Blit<'_> {
                 walk(left.advanced(left_step, row), right.advanced(right_step, row), target.width);
             let start = start.advanced(step, area.x as i64 - target.x);
             let (layout, bits) = (source.layout, source.bits.unwrap_or(dest_bits));
-            let places = pixels.iter_mut().zip((0..).map(|column| start.advanced(step, column)));
+            let places = (0..).map(|column| start.advanced(step, column));
             if warp.smoothing == 1 {
-                return places.for_each(|(pixel, at)| *pixel = sample(&layout, bits, at));
+                return pixels
+                    .iter_mut()
+                    .zip(places)
+                    .for_each(|(pixel, at)| *pixel = sample(&layout, bits, at));
             }
             let grid = [step, left_step]
                 .map(|step| Point { x: step.x / warp.smoothing, y: step.y / warp.smoothing });
-            for (pixel, at) in places {
+            if !paint && warp.average_row((&layout, bits), (start, step), grid, pixels) {
+                return map.apply(pixels);
+            }
+            for (pixel, at) in pixels.iter_mut().zip(places) {
                 *pixel = warp.average(&layout, bits, at, grid, paint).map_or(0, |color| map.map(color));
             }
         });
