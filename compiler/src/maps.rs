@@ -173,12 +173,9 @@ pub struct Maps {
 }
 
 impl Maps {
-    pub fn safepoint_index(&self, offset: usize) -> Option<usize> {
-        self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize).ok()
-    }
-
     pub fn safepoint(&self, offset: usize) -> Option<&Safepoint> {
-        Some(&self.safepoints[self.safepoint_index(offset)?])
+        let index = self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize);
+        Some(&self.safepoints[index.ok()?])
     }
 
     #[inline]

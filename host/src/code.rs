@@ -3,8 +3,9 @@
 #![allow(unsafe_code)]
 
 use std::io;
+use std::sync::atomic::{Ordering, compiler_fence};
 
-use memmap2::{MmapMut, MmapOptions, MmapRaw};
+use memmap2::{MmapMut, MmapOptions, MmapRaw, UncheckedAdvice};
 use rustix::process::Resource;
 
 use crate::budget::{Part, limit_on};
@@ -13,10 +14,14 @@ use crate::system;
 
 /// Less would hold too little code to be of use.
 const LEAST_BYTES: usize = 64 << 10;
+/// A page counts as resident once for each view that has touched it, and most are written only when new.
+const WRITES_PER_RELEASE: usize = 512;
 
 pub struct CodeMemory {
     executable: MmapRaw,
     writable: MmapMut,
+    /// How many writes there have been since the writable view last gave up its pages.
+    writes: usize,
 }
 
 impl CodeMemory {
@@ -27,7 +32,7 @@ impl CodeMemory {
         let allowed = wanted.min(limit_on(Resource::Fsize)) / page_size() * page_size();
         if allowed < LEAST_BYTES {
             let (executable, writable) = (Reservation::new(wanted)?.0, MmapMut::map_anon(wanted)?);
-            let mut memory = CodeMemory { executable, writable };
+            let mut memory = CodeMemory { executable, writable, writes: 0 };
             return memory.become_anonymous(0).map(|()| memory);
         }
         let file = system::file_in_memory("simoun-code")?;
@@ -35,7 +40,7 @@ impl CodeMemory {
         // SAFETY: nothing else can reach the file to change it under the mappings.
         let (executable, writable) =
             unsafe { (MmapOptions::new().map_exec(&file)?, MmapMut::map_mut(&file)?) };
-        Ok(CodeMemory { executable: executable.into(), writable })
+        Ok(CodeMemory { executable: executable.into(), writable, writes: 0 })
     }
 
     /// The address that the first byte runs at.
@@ -46,12 +51,20 @@ impl CodeMemory {
 
     #[inline(always)]
     pub fn bytes(&self) -> &[u8] {
-        &self.writable
+        // SAFETY: this view can be read too, and it changes only under `&mut self`.
+        unsafe { std::slice::from_raw_parts(self.executable.as_ptr(), self.executable.len()) }
     }
 
-    #[inline(always)]
-    pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.writable
+    pub fn write(&mut self, offset: usize, bytes: &[u8]) {
+        self.writable[offset..offset + bytes.len()].copy_from_slice(bytes);
+        // The compiler cannot know that the two views are the same memory.
+        compiler_fence(Ordering::SeqCst);
+        self.writes += 1;
+        if self.writes == WRITES_PER_RELEASE {
+            self.writes = 0;
+            // SAFETY: the memory is shared, so it keeps what it holds.
+            _ = unsafe { self.writable.unchecked_advise(UncheckedAdvice::DontNeed) };
+        }
     }
 
     /// Moves the first `used` bytes to memory that belongs to no file, at the same addresses. `perf`

@@ -166,7 +166,7 @@ impl Space {
     }
 
     pub fn record_area(&self) -> RecordArea {
-        RecordArea { _mapping: self.mapping.clone(), nil: self.old.start.0, bytes: self.record_bytes }
+        RecordArea { mapping: self.mapping.clone(), nil: self.old.start.0, bytes: self.record_bytes }
     }
 
     pub fn tripwire(&self) -> Tripwire {
@@ -199,7 +199,7 @@ impl Tripwire {
 /// named by its (negative) offset from `nil`.
 #[derive(Clone)]
 pub struct RecordArea {
-    _mapping: Arc<Reservation>,
+    mapping: Arc<Reservation>,
     nil: usize,
     bytes: usize,
 }
@@ -208,6 +208,7 @@ impl RecordArea {
     /// `Shared` lies between this offset and `nil`.
     pub const END: i32 = -4096;
 
+    #[inline]
     pub fn offsets(&self) -> Range<i32> {
         -(self.bytes as i32)..Self::END
     }
@@ -218,6 +219,19 @@ impl RecordArea {
         offset >= self.offsets().start
             && end <= Self::END.into()
             && (offset as usize).is_multiple_of(align_of::<T>())
+    }
+
+    /// Asks for huge pages wherever a whole one fits among these records, all of which are unused.
+    pub fn renew_with_huge_pages(&self, offsets: Range<i32>) {
+        let [start, end] =
+            [offsets.start, offsets.end].map(|offset| offset.clamp(self.offsets().start, Self::END));
+        let pages =
+            self.address_of(start).next_multiple_of(HUGE_PAGE)..self.address_of(end) / HUGE_PAGE * HUGE_PAGE;
+        if !pages.is_empty() {
+            // SAFETY: records are cells of plain numbers, and zero is as valid as any.
+            unsafe { self.mapping.release(pages.clone()) };
+            self.mapping.prefer_huge_pages(pages);
+        }
     }
 
     /// Panics unless a `T` could be there.

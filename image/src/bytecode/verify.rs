@@ -81,7 +81,7 @@ fn all_temporaries(method: &Method) -> u64 {
 }
 
 fn walk(heap: &Heap, method: &Method, start: usize, depth: usize, shared: u64) -> Result<Body, Malformed> {
-    let mut body = Body { start, depths: Vec::with_capacity(32), shared, ..Body::default() };
+    let mut body = Body { start, depths: Vec::with_capacity(24), shared, ..Body::default() };
     let mut branches = vec![(start, depth)];
     while let Some((mut pc, mut depth)) = branches.pop() {
         loop {
@@ -126,6 +126,8 @@ fn walk(heap: &Heap, method: &Method, start: usize, depth: usize, shared: u64) -
             };
         }
     }
+    // It is kept for as long as the method is.
+    body.loops.shrink_to_fit();
     Ok(body)
 }
 

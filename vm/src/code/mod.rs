@@ -62,7 +62,7 @@ impl CodeSpace {
 
     /// An estimate of the bytes that routines and their code take, with their maps and sites.
     pub fn footprint(&self) -> usize {
-        const BYTES_PER_ROUTINE: usize = 512;
+        const BYTES_PER_ROUTINE: usize = 768;
         const BYTES_PER_CODE_BYTE: usize = 4;
         BYTES_PER_ROUTINE * self.routines.count() + BYTES_PER_CODE_BYTE * self.zone.used_bytes
     }

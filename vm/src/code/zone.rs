@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::ptr::NonNull;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -13,7 +14,10 @@ use simoun_image::shared::RoutineId;
 
 /// Code starts at a multiple of this, so that a table can say whose each address is.
 const GRANULE: usize = 64;
-const SAFEPOINT_HINTS: usize = 2048;
+const RECENT_SAFEPOINTS: usize = 1024;
+
+/// A return address, with its code and its safepoint.
+type Found = (usize, NonNull<Rc<Code>>, NonNull<Safepoint>);
 
 /// An installed piece of machine code.
 pub struct Code {
@@ -54,8 +58,8 @@ pub struct Zone {
     /// `None` in a VM that only interprets.
     memory: Option<CodeMemory>,
     base: usize,
-    /// By return address, where its safepoint was last found. Handler searches ask for the same few.
-    safepoint_hints: Box<[Cell<u16>]>,
+    /// Whatever walks frames asks for the same few again and again.
+    recent_safepoints: Box<[Cell<Option<Found>>; RECENT_SAFEPOINTS]>,
     /// For each granule, one more than its code's position in `codes`, or zero.
     owners: Vec<u32>,
     codes: Vec<Option<Rc<Code>>>,
@@ -81,7 +85,7 @@ impl Zone {
         Ok(Zone {
             memory,
             base,
-            safepoint_hints: vec![0.into(); SAFEPOINT_HINTS].into(),
+            recent_safepoints: Box::new([const { Cell::new(None) }; RECENT_SAFEPOINTS]),
             owners: vec![0; capacity / GRANULE],
             codes: Vec::new(),
             vacant: Vec::new(),
@@ -153,6 +157,9 @@ impl Zone {
 
     pub fn register(&mut self, code: Rc<Code>) {
         let position = self.vacant.pop().unwrap_or_else(|| {
+            if self.codes.len() == self.codes.capacity() {
+                self.forget_safepoints();
+            }
             self.codes.push(None);
             self.codes.len() as u32 - 1
         });
@@ -175,23 +182,27 @@ impl Zone {
 
     /// `None` unless a compiled frame goes on at this address.
     #[inline(always)]
+    #[allow(unsafe_code)]
     pub fn safepoint_at(&self, address: usize) -> Option<(&Rc<Code>, &Safepoint)> {
-        let code = self.code_at(address)?;
-        let (offset, hint) = (address - code.start, &self.safepoint_hints[address / 4 % SAFEPOINT_HINTS]);
-        let hinted = code
-            .maps
-            .safepoints
-            .get(hint.get() as usize)
-            .filter(|safepoint| safepoint.offset as usize == offset);
-        Some((
-            code,
-            hinted.unwrap_or_else(|| {
-                let index =
-                    code.maps.safepoint_index(offset).expect("compiled frames stop only at safepoints");
-                hint.set(index as u16);
-                &code.maps.safepoints[index]
+        let recent = &self.recent_safepoints[address / 4 % RECENT_SAFEPOINTS];
+        match recent.get() {
+            // SAFETY: both point into `codes`, and are forgotten before that moves or loses anything.
+            Some((known, code, safepoint)) if known == address => unsafe {
+                Some((code.as_ref(), safepoint.as_ref()))
+            },
+            _ => self.code_at(address).map(|code| {
+                let safepoint = code
+                    .maps
+                    .safepoint(address - code.start)
+                    .expect("compiled frames stop only at safepoints");
+                recent.set(Some((address, code.into(), safepoint.into())));
+                (code, safepoint)
             }),
-        ))
+        }
+    }
+
+    fn forget_safepoints(&mut self) {
+        self.recent_safepoints.fill(Cell::new(None));
     }
 
     pub fn codes(&self) -> impl Iterator<Item = &Rc<Code>> {
@@ -225,6 +236,7 @@ impl Zone {
     /// Frees the invalid code that `is_running` does not claim. Answers the bytes still in use.
     pub fn sweep(&mut self, is_running: impl Fn(&Code) -> bool) -> usize {
         let start = Instant::now();
+        self.forget_safepoints();
         for position in 0..self.codes.len() {
             if let Some(code) = self.codes[position].take_if(|code| !code.is_valid.get() && !is_running(code))
             {

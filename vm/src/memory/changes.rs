@@ -76,8 +76,8 @@ impl Memory<'_> {
             self.jit().invalidate_code_that_holds(object, why, Code::is_optimised);
         }
         // It has kept its slots, and only optimised code knows more about it than that.
-        for code in self.stack().optimised_code_holding(object) {
-            self.jit().invalidate(&code, why);
+        for code in &self.stack().optimised_code_holding(object) {
+            self.jit().invalidate(code, why);
         }
     }
 

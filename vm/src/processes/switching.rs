@@ -32,7 +32,11 @@ impl Processes<'_> {
         stack.statistics.process_switches += 1;
         let suspended = stack.active_context();
         stack.heap.set(previous, process::SUSPENDED_CONTEXT, suspended);
+        let left = stack.segments.active;
         stack.segments.deactivate(state);
+        if std::mem::take(&mut stack.segments[left].is_ending) {
+            stack.spill_segment(left);
+        }
         let context = take_context(stack.heap, next);
         stack.try_resume(context, None).map_or_else(|| self.resume_another(context), Ok)
     }

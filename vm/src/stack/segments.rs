@@ -63,6 +63,8 @@ pub struct Segment {
     pub base_context: Oop,
     /// No frame has changed since a scavenge found that none refers to the nursery.
     pub is_clean: bool,
+    /// Its process has cut off its own senders, as one does just before it suspends itself for good.
+    pub is_ending: bool,
     /// How far the searches for contexts deep inside it have gone, in all.
     pub walked_bytes: usize,
     /// Zero while the segment is free.
@@ -163,6 +165,7 @@ impl Segments {
             callee: None,
             base_context: self.nil,
             is_clean: false,
+            is_ending: false,
             walked_bytes: 0,
             last_used: 0,
         }
@@ -244,6 +247,7 @@ impl Segments {
             callee: None,
             base_context,
             is_clean: false,
+            is_ending: false,
             walked_bytes: 0,
             last_used,
         };

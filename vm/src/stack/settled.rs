@@ -25,41 +25,57 @@ pub struct Settled {
 
 impl Stack<'_> {
     /// The same code may come several times, and some of it may be invalid by now.
+    #[inline]
     pub fn optimised_code_holding(&mut self, object: Oop) -> Vec<Rc<Code>> {
-        let (mut found, mut settled) = (Vec::new(), std::mem::take(&mut self.segments.settled));
-        let mut check = |(oop, address): Held| {
-            if oop == object {
-                found.extend(self.code.zone.code_at(address).cloned());
-            }
-        };
-        let is_current = settled.epoch == Some(self.epoch());
-        let old = settled.mark.filter(|_| is_current);
-        let mut frames = self.segments.top_of(self.segments.active).into_iter().flat_map(Frame::and_callers);
-        // A mark that has gone was too high, so the next one is lower.
-        let mark = frames.find_map(|frame| {
-            self.each_held_by(frame, &mut check);
-            let here = (frame.fp, frame.context()?);
-            old.is_none_or(|old| here == old || here.0 > old.0).then_some(here)
-        });
+        let (mut found, is_current) = (Vec::new(), self.segments.settled.epoch == Some(self.epoch()));
+        let old = self.segments.settled.mark.filter(|_| is_current);
+        let (mut next, mut mark) = (self.segments.top_of(self.segments.active), None);
+        while let Some(frame) = next.filter(|_| mark.is_none()) {
+            self.each_held_by(frame, |held| found.extend(self.code_if_it_is(object, held)));
+            // A mark that has gone was too high, so the next one is lower.
+            let is_fit = |here: &(Word, Oop)| old.is_none_or(|old| *here == old || here.0 > old.0);
+            (next, mark) =
+                (frame.caller(), frame.context().map(|context| (frame.fp, context)).filter(is_fit));
+        }
         if !is_current || mark != old {
-            (settled.epoch, settled.mark) = (Some(self.epoch()), mark);
-            settled.held.clear();
-            let idle = self.segments.in_use().filter(|&id| id != self.segments.active);
-            for frame in frames.chain(idle.flat_map(|id| self.segments[id].frames())) {
-                self.each_held_by(frame, &mut |held| settled.held.push(held));
+            self.settle(mark, next);
+        }
+        for &held in &self.segments.settled.held {
+            if let Some(code) = self.code_if_it_is(object, held) {
+                found.push(code);
             }
         }
-        settled.held.iter().copied().for_each(check);
-        self.segments.settled = settled;
         found
     }
 
     #[inline(always)]
-    fn each_held_by(&self, frame: Frame, take: &mut impl FnMut(Held)) {
+    fn code_if_it_is(&self, object: Oop, (oop, address): Held) -> Option<Rc<Code>> {
+        if oop == object { self.code.zone.code_at(address).cloned() } else { None }
+    }
+
+    #[inline(never)]
+    fn settle(&mut self, mark: Option<(Word, Oop)>, below: Option<Frame>) {
+        let mut held = std::mem::take(&mut self.segments.settled.held);
+        held.clear();
+        let idle = self.segments.in_use().filter(|&id| id != self.segments.active);
+        for frame in below
+            .into_iter()
+            .flat_map(Frame::and_callers)
+            .chain(idle.flat_map(|id| self.segments[id].frames()))
+        {
+            self.each_held_by(frame, |each| held.push(each));
+        }
+        self.segments.settled = Settled { epoch: Some(self.epoch()), mark, held };
+    }
+
+    #[inline(always)]
+    fn each_held_by(&self, frame: Frame, mut take: impl FnMut(Held)) {
         let address = frame.resume.get();
         if self.code.zone.code_at(address).is_some_and(|code| code.is_optimised() && code.is_valid.get()) {
             frame.visit(&self.code.zone, self.code.shared(), &mut |oop| {
-                take((oop, address));
+                if !oop.is_immediate() {
+                    take((oop, address));
+                }
                 oop
             });
         }

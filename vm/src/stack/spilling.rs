@@ -62,6 +62,26 @@ impl Stack<'_> {
         context
     }
 
+    /// Nothing returns to these frames any more, so they are spilled while they are still in the processor's
+    /// cache. The image cannot reach those above the first that has a context.
+    pub(super) fn abandon(&mut self, mut frames: Caller) {
+        while let Caller::Segment(id) = frames {
+            let has_context = |frame: &Frame| {
+                frame.context().is_some()
+                    || frame.inlined_contexts(&self.code.zone, self.code.shared()).any(|it| it.is_some())
+            };
+            if let Some(top) = self.segments[id].frames().find(has_context) {
+                if top != self.segments[id].top {
+                    (self.segments[id].top, self.segments[id].state) = (top, Top::Awaiting);
+                }
+                self.spill_segment(id);
+                return;
+            }
+            frames = self.segments.unlink(id);
+            self.segments.release(id);
+        }
+    }
+
     /// Spills every segment but those that the active one returns through.
     pub fn spill_idle_segments(&mut self) {
         let mut running = vec![self.segments.active];

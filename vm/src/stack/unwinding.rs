@@ -260,6 +260,13 @@ impl Stack<'_> {
 
     /// Makes `sender` the sender of `context`, and ends the activations that were between them.
     pub fn terminate_to(&mut self, context: Oop, sender: Oop) {
+        if sender == self.heap.nil()
+            && let Some(segment) = self.make_base(context)
+        {
+            self.segments[segment].is_ending = true;
+            let senders = self.segments.unlink(segment);
+            return self.abandon(senders);
+        }
         let start = self.locate(context);
         let first = self.step_down(start);
         if let Search::Limit(limit) = self.search(first, sender, None) {
