@@ -112,6 +112,34 @@ fn the_vm_ignores_no_broken_pipe_and_leaves_no_descriptor_to_be_inherited() {
     assert_eq!(inheritable(&process), inheritable("/proc/self".as_ref()));
 }
 
+/// Pharo's OSSubprocess takes the `FILE *` out of a handle so.
+#[test]
+#[cfg(all(feature = "ffi", target_os = "linux"))]
+fn c_code_and_the_image_share_streams_and_descriptors() {
+    let script = "| int call stream file pipe | int := #(16r7040004).
+        call := [:name :types :arguments |
+            (ExternalFunction new name: name module: '' types: {int}, types) calloutWithArgs: arguments].
+        stream := [:name :handle | call value: name value: #((16r8040008)) value: {handle unsignedInt64At: 9}].
+        (file := nil fileOpen: 'file' with: true) write: 'text'.
+        {(stream value: 'fileno' value: file) = (nil unixFileNumber: file). stream value: 'feof' value: file.
+            file readSome. stream value: 'feof' value: file} say.
+        nil fileSetPosition: file with: 0. (stream value: 'feof' value: file) say.
+        (stream value: 'fileno' value: nil fileStdioHandles last) say.
+        call value: 'pipe' value: #((16r60008)) value: {pipe := ByteArray new: 8}.
+        pipe := #(1 5) collect: [:at | nil connectToFileDescriptor: (pipe signedInt32At: at) with: at = 5].
+        pipe last write: 'piped'. nil fileClose: pipe last.
+        {pipe first readAll. nil connectToFile: (file copyFrom: 9 to: 16) with: true} say!";
+    let scratch = Scratch::new();
+    let script = [include_str!("host/external.st"), include_str!("host/processes.st"), script].concat();
+    let modules = "UnixOSProcessPlugin FilePlugin SqueakFFIPrims";
+    Running::start(&mut scratch.script(&["--headless"], modules, &script)).expect(&[
+        "#(true 0 '' 1)",
+        "0",
+        "2",
+        "#('piped' #failed)",
+    ]);
+}
+
 #[test]
 fn signals_reach_semaphores_in_place_of_the_vm() {
     expect(

@@ -4,6 +4,7 @@
 //! `system/`, which has one file for each, all with the same names in them.
 
 pub mod budget;
+pub mod c_streams;
 pub mod code;
 pub mod crashes;
 pub mod foreign;

@@ -57,6 +57,16 @@ pub unsafe fn map_twice(writable: *mut u8, executable: *mut u8, bytes: usize) ->
     if succeeded { Ok(()) } else { Err(Error::last_os_error()) }
 }
 
+/// C has no call for this, but its `feof` macro has fixed where the flag is.
+///
+/// # Safety
+/// The stream is open.
+pub unsafe fn mark_end_of(stream: *mut libc::FILE) {
+    const END_SEEN: c_int = 0x10;
+    // SAFETY: the flags are a stream's first field.
+    unsafe { *stream.cast::<c_int>() |= END_SEEN };
+}
+
 /// Keeps the calling thread from taking the core of the thread that wakes it. It is only advice.
 pub fn never_preempt_others() {
     // SAFETY: the parameter is a local, and zero names this thread.

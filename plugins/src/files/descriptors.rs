@@ -5,13 +5,14 @@ use std::io::{self, Write};
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd, RawFd};
 
 use rustc_hash::FxHashMap;
+use simoun_host::c_streams;
 use simoun_host::unix::{self, standard};
 use simoun_image::Oop;
-use simoun_vm::plugin::{Answer, Proxy};
+use simoun_vm::plugin::{Answer, Failure, Proxy};
 
 use super::handles::Handles;
 use super::open_file::OpenFile;
-use super::{Stream, checked, file, new_handle, standard_file, stream};
+use super::{Stream, checked, file, new_handle, standard_file, standard_handle, stream};
 
 /// The descriptors that the image has made by number, and that no handle stands for.
 #[derive(Default)]
@@ -33,6 +34,24 @@ fn numbered(vm: &mut Proxy, number: RawFd) -> Option<&mut Stream> {
 
 pub fn number(vm: &mut Proxy, _: Oop, handle: Oop) -> Answer<RawFd> {
     Ok(stream(vm, handle)?.0.number())
+}
+
+/// A handle on a standard stream, or on a descriptor that is not the VM's. Closing it closes that.
+pub fn connect(vm: &mut Proxy, _: Oop, number: RawFd, writable: bool) -> Answer {
+    if let Some(handle) = standard_handle(vm, number as u64) {
+        return Ok(handle);
+    }
+    vm.sandbox().check_foreign_code()?;
+    Ok(new_handle(vm, c_streams::adopt(number).ok_or(Failure::BadArgument)?, writable))
+}
+
+pub fn connect_to_c_stream(vm: &mut Proxy, receiver: Oop, pointer: Oop, writable: bool) -> Answer {
+    vm.sandbox().check_foreign_code()?;
+    let Some(&[address @ 1..=usize::MAX]) = vm.heap().bits(pointer) else { return Err(Failure::BadArgument) };
+    #[allow(unsafe_code)]
+    // SAFETY: the image is trusted with addresses, as it is in an FFI call.
+    let number = unsafe { c_streams::descriptor_of(address) };
+    connect(vm, receiver, number, writable)
 }
 
 /// With all that the image has written to it written out.

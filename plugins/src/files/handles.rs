@@ -42,13 +42,14 @@ impl<T> Handles<T> {
     }
 
     /// As long as other VMs make them, so that those find a saved one stale rather than malformed.
+    /// The word in the middle is left for a file's C stream.
     fn handle(&self, heap: &mut Heap, key: u64) -> Oop {
-        heap.new_byte_array(bytemuck::bytes_of(&[self.session, key, 0]))
+        heap.new_byte_array(bytemuck::bytes_of(&[self.session, 0, key]))
     }
 
     pub fn key(&self, heap: &Heap, handle: Oop) -> Answer<u64> {
         match heap.bits::<u64>(handle) {
-            Some(&[session, key, _]) if session == self.session => Ok(key),
+            Some(&[session, _, key]) if session == self.session => Ok(key),
             Some(&[_, _, _]) => Err(Failure::Generic),
             _ => Err(Failure::BadArgument),
         }

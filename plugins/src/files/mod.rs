@@ -15,6 +15,7 @@ use std::os::fd::{AsFd, RawFd};
 use std::os::unix::fs::FileTypeExt;
 use std::path::Path;
 
+use simoun_host::c_streams::lasting_stream_on;
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Arguments, Failure, Plugin, Proxy, Transfer, primitive};
 
@@ -27,7 +28,8 @@ use crate::objects::{HostName, byte_range};
 pub const PLUGIN: Plugin = Plugin {
     name: "FilePlugin",
     named: &[
-        ("primitiveConnectToFileDescriptor", primitive!(connect_to_descriptor)),
+        ("primitiveConnectToFile", primitive!(descriptors::connect_to_c_stream)),
+        ("primitiveConnectToFileDescriptor", primitive!(descriptors::connect)),
         ("primitiveDirectoryCreate", primitive!(directories::create)),
         ("primitiveDirectoryDelete", primitive!(directories::delete)),
         ("primitiveDirectoryDelimitor", primitive!(directories::delimiter)),
@@ -71,6 +73,7 @@ enum Stream {
         sink: Box<dyn Write>,
         number: RawFd,
         written: u64,
+        c_stream: usize,
     },
 }
 
@@ -120,7 +123,21 @@ fn file(vm: &mut Proxy, handle: Oop) -> Answer<&mut OpenFile> {
 pub fn new_handle(vm: &mut Proxy, file: File, writable: bool) -> Oop {
     allow_many_descriptors();
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
-    streams.insert(heap, Stream::File(OpenFile::new(file, writable)))
+    let handle = streams.insert(heap, Stream::File(OpenFile::new(file, writable)));
+    with_c_stream(vm, handle)
+}
+
+/// Other VMs keep a `FILE *` in a handle's second word, where Pharo's OSSubprocess looks for it.
+fn with_c_stream(vm: &mut Proxy, handle: Oop) -> Oop {
+    if let Ok((stream, heap)) = stream(vm, handle)
+        && let Some([_, word, _]) = heap.bits_mut::<u64>(handle)
+    {
+        *word = match stream {
+            Stream::File(file) | Stream::Input(file) => file.c_stream(),
+            Stream::Output { c_stream, .. } => *c_stream,
+        } as u64;
+    }
+    handle
 }
 
 fn disable_access(vm: &mut Proxy, _: Oop) -> Answer<()> {
@@ -195,24 +212,23 @@ fn standard_file(descriptor: u64) -> Option<File> {
     duplicate.ok().map(File::from)
 }
 
-/// Only the three standard descriptors are the image's to use.
+/// `None` unless it is one of the three standard descriptors.
 pub fn standard_handle(vm: &mut Proxy, descriptor: u64) -> Option<Oop> {
     let (streams, heap) = vm.state_and_heap::<Handles<Stream>>();
+    let output =
+        |sink, number| Stream::Output { sink, number, written: 0, c_stream: lasting_stream_on(number) };
     let open = || match descriptor {
         0 => Some(Stream::Input(OpenFile::new(standard_file(descriptor)?, false))),
-        1 => Some(Stream::Output { sink: Box::new(io::stdout()), number: 1, written: 0 }),
-        _ => Some(Stream::Output { sink: Box::new(io::stderr()), number: 2, written: 0 }),
+        1 => Some(output(Box::new(io::stdout()), 1)),
+        _ => Some(output(Box::new(io::stderr()), 2)),
     };
-    (descriptor <= 2).then(|| streams.standard(heap, descriptor, open))?
+    let handle = (descriptor <= 2).then(|| streams.standard(heap, descriptor, open))??;
+    Some(with_c_stream(vm, handle))
 }
 
 fn stdio_handles(vm: &mut Proxy, _: Oop) -> Answer {
     let handles = [0, 1, 2].map(|descriptor| standard_handle(vm, descriptor).unwrap_or(vm.heap().nil()));
     Ok(vm.heap_mut().new_array(&handles))
-}
-
-fn connect_to_descriptor(vm: &mut Proxy, _: Oop, descriptor: u64, _writable: bool) -> Answer {
-    standard_handle(vm, descriptor).ok_or(Failure::BadArgument)
 }
 
 fn descriptor_type(_: &mut Proxy, _: Oop, descriptor: u64) -> Answer<i8> {

@@ -7,6 +7,7 @@ use std::os::fd::{AsFd, BorrowedFd};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
+use simoun_host::c_streams::SharedFile;
 use simoun_vm::plugin::Signaller;
 
 use super::watch::{Watch, has_input, has_room};
@@ -18,7 +19,7 @@ const LONGEST_CHARACTER: u64 = 4;
 const BRIEF_WAIT: Duration = Duration::from_micros(200);
 
 pub struct OpenFile {
-    file: File,
+    file: SharedFile,
     writable: bool,
     /// Pipes and terminals are not.
     seekable: bool,
@@ -49,7 +50,7 @@ impl OpenFile {
         let terminal = file.is_terminal();
         let position = file.stream_position().ok().filter(|_| !terminal);
         OpenFile {
-            file,
+            file: SharedFile::new(file),
             writable,
             seekable: position.is_some(),
             terminal,
@@ -68,8 +69,9 @@ impl OpenFile {
     /// For when its descriptor has come to stand for another file, which it shares.
     pub fn start_afresh(&mut self) -> io::Result<()> {
         self.terminal = self.file.is_terminal();
-        self.seekable = !self.terminal && self.file.stream_position().is_ok();
-        (self.is_lent, self.last_read_was_empty) = (self.seekable, false);
+        self.seekable = !self.terminal && (&*self.file).stream_position().is_ok();
+        self.is_lent = self.seekable;
+        self.note_end(false);
         self.forget_block();
         self.follow_others()
     }
@@ -85,7 +87,7 @@ impl OpenFile {
     fn follow_others(&mut self) -> io::Result<()> {
         let before = self.position;
         if self.is_lent {
-            self.position = self.file.stream_position()?;
+            self.position = (&*self.file).stream_position()?;
         }
         if self.position != before {
             self.forget_block();
@@ -94,7 +96,7 @@ impl OpenFile {
     }
 
     fn lead_others(&mut self) -> io::Result<()> {
-        if self.is_lent { self.file.seek(SeekFrom::Start(self.position)).map(drop) } else { Ok(()) }
+        if self.is_lent { (&*self.file).seek(SeekFrom::Start(self.position)).map(drop) } else { Ok(()) }
     }
 
     pub fn position(&mut self) -> u64 {
@@ -120,7 +122,7 @@ impl OpenFile {
                 .ok_or(ErrorKind::NotSeekable)? as usize;
         }
         self.position = position;
-        self.last_read_was_empty &= !self.seekable;
+        self.note_end(self.last_read_was_empty && !self.seekable);
         self.lead_others()
     }
 
@@ -135,6 +137,10 @@ impl OpenFile {
 
     pub fn has_read_the_end(&self) -> bool {
         self.last_read_was_empty
+    }
+
+    pub fn c_stream(&self) -> usize {
+        self.file.stream_address()
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -235,7 +241,7 @@ impl OpenFile {
             match if self.seekable {
                 self.file.read_at(buffer, self.position)
             } else {
-                self.file.read(buffer)
+                (&*self.file).read(buffer)
             } {
                 Err(error) if error.kind() == ErrorKind::Interrupted => {}
                 // Another program may have left a shared stream non-blocking.
@@ -243,8 +249,14 @@ impl OpenFile {
                 outcome => break outcome?,
             }
         };
-        self.last_read_was_empty = count == 0;
+        self.note_end(count == 0);
         Ok(count)
+    }
+
+    fn note_end(&mut self, is_at_end: bool) {
+        if std::mem::replace(&mut self.last_read_was_empty, is_at_end) != is_at_end {
+            self.file.set_at_end(is_at_end);
+        }
     }
 
     fn forget_block(&mut self) {
@@ -278,7 +290,7 @@ impl OpenFile {
     pub fn write_what_fits(&mut self, mut bytes: &[u8]) -> io::Result<Option<impl FnOnce() + Send + use<>>> {
         self.position += bytes.len() as u64;
         while !bytes.is_empty() && has_room(&self.file) {
-            bytes = &bytes[self.file.write(&bytes[..bytes.len().min(libc::PIPE_BUF)])?..];
+            bytes = &bytes[(&*self.file).write(&bytes[..bytes.len().min(libc::PIPE_BUF)])?..];
         }
         if bytes.is_empty() {
             return Ok(None);
@@ -289,7 +301,7 @@ impl OpenFile {
     }
 
     fn write_at(&self, bytes: &[u8], position: u64) -> io::Result<()> {
-        if self.seekable { self.file.write_all_at(bytes, position) } else { (&self.file).write_all(bytes) }
+        if self.seekable { self.file.write_all_at(bytes, position) } else { (&*self.file).write_all(bytes) }
     }
 
     /// What cannot be written is kept, so that flushing again can succeed once there is room.
