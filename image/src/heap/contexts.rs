@@ -1,7 +1,7 @@
 //! The two kinds of context. Before closures, a block is itself a context, a BlockContext: it has
 //! a home where others have a method, a closure and a receiver.
 
-use crate::layout::{block_context, context};
+use crate::layout::{block_context, closure, context};
 use crate::{ClassIndex, Heap, Oop};
 
 impl Heap {
@@ -10,10 +10,29 @@ impl Heap {
         self.class_index(oop).is_context() && self.slot_count(oop) >= context::FIRST_TEMPORARY
     }
 
-    /// Takes away a context's sender and its pc.
+    /// Takes away a context's sender and its pc. The temporaries that only its frame had become nil,
+    /// because debuggers still ask for them.
     #[inline(never)]
     pub fn mark_dead(&mut self, context: Oop) {
         self.store_all(context, context::SENDER, &[self.nil(); 2]);
+        let count = self.temporary_count_of(context);
+        if self.references(context).len() < context::FIRST_TEMPORARY + count {
+            self.set_stack_depth(context, count);
+        }
+    }
+
+    /// With the arguments. A block inside its method's code says nothing of the temporaries that it pushes.
+    fn temporary_count_of(&self, activation: Oop) -> usize {
+        let block = self.closure_of_context(activation);
+        if self.is_block_context(activation) {
+            0
+        } else if self.fetch(block, closure::START).is_small() {
+            let arguments = self.fetch(block, closure::ARGUMENT_COUNT).as_index().unwrap_or(0);
+            arguments + self.slot_count(block).saturating_sub(closure::FIRST_COPIED)
+        } else {
+            self.method(self.method_of_context(activation))
+                .map_or(0, |method| method.header.temporary_count())
+        }
     }
 
     /// Whether a context inherits `method`. Newer compilers mark such methods by their bytecodes.

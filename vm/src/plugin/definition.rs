@@ -24,10 +24,15 @@ macro_rules! primitive {
 
 /// What a primitive works on: a plugin's on the proxy, and the VM's own on all of it.
 pub trait Access {
+    /// The code for being given too few arguments. Cog's plugins give none.
+    const TOO_FEW: Failure;
+
     fn of(vm: &mut Vm) -> &mut Self;
 }
 
 impl Access for Vm {
+    const TOO_FEW: Failure = Failure::BadNumberOfArguments;
+
     #[inline(always)]
     fn of(vm: &mut Vm) -> &mut Vm {
         vm
@@ -35,6 +40,8 @@ impl Access for Vm {
 }
 
 impl Access for Proxy {
+    const TOO_FEW: Failure = Failure::Generic;
+
     #[inline(always)]
     fn of(vm: &mut Vm) -> &mut Proxy {
         vm.proxy()
@@ -76,7 +83,7 @@ macro_rules! definitions {
             #[allow(non_snake_case)]
             fn call(self, vm: &mut Vm, arguments: Arguments) -> Transfer {
                 let Some(receiver) = arguments.from_last($count) else {
-                    return Transfer::failing(Failure::BadNumberOfArguments);
+                    return Transfer::failing(On::TOO_FEW);
                 };
                 $(let Some($name) = arguments.from_last($depth).and_then(|oop| $name::from_oop(&vm.heap, oop)) else {
                     return Transfer::failing(Failure::BadArgument);
