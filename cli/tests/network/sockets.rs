@@ -213,6 +213,15 @@ fn the_status_shows_the_peers_close_without_a_read() {
     expect_of_pair("", script, &["3"]);
 }
 
+/// Pharo's SocketStream drops what it is given once the status shows the close, and raises no error.
+#[test]
+fn a_socket_that_only_sends_learns_of_the_close_from_a_send() {
+    let script = "client status. client write: 'one'. server read. nil socketAbortConnection: server handle.
+        (Delay forMilliseconds: 50) wait. client status say.
+        (nil socketSendDataBufCount: client handle with: 'two' with: 1 with: 3) say. client status say";
+    expect_of_pair("", script, &["2", "0", "3"]);
+}
+
 #[test]
 fn a_peer_that_only_stops_sending_is_still_connected_for_its_reply() {
     let script = "| listener caller | listener := Socket new family: 0 type: 0. listener listen say.

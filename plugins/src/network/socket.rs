@@ -50,7 +50,7 @@ enum State {
 enum News {
     /// The image has yet to see that it is connected.
     Connection,
-    /// The image may be about to reply.
+    /// The image may be about to reply, or has only ever sent. Such a one learns of the end from a send.
     Data,
     Nothing,
 }
@@ -60,6 +60,7 @@ pub struct Socket {
     host: Option<socket2::Socket>,
     state: State,
     news: News,
+    has_tried_reading: bool,
     /// It has ended, and those who wait on it have yet to be woken.
     has_just_ended: bool,
     is_datagram: bool,
@@ -110,6 +111,7 @@ impl Socket {
             host: None,
             state: State::Fresh,
             news: News::Connection,
+            has_tried_reading: false,
             has_just_ended: false,
             is_datagram: false,
             last_sender: None,
@@ -310,6 +312,7 @@ impl Socket {
 
     /// The end is left for the next read to find, unless `may_end`.
     fn read_stream(&mut self, buffer: &mut [u8], may_end: bool) -> usize {
+        self.has_tried_reading = true;
         self.advance();
         let (Some(host), State::Connected) = (&self.host, self.state) else { return 0 };
         self.wishes.reading.set_pending(true);
@@ -369,6 +372,9 @@ impl Socket {
         let Some(host) = &self.host else { return Some(0) };
         let to = to.or_else(|| self.last_sender.clone().filter(|_| host.peer_addr().is_err()));
         self.watcher.just_used.set(self.descriptor());
+        if !self.has_tried_reading {
+            self.news = News::Data;
+        }
         self.wishes.writing.set_pending(true);
         // Rust programs ignore SIGPIPE, so a closed connection is only an error code.
         let outcome = self.despite_refusals(|host| {
