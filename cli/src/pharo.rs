@@ -22,12 +22,24 @@ pub fn adapt(heap: &Heap, vm: &mut VmArgs, image_arguments: &mut Vec<OsString>) 
         if vm.interactive && !is_asked {
             image_arguments.insert(0, INTERACTIVE.into());
         }
+        if vm.interactive || is_asked {
+            warn_without_display();
+        }
         vm.headless = true;
     } else {
         // Before that the VM opened it, and there is nothing else to do without arguments.
         vm.headless |= !(vm.interactive || is_asked || image_arguments.is_empty());
     }
     vm.words.extend(vm.headless.then(|| "--headless".into()));
+}
+
+/// SDL would draw into memory, and Pharo would seem to hang.
+fn warn_without_display() {
+    let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
+    if cfg!(target_os = "linux") && !["DISPLAY", "WAYLAND_DISPLAY", "SDL_VIDEODRIVER"].into_iter().any(is_set)
+    {
+        eprintln!("simoun: Pharo's window may not be shown: neither DISPLAY nor WAYLAND_DISPLAY is set");
+    }
 }
 
 /// The arguments for an image that is to start and then wait, which Pharo would not do without any.

@@ -122,6 +122,25 @@ fn squeak_3_11_evaluates() {
 }
 
 #[test]
+#[ignore = "needs pharo12 in $SIMOUN_CORPUS"]
+fn pharo_12_evaluates() {
+    another_family_evaluates("pharo12", "Pharo.image");
+}
+
+#[test]
+#[cfg(feature = "ffi")]
+#[ignore = "needs pharo12 in $SIMOUN_CORPUS"]
+fn pharo_12_calls_c_and_is_called_back() {
+    let sort = "| bytes | bytes := #[3 1 2] copy.
+        Object compile: 'sort: bytes by: order
+            ^self ffiCall: #(void qsort(void *bytes, size_t 3, size_t 1, FFICallback order)) library: LibC'.
+        nil sort: bytes by: (FFICallback signature: #(int (void *a, void *b))
+            block: [:a :b | (a unsignedByteAt: 1) - (b unsignedByteAt: 1)]).
+        bytes";
+    copy_of("pharo12").0.run(&["pharo12/Pharo", "eval", sort]).prints("#[1 2 3]");
+}
+
+#[test]
 #[ignore = "needs pharo8 in $SIMOUN_CORPUS"]
 fn pharo_8_evaluates() {
     another_family_evaluates("pharo8", "Pharo.image");

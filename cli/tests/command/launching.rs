@@ -109,7 +109,10 @@ fn a_pharo_that_opens_its_own_window_is_always_told_that_the_vm_has_none() {
     let scratch = image_with(&["CommandLineArguments", "TFRunner"]);
     let told = "'--headless' '-vm-display-null'";
     scratch.run(&["my.image", "eval", "3+4"]).prints(&format!("#({told} 'eval' '3+4')"));
-    scratch.run(&["my.image", "--interactive"]).prints(&format!("#({told} '--interactive')"));
+    scratch
+        .run(&["my.image", "--interactive"])
+        .prints(&format!("#({told} '--interactive')"))
+        .complains("DISPLAY");
     scratch.run(&["--interactive", "my.image"]).prints(&format!("#('--interactive' {told} '--interactive')"));
 }
 

@@ -11,7 +11,7 @@ use std::cell::Cell;
 use std::ffi::{CStr, c_void};
 
 pub use processor::INTEGER_REGISTERS;
-pub use registers::Registers;
+pub use registers::{InRegisters, Register};
 
 /// Answers the name of a function. It is asked only after a crash.
 pub(crate) type Name<'call> = &'call dyn Fn() -> String;

@@ -51,7 +51,9 @@ pub fn call(
         outgoing.add(heap, &mut loans, heap.fetch(types, *place), shape, heap.follow(argument))?;
     }
     let mut values = SmallVec::<[Arg; 16]>::new();
-    outgoing.values().for_each(|value| values.push(Arg::new(value)));
+    if signature.in_registers.is_none() {
+        outgoing.values().for_each(|value| values.push(Arg::new(value)));
+    }
     let mut answer: SmallVec<[u64; 4]> = smallvec![0; signature.result.room()];
     let code = CodePtr(std::ptr::with_exposed_provenance_mut(address));
     let name = |heap: &Heap, function| {
@@ -60,7 +62,10 @@ pub fn call(
     // SAFETY: each buffer has the size of its type, and no oop but the function is used afterwards. The
     // image promises that the function has the signature that it declared.
     let outcome = unsafe {
-        let code = || signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice()));
+        let code = || match &signature.in_registers {
+            Some(in_registers) => answer[0] = in_registers.call(address, outgoing.words()),
+            None => signature.interface.call_return_into(code, &values, Ret::new(answer.as_mut_slice())),
+        };
         reentry::run(vm, &mut sent, function, &mut loans, name, code)
     };
     let (heap, function) = match outcome {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use libffi::middle::{Cif, Type};
 use rustc_hash::FxHashMap;
-use simoun_host::foreign::INTEGER_REGISTERS;
+use simoun_host::foreign::{INTEGER_REGISTERS, InRegisters};
 use simoun_image::{Heap, Oop};
 
 use super::types::{Atom, ELLIPSIS, Shape, compiled_spec};
@@ -17,6 +17,7 @@ pub struct Signature {
     /// Each with its place among the function's types.
     pub parameters: Vec<(usize, Shape)>,
     pub interface: Cif,
+    pub in_registers: Option<InRegisters>,
 }
 
 impl Signature {
@@ -40,7 +41,14 @@ impl Signature {
             Some(fixed) => Cif::try_new_variadic(shapes, fixed, result.for_libffi()),
             None => Cif::try_new(shapes, result.for_libffi()),
         };
-        Ok(Signature { result, parameters, interface: interface.or(Err(Problem::WrongType))? })
+        // An argument may be too large for a narrow type, and it is `libffi` that cuts it down.
+        let is_narrow = |shape: &Shape| matches!(shape, Shape::Atom(atom) if atom.size() < size_of::<i32>());
+        let registers = parameters.iter().map(|(_, shape)| shape.register().filter(|_| !is_narrow(shape)));
+        let in_registers = result
+            .register()
+            .filter(|_| fixed.is_none())
+            .and_then(|result| InRegisters::plan(registers, result));
+        Ok(Signature { result, parameters, interface: interface.or(Err(Problem::WrongType))?, in_registers })
     }
 }
 

@@ -4,6 +4,7 @@
 //! a structure inside another ends with a word that has only the structure flag.
 
 use libffi::middle::Type;
+use simoun_host::foreign::Register;
 use simoun_image::{Heap, Oop};
 
 use super::{Outcome, Problem};
@@ -65,7 +66,11 @@ impl Atom {
         }
     }
 
-    pub fn is_floating(self) -> bool {
+    pub fn register(self) -> Register {
+        if self.is_floating() { Register::Float } else { Register::Integer }
+    }
+
+    fn is_floating(self) -> bool {
         matches!(self, Atom::Float | Atom::Double)
     }
 
@@ -110,6 +115,14 @@ impl Shape {
             Shape::Atom(atom) => atom.for_libffi(),
             Shape::Pointer(_) => Type::pointer(),
             Shape::Structure { cells, .. } => Type::structure(cells.iter().map(|cell| cell.for_libffi())),
+        }
+    }
+
+    pub fn register(&self) -> Option<Register> {
+        match self {
+            Shape::Atom(atom) => Some(atom.register()),
+            Shape::Pointer(_) => Some(Register::Integer),
+            Shape::Structure { .. } => None,
         }
     }
 

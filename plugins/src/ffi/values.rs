@@ -67,6 +67,11 @@ impl Outgoing {
     }
 
     /// Each value is at the start of one of these.
+    /// One for each argument, if none is a structure.
+    pub fn words(&self) -> &[u64] {
+        &self.words
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &[u64]> {
         self.starts.iter().map(|&start| &self.words[start..])
     }

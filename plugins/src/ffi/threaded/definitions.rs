@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use libffi::low::{self, CodePtr, ffi_abi_FFI_DEFAULT_ABI};
 use libffi::middle::Cif;
-use simoun_host::foreign::Registers;
+use simoun_host::foreign::InRegisters;
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Arguments, Failure, Proxy};
 use smallvec::SmallVec;
@@ -26,8 +26,7 @@ pub struct Definition {
     pub result: Type,
     parameters: Vec<Type>,
     pub interface: Cif,
-    /// Such a call needs no `libffi`, which would cost more than most functions.
-    is_all_in_registers: bool,
+    in_registers: Option<InRegisters>,
 }
 
 // SAFETY: `libffi` only reads an interface once that is prepared, and this one owns its types.
@@ -51,12 +50,10 @@ impl Definition {
             Some(fixed) => Cif::try_new_variadic(types, fixed, result.for_libffi()),
             None => Cif::try_new(types, result.for_libffi()),
         };
-        let floats = parameters.iter().filter(|it| it.is_floating()).count();
-        let is_all_in_registers = fixed.is_none()
-            && !parameters.iter().chain([&result]).any(|it| matches!(it, Type::Structure(_)))
-            && Registers::can_hold(parameters.len() - floats, floats);
+        let in_registers = (result.register().filter(|_| fixed.is_none()))
+            .and_then(|result| InRegisters::plan(parameters.iter().map(Type::register), result));
         let interface = interface.or(Err(Failure::BadArgument))?;
-        Ok(Definition { result, parameters, interface, is_all_in_registers })
+        Ok(Definition { result, parameters, interface, in_registers })
     }
 
     /// Fills an empty frame from an Array.
@@ -91,13 +88,9 @@ impl Definition {
     #[inline]
     pub unsafe fn call(&self, function: usize, frame: &mut [u64], places: &mut Vec<*mut c_void>) {
         let (result, arguments) = frame.split_at_mut(self.result.room());
-        if self.is_all_in_registers {
-            let mut registers = Registers::default();
-            for (parameter, &bits) in self.parameters.iter().zip(&*arguments) {
-                registers.add(bits, parameter.is_floating());
-            }
+        if let Some(in_registers) = &self.in_registers {
             // SAFETY: the caller's promise.
-            result[0] = unsafe { registers.call(function, self.result.is_floating()) };
+            result[0] = unsafe { in_registers.call(function, arguments) };
             return;
         }
         let mut next = arguments.as_mut_ptr();

@@ -4,6 +4,7 @@ use std::ffi::{c_int, c_long, c_short};
 use std::sync::Arc;
 
 use libffi::middle;
+use simoun_host::foreign::Register;
 use simoun_image::layout::Special;
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Failure, Proxy};
@@ -81,8 +82,12 @@ impl Type {
         matches!(self, Type::Atom(Atom::Void))
     }
 
-    pub fn is_floating(&self) -> bool {
-        matches!(self, Type::Atom(atom) if atom.is_floating())
+    pub fn register(&self) -> Option<Register> {
+        match self {
+            Type::Atom(atom) => Some(atom.register()),
+            Type::Pointer => Some(Register::Integer),
+            Type::Structure(_) => None,
+        }
     }
 
     pub fn for_libffi(&self) -> middle::Type {
