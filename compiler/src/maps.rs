@@ -1,6 +1,9 @@
 //! What the VM needs to know about a compiled frame wherever it can stop: which words hold oops,
 //! and how to rebuild the activations that an interpreter would have there.
 
+use std::hash::Hash;
+
+use rustc_hash::FxHashMap;
 use simoun_image::shared::RoutineId;
 use simoun_image::{ClassIndex, Format};
 
@@ -40,7 +43,7 @@ pub enum Location {
 }
 
 /// A stretch of one of the tables in `Maps`.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Span {
     pub start: u32,
     pub end: u32,
@@ -53,7 +56,7 @@ impl Span {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct ActivationMap {
     pub routine: RoutineId,
     /// The next bytecode to run.
@@ -172,7 +175,27 @@ pub struct Maps {
     pub scopes: Vec<Scope>,
 }
 
+/// Leaves in the table one copy of each stretch that any of the spans has.
+fn share<'maps, T: Copy + Eq + Hash>(table: &mut Vec<T>, spans: impl Iterator<Item = &'maps mut Span>) {
+    let (old, mut known) = (std::mem::take(table), FxHashMap::default());
+    for span in spans {
+        *span = *known.entry(span.of(&old)).or_insert_with_key(|stretch: &&[T]| {
+            table.extend_from_slice(stretch);
+            Span { start: (table.len() - stretch.len()) as u32, end: table.len() as u32 }
+        });
+    }
+}
+
 impl Maps {
+    /// The callers of an inlined method have the same places at most of its safepoints, and the maps are
+    /// kept for as long as the code is.
+    pub(crate) fn share_stretches(&mut self) {
+        let values = self.activations.iter_mut().map(|each| &mut each.values);
+        share(&mut self.locations, values.chain(self.virtuals.iter_mut().map(|each| &mut each.fields)));
+        share(&mut self.activations, self.safepoints.iter_mut().map(|each| &mut each.activations));
+        share(&mut self.oops, self.safepoints.iter_mut().map(|each| &mut each.oops));
+    }
+
     pub fn safepoint(&self, offset: usize) -> Option<&Safepoint> {
         let index = self.safepoints.binary_search_by_key(&offset, |safepoint| safepoint.offset as usize);
         Some(&self.safepoints[index.ok()?])

@@ -13,7 +13,7 @@ pub const INTERPRETED_HEAT: i32 = 1000;
 /// What a turn of an interpreted loop costs.
 pub const TURN_COST: i32 = 3;
 /// What a send between interpreted and compiled code costs the interpreted side.
-pub const CROSSING_COST: i32 = 10;
+pub const CROSSING_COST: i32 = 25;
 /// How often compiled code calls a primitive for one class before it gets a fast path for that class.
 pub const CALLS_BEFORE_FAST_PATH: u8 = 100;
 /// Quick code starts with this much. An activation or a turn of a loop costs one.

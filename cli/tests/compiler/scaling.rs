@@ -82,3 +82,57 @@ fn ten_thousand_processes_that_take_turns_keep_their_frames() {
     });
     assert!(long < short + 20_000, "spilled segments went from {short} to {long}");
 }
+
+/// Runs the block in `Shared` that many frames down, each of which has a context.
+const DOWN: &str = "down: n n = 0 ifTrue: [^Shared value]. ^#(1) collect: [:each | Sample new down: n - 1]";
+
+#[test]
+fn become_reaches_a_waiting_frame_that_it_has_often_passed_over() {
+    let methods = [DOWN, "field: value field := value", "fieldAfter: n Sample new down: n. ^field"];
+    let statements = "(1 to: 30) count: [:turn | | old new |
+        old := Sample new field: 0. new := Sample new field: turn.
+        Sample classPool at: #Shared put: [
+            10 timesRepeat: [(Array new: 1) become: (Array new: 1)]. old becomeForward: new].
+        (old fieldAfter: 2000) = turn]";
+    for mode in ["--jit=off", "--jit=quick", "--jit=eager"] {
+        Statistics::of(&[mode], &methods, statements, "30");
+    }
+}
+
+#[test]
+fn a_change_of_class_reaches_a_waiting_frame_that_it_has_often_passed_over() {
+    let methods = [
+        DOWN,
+        "kind ^1",
+        "classLike: other <primitive: 115> ^self primitiveFailed",
+        "ask: object object kind. self down: 20. ^object kind",
+    ];
+    let statements = format!(
+        "| other | other := {} first. other compile: 'kind ^2'.
+        (1 to: 400) count: [:turn | | object | object := Sample new.
+            Sample classPool at: #Shared put: [
+                5 timesRepeat: [Sample new classLike: other new].
+                turn \\\\ 100 = 0 ifTrue: [object classLike: other new]].
+            (Sample new ask: object) = 2]",
+        subclasses(1)
+    );
+    for mode in ["--jit=off", "--jit=eager"] {
+        Statistics::of(&[mode], &methods, &statements, "4");
+    }
+}
+
+#[test]
+fn a_context_that_was_cut_off_keeps_its_state_and_its_senders() {
+    let methods = [
+        "outer | mark | mark := 7. ^self middle: thisContext",
+        "middle: outer ^self inner: outer",
+        "inner: outer thisContext terminateTo: nil. Shared value: outer. Processor activeProcess suspend",
+    ];
+    let statements = "| done sum | done := Semaphore new. sum := 0.
+        Sample classPool at: #Shared put: [:outer |
+            outer sender notNil ifTrue: [sum := sum + (outer tempAt: 1)]. done signal].
+        300 timesRepeat: [[Sample new outer] fork. done wait]. sum";
+    for mode in ["--jit=off", "--jit=eager"] {
+        Statistics::of(&[mode], &methods, statements, "2100");
+    }
+}

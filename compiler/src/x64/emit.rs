@@ -42,6 +42,7 @@ pub fn run(graph: &Graph, lowered: Lowered<Instruction>) -> Result<(MachineCode,
     }
     let mut emitter = Emitter::new(graph.request, graph.dialect, graph.blocks.len());
     emitter.maps = maps;
+    emitter.maps.share_stretches();
     emitter.maps.scopes.clone_from(&graph.scopes);
     emitter.frame_bytes = 8 * (slot_count as i32 - frame::CONTEXT as i32);
     emitter.checks_on_return = allocation_budget::checks_on_return(graph)?;

@@ -13,6 +13,8 @@ use simoun_vm::plugin::Signaller;
 use super::watch::{Watch, has_input, has_room};
 
 const BUFFER_SIZE: usize = 8192;
+/// Systems cut a read short at about twice this.
+const LEAST_LIMIT_ON_A_READ: usize = 1 << 30;
 /// In bytes. Images peek by reading a character and stepping back over it.
 const LONGEST_CHARACTER: u64 = 4;
 /// A writer that is only just behind its reader is not worth a switch of process.
@@ -24,6 +26,8 @@ pub struct OpenFile {
     /// Pipes and terminals are not.
     seekable: bool,
     terminal: bool,
+    /// It gives less than is asked for only at its end. The files of `/proc`, whose size is zero, do not.
+    is_stored: bool,
     position: u64,
     /// The last block read, of which `consumed` bytes lie before the position.
     block: Vec<u8>,
@@ -39,6 +43,10 @@ pub struct OpenFile {
     is_lent: bool,
 }
 
+fn is_stored(file: &File) -> bool {
+    file.metadata().is_ok_and(|metadata| metadata.is_file() && metadata.len() > 0)
+}
+
 impl AsFd for OpenFile {
     fn as_fd(&self) -> BorrowedFd<'_> {
         self.file.as_fd()
@@ -50,6 +58,7 @@ impl OpenFile {
         let terminal = file.is_terminal();
         let position = file.stream_position().ok().filter(|_| !terminal);
         OpenFile {
+            is_stored: is_stored(&file),
             file: SharedFile::new(file),
             writable,
             seekable: position.is_some(),
@@ -68,7 +77,7 @@ impl OpenFile {
 
     /// For when its descriptor has come to stand for another file, which it shares.
     pub fn start_afresh(&mut self) -> io::Result<()> {
-        self.terminal = self.file.is_terminal();
+        (self.terminal, self.is_stored) = (self.file.is_terminal(), is_stored(&self.file));
         self.seekable = !self.terminal && (&*self.file).stream_position().is_ok();
         self.is_lent = self.seekable;
         self.note_end(false);
@@ -197,9 +206,11 @@ impl OpenFile {
         let mut filled = 0;
         while filled < buffer.len() {
             let rest = &mut buffer[filled..];
+            let mut has_ended = false;
             let count = if rest.len() >= BUFFER_SIZE && !self.has_read_ahead() {
                 self.flush()?;
                 let count = self.read_once(rest)?;
+                has_ended = self.is_stored && count < rest.len().min(LEAST_LIMIT_ON_A_READ);
                 if count > 0 {
                     // What a pipe has given cannot be read again, so the end of it is kept to step back over.
                     let kept = if self.seekable { 0 } else { count.min(BUFFER_SIZE) };
@@ -216,7 +227,7 @@ impl OpenFile {
             self.position += count as u64;
             filled += count;
             let may_stop = !self.seekable && filled < buffer.len() && filled.is_multiple_of(element_size);
-            if count == 0 || may_stop && (self.terminal || !self.has_input(Duration::ZERO)) {
+            if count == 0 || has_ended || may_stop && (self.terminal || !self.has_input(Duration::ZERO)) {
                 break;
             }
         }

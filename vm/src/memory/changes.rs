@@ -53,8 +53,8 @@ impl Memory<'_> {
         let mut stale = Vec::new();
         self.segments.record_top();
         for id in self.segments.in_use().collect::<Vec<_>>() {
-            let mut segment_holds = false;
-            for frame in self.segments[id].frames() {
+            let (mut segment_holds, may_hold) = (false, self.segments.may_hold(id, changed, self.code));
+            for frame in self.segments[id].frames().take_while(|_| may_hold) {
                 let mut holds = false;
                 frame.visit(&self.code.zone, self.code.shared(), &mut |oop| {
                     holds |= is_changed(oop);

@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::rc::Rc;
 
+use rustc_hash::{FxHashMap, FxHashSet};
 use simoun_compiler::maps::Safepoint;
 use simoun_host::budget::Part;
 use simoun_host::pages::Reservation;
@@ -22,7 +23,7 @@ pub const SEGMENT_BYTES: usize = 1 << u16::BITS;
 const LIMITS: RangeInclusive<usize> = 256..=16384;
 const LEAST_SPILLED: usize = 128;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SegmentId(usize);
 
 impl SegmentId {
@@ -63,6 +64,8 @@ pub struct Segment {
     pub base_context: Oop,
     /// No frame has changed since a scavenge found that none refers to the nursery.
     pub is_clean: bool,
+    /// How often `become:` has looked through it since any frame changed.
+    searches: u8,
     /// Its process has cut off its own senders, as one does just before it suspends itself for good.
     pub is_ending: bool,
     /// How far the searches for contexts deep inside it have gone, in all.
@@ -110,6 +113,8 @@ pub struct Segments {
     pub(super) uses: u64,
     pub(super) bookmark: Option<Bookmark>,
     pub(super) settled: Settled,
+    /// What the frames hold, for some of the segments that have been searched often.
+    contents: FxHashMap<SegmentId, FxHashSet<Oop>>,
     soft_limit: usize,
     nil: Oop,
 }
@@ -124,7 +129,7 @@ impl std::ops::Index<SegmentId> for Segments {
 impl std::ops::IndexMut<SegmentId> for Segments {
     fn index_mut(&mut self, id: SegmentId) -> &mut Segment {
         let segment = &mut self.all[id.0];
-        segment.is_clean = false;
+        (segment.is_clean, segment.searches) = (false, 0);
         segment
     }
 }
@@ -148,6 +153,7 @@ impl Segments {
             bottom: code.stubs.base,
             uses: 0,
             bookmark: None,
+            contents: FxHashMap::default(),
             settled: Settled::default(),
             soft_limit: *LIMITS.start(),
             nil: code.shared().nil(),
@@ -165,6 +171,7 @@ impl Segments {
             callee: None,
             base_context: self.nil,
             is_clean: false,
+            searches: 0,
             is_ending: false,
             walked_bytes: 0,
             last_used: 0,
@@ -247,6 +254,7 @@ impl Segments {
             callee: None,
             base_context,
             is_clean: false,
+            searches: 0,
             is_ending: false,
             walked_bytes: 0,
             last_used,
@@ -269,6 +277,30 @@ impl Segments {
         (segment.last_used, segment.state) = (uses, Top::Awaiting);
         let top = segment.top;
         self.set_top(top);
+    }
+
+    /// False only if no frame of the segment holds any of these. One that is deep, and keeps being asked
+    /// while it waits, gets a list of what it holds.
+    pub fn may_hold(&mut self, id: SegmentId, objects: &[Oop], code: &CodeSpace) -> bool {
+        const SEARCHES_BEFORE_LISTING: u8 = 4;
+        const LEAST_BYTES: usize = 1 << 10;
+        if id == self.active || self.ceiling(id).0 - self[id].top.resume.0 < LEAST_BYTES {
+            return true;
+        }
+        let segment = &mut self.all[id.0];
+        segment.searches = segment.searches.saturating_add(1);
+        if segment.searches == SEARCHES_BEFORE_LISTING {
+            let held = self.contents.entry(id).or_default();
+            held.clear();
+            for frame in segment.frames() {
+                frame.visit(&code.zone, code.shared(), &mut |oop| {
+                    held.extend(Some(oop).filter(|oop| !oop.is_immediate()));
+                    oop
+                });
+            }
+        }
+        segment.searches < SEARCHES_BEFORE_LISTING
+            || objects.iter().any(|oop| self.contents[&id].contains(oop))
     }
 
     /// The frame may refer to the nursery from now on.
