@@ -72,6 +72,15 @@ pub const WORKLOADS: &[Workload] = &[
     workload!("dancing-links", "kernels/dancing-links.st", "DancingLinksBenchmark"),
     workload!("fractions", "kernels/fractions.st", "FractionsBenchmark"),
 
+    workload!("scheduler", "classics/scheduler.st", "SchedulerBenchmark"),
+    workload!("constraints", "classics/constraints.st", "ConstraintsBenchmark"),
+    workload!("parser", "classics/parser.st", "ParserBenchmark"),
+    workload!("n-body", "classics/n-body.st", "NBodyBenchmark"),
+    workload!("collisions", "classics/collisions.st", "CollisionsBenchmark"),
+    workload!("flow-graph", "classics/flow-graph.st", "FlowGraphBenchmark"),
+    workload!("sieve", "classics/sieve.st", "SieveBenchmark"),
+    workload!("puzzles", "classics/puzzles.st", "PuzzlesBenchmark"),
+
     workload!("language", "programs/language.st", "LanguageBenchmark"),
     workload!("algebra", "programs/algebra.st", "AlgebraBenchmark"),
     workload!("harbour", "programs/harbour.st", "HarbourBenchmark"),

@@ -28,13 +28,13 @@ in_every_mode!(compiling);
 
 fn workloads(options: &[&str]) {
     let once = ["bench", "--json", "--rounds=1", "--warm-up=0", "--time=0", "--no-interpreter"];
-    let groups = ["commands", "exupery", "kernels", "programs", "mechanisms", "primitives"];
+    let groups = ["commands", "exupery", "kernels", "classics", "programs", "mechanisms", "primitives"];
     let outcome = simoun(&[&once, options, &groups].concat());
     let report: Value = serde_json::from_str(&outcome.exits(0).stdout).unwrap();
     let workloads = report["workloads"].as_array().unwrap();
     let measured =
         |group| workloads.iter().filter(|w| w["group"] == group && w["status"] == "measured").count();
-    assert_eq!(groups.map(measured), [5, 5, 18, 6, 15, 6]);
+    assert_eq!(groups.map(measured), [5, 5, 18, 8, 6, 15, 6]);
 }
 in_every_mode!(workloads:
     off ["--jit=off"]
