@@ -14,6 +14,7 @@ mod ir;
 pub mod maps;
 mod passes;
 mod request;
+mod techniques;
 pub mod x64;
 
 pub use builder::program::*;
@@ -21,6 +22,7 @@ pub use builder::{build, has_fast_path};
 pub use ir::Graph;
 pub use maps::MachineCode;
 pub use request::*;
+pub use techniques::Technique;
 pub use x64::translate;
 
 pub fn compile(mut graph: Graph, wants_listing: bool) -> Result<MachineCode, Refusal> {

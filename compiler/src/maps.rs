@@ -92,6 +92,8 @@ pub enum ExitReason {
     Overflow,
     /// An index was out of bounds, or a primitive's fast path did not apply for another reason.
     PrimitiveFailed,
+    /// A guard in front of a loop, for what only some turns require or for the range of its counter.
+    Predicted,
     /// A guard that was moved in front of a loop.
     Hoisted,
     /// A store met a read-only or a watched object.

@@ -136,6 +136,7 @@ mod sealed {
     impl Sealed for super::Site {}
     impl Sealed for super::Entry {}
     impl Sealed for super::BranchCounts {}
+    impl Sealed for super::BlockChange {}
     impl<T: Sealed, const N: usize> Sealed for [T; N] {}
 }
 
@@ -218,6 +219,13 @@ impl Site {
 /// How often a conditional jump in quick code found `false` and `true`.
 #[repr(C)]
 pub struct BranchCounts(pub [Cell<u32>; 2]);
+
+/// A link for `value`, by its offset, has run another block than its last one.
+#[repr(C)]
+pub struct BlockChange {
+    pub link: Cell<i32>,
+    pub routine: Cell<RoutineId>,
+}
 
 /// The way into a method or a block.
 #[repr(C, align(64))]

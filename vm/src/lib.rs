@@ -43,4 +43,5 @@ pub use common::{Ending, JitMode, Options, Share, Statistics};
 pub use processes::Request;
 pub use profiling::{Interrupted, Recording, Settings as ProfilerSettings};
 pub use runtime::{PrimitiveTable, Rescue, Signaller, Vm, report_crashes};
+pub use simoun_compiler::Technique;
 pub use simoun_host::report;

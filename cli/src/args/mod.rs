@@ -8,7 +8,7 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use simoun_profiler::export::Destination;
-use simoun_vm::{JitMode, Options};
+use simoun_vm::{JitMode, Options, Technique};
 
 use crate::profile::{self, ProfileArgs};
 use crate::saved::{DiffArgs, DrawArgs, RetainersArgs};
@@ -173,6 +173,10 @@ pub struct VmArgs {
     #[arg(long, global = true, value_name = "N")]
     optimise_limit: Option<u64>,
 
+    /// Optimise without these techniques, to bisect to a faulty one
+    #[arg(long, global = true, value_name = "TECHNIQUE", value_delimiter = ',')]
+    optimise_without: Vec<Technique>,
+
     /// The words before the image, which it may ask for.
     #[arg(skip)]
     pub words: Vec<OsString>,
@@ -238,6 +242,7 @@ impl VmArgs {
             interpreted: self.interpret.clone(),
             printed: self.print_code.clone(),
             optimise_limit: self.optimise_limit,
+            without: self.optimise_without.clone(),
         }
     }
 
@@ -249,6 +254,7 @@ impl VmArgs {
         words.extend(self.interpret.iter().map(|method| format!("--interpret={method}")));
         words.extend(self.print_code.iter().map(|method| format!("--print-code={method}")));
         words.extend(self.optimise_limit.map(|limit| format!("--optimise-limit={limit}")));
+        words.extend(self.optimise_without.iter().map(|it| format!("--optimise-without={}", it.name())));
         words
     }
 }

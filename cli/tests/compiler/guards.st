@@ -19,8 +19,10 @@ Object subclass: #Cell
 numbers
 	#('+' '-' '*' '/' '//' '\\' 'bitAnd:' 'bitShift:' '<' 'quo:' 'bitXor:' 'p18:') do: [:operator |
 		self try: 'a ', operator, ' b' with: [{12. 3}]].
+	#('//' '\\') do: [:operator | self try: 'a ', operator, ' b' with: [{-13. 5}]].
 	self try: 'a bitShift: b' with: [{12. -1}].
 	self try: 'a / b' with: [{1.5. 2.5}].
+	#(-0.0 5.9e-39 -1.1e-38 1.2e-38 6.8e38 -6.9e38) do: [:float | self try: 'a * b' once: {float. 1.0}].
 	self try: 'a > b' with: [{2. 9007199254740992.0}].
 	#(40 51 55 171) do: [:number |
 		{3. 2.25. $a. nil} do: [:each | self try: 'a p', number printString with: [{each}]]].
@@ -46,6 +48,38 @@ elements
 	self try: '| to from | Smalltalk garbageCollectMost. to := {Array new: 1. old} at: mood. from := {Pair new}.
 		to p105: 1 to: 1 with: from startingAt: 1. Smalltalk garbageCollectMost.
 		stunted := Array new: 200. ^to first == from first'!
+
+bytes
+	| order |
+	order := ByteArray new: 256.
+	1 to: 256 do: [:index | order at: index put: 255 - (index - 1 // 2)].
+	#('' 'b' 'c' 'd' 'abcdefgh' 'abcdefghi' 'abcdefghk' 'abcdefghijklmnopqrstuvwxyz abcdefghi') do: [:other |
+		#('b' 'abcdefghi') do: [:one |
+			self try: 'a p158: b' once: {one. other}.
+			self try: 'a p158: b order: c' once: {other. one. order}.
+			self try: 'self collate: a with: b order: c' once: {one. other. order}].
+		self try: 'self hash: a from: b' once: {other. -77}.
+		#(1 2 9 10) do: [:start | self try: 'self find: a in: b from: c' once: {105. other. start}]].
+	self try: 'a p158: b order: c' with: [{'abc' copy. 'abe' copy. order}].
+	self try: 'self collate: a with: b order: c' with: [{'abc' copy. 'abe' copy. order}].
+	self try: 'self hash: a from: b' with: [{'abc' copy. 7}].
+	self try: 'self find: a in: b from: c' with: [{98. 'abc' copy. 1}].
+	{[{1. 2. 3}]. ['abcdefghi' copy]. [WordArray new: 3 withAll: 5]} do: [:sequence |
+		self try: 'a p148' with: [{sequence value}]].
+	self try: '(Array new: (#(2 0) at: mood)) p148'.
+	self try: '(Array new: (#(2 300) at: mood)) p148'!
+
+collate: left with: right order: order
+	<primitive: 'primitiveCompareString' module: 'MiscPrimitivePlugin'>
+	^#failed!
+
+hash: string from: initial
+	<primitive: 'primitiveStringHash' module: 'MiscPrimitivePlugin'>
+	^#failed!
+
+find: byte in: string from: start
+	<primitive: 'primitiveIndexOfAsciiInString' module: 'MiscPrimitivePlugin'>
+	^#failed!
 
 objects
 	self try: 'a p75 > 0' with: [{hashed}].
@@ -81,7 +115,7 @@ run
 	hashed identityHash.
 	old := Array new: 1.
 	Smalltalk garbageCollect.
-	self numbers; elements; objects; contexts; blocks!
+	self numbers; elements; bytes; objects; contexts; blocks!
 
 contextWith: depth
 	^(MethodContext basicNew: 16) p76: depth!
@@ -96,6 +130,12 @@ try: source
 	"The expression goes wrong by itself when the mood is 2."
 	self define: source.
 	self show: source after: [Array new: 5] given: [mood := 2. Array new: 5]!
+
+try: source once: arguments
+	| padded |
+	self define: source.
+	padded := [arguments, (Array new: 5) first: 5].
+	self show: source after: padded given: padded!
 
 try: source with: argumentsBlock
 	| arguments |
@@ -179,7 +219,7 @@ describe: depth
 Integer compile: 'describe: depth ^self class name, (self rem: 1000000007) printString'.
 Character compile: 'describe: depth ^self value printString'.
 #('p16: y' 'p18: y' 'p40' 'p51' 'p55' 'p60: i' 'p61: i put: v' 'p63: i' 'p64: i put: v' 'p68: i' 'p70' 'p71: n' 'p75' 'p76: n'
-	'p105: i to: j with: s startingAt: k' 'p170: n' 'p171' 'p173: i' 'p174: i put: v' 'p210: i' 'p211: i put: v'
+	'p105: i to: j with: s startingAt: k' 'p148' 'p158: s' 'p158: s order: t' 'p170: n' 'p171' 'p173: i' 'p174: i put: v' 'p210: i' 'p211: i put: v'
 	'p239: i put: v') do: [:pattern |
 		Object compile: pattern, ' <primitive: ', ((pattern copyUpTo: $:) copyWithout: $p), '> ^#failed'].
 Guards new run.

@@ -255,6 +255,18 @@ digest: depth
 	^self isNaN ifTrue: [104] ifFalse: [(self class name size mix: (self basicAt: 1)) mix: (self basicAt: 2)]! !
 
 !Point methodsFor: 'generated programs'!
+left
+	^x!
+
+right
+	^y!
+
+left: anObject
+	x := anObject!
+
+right: anObject
+	y := anObject!
+
 tame
 	^x tame @ y tame!
 

@@ -152,20 +152,13 @@ impl Builder<'_> {
         if let (Modulo, Some(power)) = (which, constant.filter(|divisor| divisor.count_ones() == 1)) {
             return Ok(self.with_word(Binary::And, a, Oop::small(power - 1).bits() as i64));
         }
-        // A negative dividend is complemented on the way in and out, which rounds down.
-        let sign = self.with_word(Binary::ShiftRight, dividend, 63);
         let quotient = match constant {
-            Some(power) if power.count_ones() == 1 => {
-                self.with_word(Binary::ShiftRight, dividend, power.trailing_zeros().into())
+            Some(divisor) if divisor.count_ones() > 1 => self.divide_by_constant(dividend, divisor),
+            _ if which == Modulo => {
+                let remainder = self.binary(Binary::Modulo, dividend, divisor);
+                return Ok(self.tag(remainder));
             }
-            _ => {
-                let positive = self.binary(Binary::Xor, dividend, sign);
-                let quotient = match constant {
-                    Some(divisor) => self.divide_by_constant(positive, divisor),
-                    None => self.binary(Binary::Quotient, positive, divisor),
-                };
-                self.binary(Binary::Xor, quotient, sign)
-            }
+            _ => self.binary(Binary::FloorQuotient, dividend, divisor),
         };
         if which == FloorDivide {
             return Ok(self.tag(quotient));
@@ -183,8 +176,12 @@ impl Builder<'_> {
     fn divide_by_constant(&mut self, dividend: Value, divisor: i64) -> Value {
         let shift = divisor.ilog2() - 1;
         let reciprocal = (1u128 << (64 + shift)).div_ceil(divisor as u128);
-        let high = self.with_word(Binary::MultiplyHigh, dividend, reciprocal as i64);
-        self.with_word(Binary::ShiftRight, high, shift.into())
+        // A negative dividend is complemented on the way in and out, which rounds down.
+        let sign = self.with_word(Binary::ShiftRight, dividend, 63);
+        let positive = self.binary(Binary::Xor, dividend, sign);
+        let high = self.with_word(Binary::MultiplyHigh, positive, reciprocal as i64);
+        let quotient = self.with_word(Binary::ShiftRight, high, shift.into());
+        self.binary(Binary::Xor, quotient, sign)
     }
 
     fn shift(&mut self, value: Value, count: Value) -> Path {

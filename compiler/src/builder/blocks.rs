@@ -1,14 +1,17 @@
 //! Closures and the contexts that they refer to, and calling a block.
 
+use std::cmp::Reverse;
+
 use simoun_image::layout::{block_context, closure, context};
-use simoun_image::shared::{Entry, Link, RoutineId};
+use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{ClassIndex, Format, Header, MethodHeader, Oop};
 
 use super::sends::Send;
-use super::tuning::MOST_BLOCK_CHANGES;
+use super::tuning::*;
 use super::{Builder, Path};
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason};
+use crate::techniques::Technique;
 
 /// A closure whose parts are at hand.
 #[derive(Clone)]
@@ -170,23 +173,30 @@ impl Builder<'_> {
     /// `value` and its kin, sent to a closure of `class`.
     pub(super) fn call_block(&mut self, send: &Send, class: ClassIndex) -> Path {
         let block = self.top(send.arguments);
-        let known = match self.closures.get(&block).cloned() {
-            Some(known) if class == ClassIndex::BLOCK_CONTEXT => known,
-            Some(known) => {
+        if let Some(known) = self.closures.get(&block).cloned() {
+            if class != ClassIndex::BLOCK_CONTEXT {
                 self.guard(Test::IsIntact, &[block], true, ExitReason::WrongBlock)?;
-                known
             }
-            None => match self
-                .usual_block(send, class)
-                .filter(|&usual| self.refusal_to_inline(usual, send, false).is_none())
-            {
-                Some(usual) => {
-                    self.require_block(block, usual)?;
-                    self.read_closure(block, usual)
-                }
-                None => return self.send_through_site(send),
-            },
-        };
+            return self.run_block(send, &known);
+        }
+        let (likely, is_steady) = self.likely_blocks(send, class);
+        let send = &Send { cases: likely.len(), ..*send };
+        if likely.iter().all(|&each| self.refusal_to_inline(each, send, false).is_some()) {
+            return self.send_through_site(send);
+        }
+        for (index, &routine) in likely.iter().enumerate() {
+            let rest = (likely.len() - 1 - index) as f32;
+            let other_share = (!is_steady).then_some((rest / (rest + 1.0)).max(UNSEEN_BLOCKS));
+            self.attempt_unless_last(other_share, |builder| {
+                builder.require_block(block, routine)?;
+                let known = builder.read_closure(block, routine);
+                builder.with_exits(|builder| builder.run_block(send, &known))
+            })?;
+        }
+        self.send_through_site(send)
+    }
+
+    fn run_block(&mut self, send: &Send, known: &KnownBlock) -> Path {
         if self.entry(known.routine).argument_count() != send.arguments
             || self.entry(known.routine).has(Entry::IS_MALFORMED)
         {
@@ -196,26 +206,36 @@ impl Builder<'_> {
             self.activations.get(index).is_some_and(|home| home.scope == scope)
         };
         let home = known.home.filter(is_on_stack).map(|(index, _)| index);
-        self.inline_or_call(send, known.routine, Some(&known), home)
+        self.inline_or_call(send, known.routine, Some(known), home)
     }
 
-    fn usual_block(&self, send: &Send, class: ClassIndex) -> Option<RoutineId> {
-        let records = self.program.records();
-        let is_steady = |link: &&Link| {
-            (1..=MOST_BLOCK_CHANGES).contains(&link.block_changes.get()) && send.lessons.wrong_guesses == 0
+    /// The blocks that the send is likely to run, the likeliest first, and whether there is only one to expect.
+    fn likely_blocks(&self, send: &Send, class: ClassIndex) -> (Vec<RoutineId>, bool) {
+        let links = self.site(send).links(self.program.records());
+        let Some(link) = links.iter().find(|link| link.seen_class() == Some(class)) else {
+            return (Vec::new(), false);
         };
-        let link = self
-            .site(send)
-            .links(records)
-            .iter()
-            .find(|link| link.seen_class() == Some(class))
-            .filter(is_steady)?;
-        let usual = Some(RoutineId(link.operand.get()))
-            .filter(|&usual| usual != RoutineId::NONE && self.program.may_inline(usual))?;
-        let has_class = self.entry(usual).has(Entry::IS_FULL_BLOCK)
-            == (class == ClassIndex::FULL_BLOCK_CLOSURE)
-            && self.entry(usual).has(Entry::IS_BLOCK_CONTEXT) == (class == ClassIndex::BLOCK_CONTEXT);
-        (self.entry(usual).has(Entry::IS_BLOCK) && has_class).then_some(usual)
+        let is_steady = link.block_changes.get() <= MOST_BLOCK_CHANGES && send.lessons.wrong_guesses == 0;
+        let mut seen = vec![RoutineId(link.operand.get())];
+        if !is_steady {
+            seen =
+                if self.graph.uses(Technique::Blocks) { self.program.blocks_seen(link) } else { Vec::new() };
+        }
+        let mut likely = seen.clone();
+        likely.sort_by_key(|&routine| (Reverse(seen.iter().filter(|&&it| it == routine).count()), routine));
+        likely.dedup();
+        let are_few = likely.len() <= MOST_BLOCKS;
+        likely.retain(|&routine| are_few && self.is_block_of(routine, class));
+        (likely, is_steady)
+    }
+
+    /// Whether closures of this class can run the routine, which may be no more.
+    fn is_block_of(&self, routine: RoutineId, class: ClassIndex) -> bool {
+        routine != RoutineId::NONE
+            && self.program.may_inline(routine)
+            && self.entry(routine).has(Entry::IS_BLOCK)
+            && self.entry(routine).has(Entry::IS_FULL_BLOCK) == (class == ClassIndex::FULL_BLOCK_CLOSURE)
+            && self.entry(routine).has(Entry::IS_BLOCK_CONTEXT) == (class == ClassIndex::BLOCK_CONTEXT)
     }
 
     fn require_block(&mut self, block: Value, routine: RoutineId) -> Path {
@@ -233,18 +253,20 @@ impl Builder<'_> {
             self.entry(routine).has(Entry::IS_FULL_BLOCK),
             usize::from(self.entry(routine).copied_count.get()),
         );
+        if is_full {
+            require_same(self, start, method)?;
+        } else {
+            let start_pc = self.program.heap().initial_pc(self.header_of(method)) + self.first_pc(routine);
+            require_same(self, start, Oop::small(start_pc as i64))?;
+            let outer = self.outer_context(block, routine);
+            let actual = self.load_field(outer, context::METHOD);
+            require_same(self, actual, method)?;
+        }
         if copied > 0 {
             let first = if is_full { closure::FULL_FIRST_COPIED } else { closure::FIRST_COPIED };
             let (slots, expected) = (self.short_slot_count(block), self.graph.word((first + copied) as i64));
             self.require(Test::Compare(Relation::Equal), &[slots, expected], true, ExitReason::WrongBlock)?;
         }
-        if is_full {
-            return require_same(self, start, method);
-        }
-        let start_pc = self.program.heap().initial_pc(self.header_of(method)) + self.first_pc(routine);
-        require_same(self, start, Oop::small(start_pc as i64))?;
-        let outer = self.outer_context(block, routine);
-        let actual = self.load_field(outer, context::METHOD);
-        require_same(self, actual, method)
+        Ok(())
     }
 }

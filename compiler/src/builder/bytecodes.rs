@@ -178,7 +178,8 @@ impl Builder<'_> {
 
     fn store_field(&mut self, object: Value, index: usize, value: Value) -> Path {
         self.guard(Test::IsGuarded, &[object], false, ExitReason::GuardedStore)?;
-        self.store_slot(Area::Field(index as u16), object, index, value);
+        let area = self.field_area(object, index);
+        self.store_slot(area, object, index, value);
         Ok(())
     }
 

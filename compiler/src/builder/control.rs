@@ -1,18 +1,31 @@
 //! Jumps, merges, loops and returns.
 //!
 //! Bytecodes are built in order of pc, so every forward edge into one is known by then. Edges merge
-//! as late as they can: each takes its own way through a jump or a return, so that a comparison, an
-//! `and:` or an inlined test that feeds a branch never makes a Boolean.
+//! as late as they can: each takes its own way through a jump, a return or a move of a temporary. So a
+//! comparison, an `and:` or an inlined test that feeds a branch never makes a Boolean, and a `nil` that
+//! one path has answered is not tested for again.
 
-use simoun_image::bytecode::{Instruction, Variable};
+use simoun_image::bytecode::{Instruction, Selector, SpecialSelector, Variable};
 use simoun_image::shared::{BranchCounts, RoutineId, Service};
 use smallvec::{SmallVec, smallvec};
 
-use super::tuning::{RARELY, TURNS};
+use super::tuning::{MOST_EDGES_APART, RARELY, TURNS};
 use super::{Builder, Edge, Ended, OpenLoop, Path};
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason};
 use crate::request::Refusal;
+use crate::techniques::Technique;
+
+type Groups = SmallVec<[SmallVec<[Edge; 1]>; 1]>;
+
+/// Apart: those for which the answer is yes, those for which it is no, and the rest.
+fn by_answer(edges: SmallVec<[Edge; 1]>, answer: impl Fn(&Edge) -> Option<bool>) -> Groups {
+    let mut groups: Groups = smallvec![SmallVec::new(); 3];
+    for edge in edges {
+        groups[answer(&edge).map_or(2, usize::from)].push(edge);
+    }
+    groups
+}
 
 impl Builder<'_> {
     pub(super) fn decode(&self, pc: usize) -> Option<(Instruction, usize)> {
@@ -53,12 +66,7 @@ impl Builder<'_> {
     }
 
     /// The edges that are to go through the instruction together.
-    fn groups(
-        &self,
-        edges: SmallVec<[Edge; 1]>,
-        instruction: Instruction,
-        is_header: bool,
-    ) -> SmallVec<[SmallVec<[Edge; 1]>; 1]> {
+    fn groups(&self, edges: SmallVec<[Edge; 1]>, instruction: Instruction, is_header: bool) -> Groups {
         match instruction {
             _ if is_header || edges.len() == 1 => smallvec![edges],
             Instruction::Jump(target) if target <= self.current().pc => smallvec![edges],
@@ -68,19 +76,34 @@ impl Builder<'_> {
             }
             Instruction::JumpIf { target, .. } if target <= self.current().pc => smallvec![edges],
             Instruction::JumpIf { .. } => self.by_truth(edges),
-            Instruction::Send { arguments: 0, .. } if self.is_optimising => self.by_truth(edges),
+            _ if !self.graph.uses(Technique::Splitting) => smallvec![edges],
+            Instruction::Send { arguments: 0, .. } => self.by_truth(edges),
+            Instruction::Send {
+                selector: Selector::Special(SpecialSelector::Identical | SpecialSelector::NotIdentical),
+                ..
+            } => by_answer(edges, |edge| {
+                let operands = &edge.values[edge.values.len() - 2..];
+                self.graph.decide(Test::Identical, operands, |value| self.type_on(edge, value))
+            }),
+            _ if edges.len() <= MOST_EDGES_APART && self.adds_no_node(instruction) => {
+                edges.into_iter().map(|edge| smallvec![edge]).collect()
+            }
             _ => smallvec![edges],
         }
     }
 
-    /// Apart: those with `true` on top, those with `false`, and the rest.
-    fn by_truth(&self, edges: SmallVec<[Edge; 1]>) -> SmallVec<[SmallVec<[Edge; 1]>; 1]> {
-        let mut groups: SmallVec<[SmallVec<[Edge; 1]>; 1]> = smallvec![SmallVec::new(); 3];
-        for edge in edges {
-            let truth = edge.values.last().and_then(|&top| self.boolean_of(top));
-            groups[truth.map_or(2, usize::from)].push(edge);
+    fn adds_no_node(&self, instruction: Instruction) -> bool {
+        match instruction {
+            Instruction::Load(Variable::Temporary(index))
+            | Instruction::Store { variable: Variable::Temporary(index), .. } => {
+                !self.current().body.shares(index)
+            }
+            _ => matches!(instruction, Instruction::Push(_) | Instruction::Pop | Instruction::Duplicate),
         }
-        groups
+    }
+
+    fn by_truth(&self, edges: SmallVec<[Edge; 1]>) -> Groups {
+        by_answer(edges, |edge| self.boolean_of(*edge.values.last()?))
     }
 
     pub(super) fn merge(&mut self, edges: impl IntoIterator<Item = Edge>) -> Path<Edge> {

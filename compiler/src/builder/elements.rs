@@ -77,14 +77,7 @@ impl Builder<'_> {
             return Err(self.inapplicable());
         };
         let (shift, failed) = (i64::from(shape.kind.element_shift()), ExitReason::PrimitiveFailed);
-        if self.indexable_shape(self.type_of(from)) != Some(shape) {
-            let tags = self.graph.word(Oop::TAG_MASK as i64);
-            self.require(Test::AnyBits, &[from, tags], false, failed)?;
-            let byte = self.load(Width::Byte, Area::Immutable, from, (Header::FORMAT_SHIFT / 8).into());
-            let kind = self.with_word(Binary::And, byte, (Header::FORMAT_MASK & !((8 >> shift) - 1)) as i64);
-            let wanted = self.graph.word(shape.kind.0.into());
-            self.require_that(kind, Relation::Equal, wanted)?;
-        }
+        self.require_format(from, shape.kind)?;
         self.require(Test::Compare(Relation::Equal), &[to, from], false, failed)?;
         self.require(Test::IsGuarded, &[to], false, failed)?;
         if shape.kind.is_pointers() {
@@ -109,6 +102,43 @@ impl Builder<'_> {
         self.answer(5, to)
     }
 
+    /// The object holds nothing but elements of this kind.
+    pub(super) fn require_format(&mut self, object: Value, kind: Format) -> Path {
+        if self.indexable_shape(self.type_of(object)) == Some(ClassFormat { kind, named: 0 }) {
+            self.rely_on_types(&[object]);
+            return Ok(());
+        }
+        let [tags, wanted] = [Oop::TAG_MASK as i64, kind.0.into()].map(|word| self.graph.word(word));
+        self.require(Test::AnyBits, &[object, tags], false, ExitReason::PrimitiveFailed)?;
+        let byte = self.load(Width::Byte, Area::Immutable, object, (Header::FORMAT_SHIFT / 8).into());
+        let unused = (8 >> kind.element_shift()) - 1;
+        let actual = self.with_word(Binary::And, byte, (Header::FORMAT_MASK & !unused) as i64);
+        self.require_that(actual, Relation::Equal, wanted)
+    }
+
+    /// `shallowCopy` of a short Array or of a few bits.
+    pub(super) fn copy_elements(&mut self, known: Type) -> Path {
+        const MOST_SLOTS: i64 = 64;
+        let shape =
+            self.indexable_shape(known).filter(|it| it.kind.is_bits() || it.kind == Format::INDEXABLE);
+        let (Some(shape), Type::Class(class), original) = (shape, known, self.top(0)) else {
+            return Err(self.inapplicable());
+        };
+        let slots = self.short_slot_count(original);
+        self.require_within(slots, 1, MOST_SLOTS)?;
+        let whole = self.load(Width::Word64, Area::Immutable, original, 0);
+        let kept =
+            Header::CLASS_MASK | Header::FORMAT_MASK << Header::FORMAT_SHIFT | 0xFF << Header::SLOTS_SHIFT;
+        let (header, nil) = (self.with_word(Binary::And, whole, kept as i64), self.nil());
+        let copy = self.add(Op::AllocateFilled, &[header, slots, nil]);
+        self.graph[copy].known = if self.is_optimising { Type::Class(class) } else { Type::Unknown };
+        let (first, bytes) =
+            (self.graph.word(slot_offset(0).into()), self.with_word(Binary::ShiftLeft, slots, 3));
+        let area = if shape.kind.is_pointers() { Area::Element } else { Area::Bits };
+        self.add(Op::Copy(area), &[copy, first, original, first, bytes]);
+        self.answer(1, copy)
+    }
+
     /// Where an image without immediate characters has one for each byte.
     fn character_table(&self) -> Option<Oop> {
         let heap = self.program.heap();
@@ -117,8 +147,20 @@ impl Builder<'_> {
     }
 
     fn element_count(&mut self, object: Value, shape: ClassFormat) -> Value {
-        let all = self.compute(Op::ElementCount(shape.kind.element_shift() as u8), &[object]);
+        let all = self.all_elements(object, shape.kind);
         self.with_word(Binary::Subtract, all, shape.named as i64)
+    }
+
+    /// Named variables included. A literal changes size only by `become:`, which invalidates the code.
+    pub(super) fn all_elements(&mut self, object: Value, kind: Format) -> Value {
+        let heap = self.program.heap();
+        if let Op::Literal(index) = self.graph[object].op
+            && let literal = self.literals[index as usize]
+            && heap.format_of(literal).is_some_and(|format| format.kind() == kind)
+        {
+            return self.graph.word(heap.element_count(literal) as i64);
+        }
+        self.compute(Op::ElementCount(kind.element_shift() as u8), &[object])
     }
 
     pub(super) fn size(&mut self, known: Type) -> Path {
@@ -237,8 +279,12 @@ impl Builder<'_> {
 
     pub(super) fn at_put(&mut self, known: Type, element: Element) -> Path {
         let (object, value) = (self.top(2), self.top(0));
-        let (offset, width, area) = self.locate([object, self.top(1)], known, element)?;
+        if self.indexable_shape(known).is_none() {
+            return Err(self.inapplicable());
+        }
+        // This comes first so as not to rest on the index, which would keep it inside a loop.
         self.require(Test::IsGuarded, &[object], false, ExitReason::PrimitiveFailed)?;
+        let (offset, width, area) = self.locate([object, self.top(1)], known, element)?;
         let stored = match (width, element) {
             (Width::Oop, _) => {
                 self.store_oop(area, object, offset, value);

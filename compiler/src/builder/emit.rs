@@ -7,6 +7,7 @@ use simoun_image::{ClassIndex, Header, Oop};
 use super::{Builder, MAX_NODES};
 use crate::ir::*;
 use crate::request::Refusal;
+use crate::techniques::Technique;
 
 const TAG: i64 = Oop::INTEGER_TAG as i64;
 
@@ -59,7 +60,20 @@ impl Builder<'_> {
     }
 
     pub(super) fn load_field(&mut self, object: Value, index: usize) -> Value {
-        self.load_slot(Area::Field(index as u16), object, index)
+        let area = self.field_area(object, index);
+        self.load_slot(area, object, index)
+    }
+
+    /// Objects of different classes share no variable, and optimised code is told when one changes class.
+    pub(super) fn field_area(&mut self, object: Value, index: usize) -> Area {
+        let (Type::Class(class), true) = (self.type_of(object), self.graph.uses(Technique::Aliases)) else {
+            return Area::Field(index as u16);
+        };
+        let position = self.owners.iter().position(|&each| each == class).unwrap_or_else(|| {
+            self.owners.push(class);
+            self.owners.len() - 1
+        });
+        Area::FieldOf { owner: (position % Area::OWNERS) as u8, index: index as u16 }
     }
 
     /// As the header has it: `Header::OVERFLOW_SLOTS` for any more than that.

@@ -74,6 +74,7 @@ impl Builder<'_> {
             _ if copies > MOST_RECURSION => "it is recursive",
             Gain::Call if copies > 0 && size > WARM => "it is recursive",
             Gain::Call | Gain::TakesBlock if has_no_feedback && size > TINY => "its quick code has not run",
+            Gain::Call if self.runs_long(callee) => "it runs too long for the call to matter",
             Gain::Call if self.is_better_alone(callee) => "its own optimised code has more room",
             _ if size <= self.room_for(send, gain) => return None,
             _ if self.graph.nodes.len() > NODE_BUDGET => "the budget is spent",
@@ -94,6 +95,15 @@ impl Builder<'_> {
             Gain::Call if frequency < SOMETIMES || send.cases > FEW_CASES || !is_in_loop => WARM,
             Gain::Call => HOT,
         }
+    }
+
+    /// A method that has become hot in a few calls has loops, of its own or in the methods that it gives blocks to.
+    fn runs_long(&self, callee: RoutineId) -> bool {
+        let (body, activations) = (self.program.body(callee), self.entry(callee).activations.get());
+        let has_optimised_loops =
+            || self.program.optimised_code(callee).is_some_and(|(_, maps)| maps.has_loops());
+        !body.loops.is_empty() && self.program.branches_taken(callee) > LONG_RUNNING * u64::from(activations)
+            || activations < TELLING_ACTIVATIONS && has_optimised_loops()
     }
 
     /// Inlined, it would have only what is left of the budget and the depth, so its innermost loops

@@ -144,11 +144,12 @@ impl Builder<'_> {
     }
 
     fn try_named_primitive(&self, trial: &Trial, routine: RoutineId, sent: &[Term]) -> Option<Outcome> {
-        let heap = self.program.heap();
-        let part = |index| heap.text(heap.fetch(heap.fetch(self.entry(routine).method.get(), 1), index));
-        part(0).filter(|module| module == "LargeIntegers")?;
+        let (heap, [_, name]) = (
+            self.program.heap(),
+            self.primitive_name(routine).filter(|[module, _]| module == "LargeIntegers")?,
+        );
         let is_positive = sent.get(2..) == Some(&[Term::Constant(heap.boolean(false))]);
-        let holds = match part(1)?.as_str() {
+        let holds = match name.as_str() {
             "primDigitAdd" => trial.is_asked(Operation::Add, sent),
             "primDigitMultiplyNegative" => is_positive && trial.is_asked(Operation::Multiply, &sent[..2]),
             "primDigitBitAnd" => trial.is_asked(Operation::And, sent),

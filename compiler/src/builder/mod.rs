@@ -9,6 +9,7 @@ mod attempts;
 mod block_contexts;
 mod blocks;
 mod bytecodes;
+mod bytes;
 mod contexts;
 mod control;
 mod elements;
@@ -29,7 +30,7 @@ use std::rc::Rc;
 use rustc_hash::{FxHashMap, FxHashSet};
 use simoun_image::bytecode::Body;
 use simoun_image::shared::{Entry, RoutineId};
-use simoun_image::{Oop, frame, shared_offset};
+use simoun_image::{ClassIndex, Oop, frame, shared_offset};
 use smallvec::{SmallVec, smallvec};
 
 pub use primitives::has_fast_path;
@@ -123,6 +124,8 @@ struct Builder<'program> {
     closures: FxHashMap<Value, blocks::KnownBlock>,
     /// The contexts that have been pushed to be sent `blockCopy:`.
     homes: FxHashSet<Value>,
+    /// The classes whose instance variables the code uses, in the order in which it met them.
+    owners: Vec<ClassIndex>,
     literals: Vec<Oop>,
     literal_indices: FxHashMap<Oop, u16>,
     assumptions: Assumptions,
@@ -132,7 +135,7 @@ struct Builder<'program> {
 
 pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusal> {
     let mut graph = Graph::new(request, program.heap().dialect);
-    graph.may_hoist = request.tier == Tier::Optimised && program.may_hoist(request.routine);
+    graph.without = program.techniques_denied(request.routine);
     graph.verifies |= program.stresses_guards();
     let here = Edge {
         block: graph.block(1.0, false),
@@ -153,6 +156,7 @@ pub fn build(program: &mut dyn Program, request: Request) -> Result<Unit, Refusa
         last_write: Value(0),
         closures: FxHashMap::default(),
         homes: FxHashSet::default(),
+        owners: Vec::new(),
         literals: Vec::new(),
         literal_indices: FxHashMap::default(),
         assumptions: Assumptions::default(),
@@ -207,7 +211,9 @@ impl Builder<'_> {
             home,
             home_context: None,
             standing,
-            has_feedback: routine == self.root() || activations >= tuning::TELLING_ACTIVATIONS,
+            has_feedback: routine == self.root()
+                || activations >= tuning::TELLING_ACTIVATIONS
+                || self.program.branches_taken(routine) >= tuning::TELLING_BRANCHES,
             is_one_of_many: false,
             pc,
             next_pc: pc,

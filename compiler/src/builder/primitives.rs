@@ -15,7 +15,7 @@ use crate::maps::ExitReason;
 use crate::request::Refusal;
 
 /// An Array of a constant size up to this is made slot by slot, so that escape analysis can see it.
-const SMALL_ARRAY: usize = 8;
+const SMALL_ARRAY: usize = 16;
 /// Objects with more slots than this are left to the VM.
 const LARGEST_OBJECT: usize = Header::OVERFLOW_SLOTS - 1;
 
@@ -157,6 +157,18 @@ impl Builder<'_> {
         }
     }
 
+    /// What the primitive answers if it succeeds, where the fast path knows that and a call would not.
+    pub(super) fn usual_answer(&mut self, number: u16, count: usize, receiver: Type) -> Option<Type> {
+        match fast_path_of(number).filter(|&(_, expected)| expected == count)?.0 {
+            FastPath::NewWithSize => {
+                self.class_described_by(receiver).map(|(_, class, _)| Type::Class(class))
+            }
+            FastPath::ShallowCopy | FastPath::Replace => self.indexable_shape(receiver).and(Some(receiver)),
+            FastPath::IdentityHash => Some(Type::INTEGER),
+            _ => None,
+        }
+    }
+
     /// The optimiser could not tell which loads and stores meet a slot whose index is not constant.
     pub(super) fn has_only_its_own_fast_path(&self, number: u16, count: usize) -> bool {
         matches!(fast_path_of(number), Some((FastPath::Slot, expected)) if expected == count)
@@ -197,6 +209,7 @@ impl Builder<'_> {
             FastPath::AtPut(element) => self.at_put(known, element),
             FastPath::Size => self.size(known),
             FastPath::New | FastPath::NewWithSize => self.instantiate(known, count),
+            FastPath::ShallowCopy if self.indexable_shape(known).is_some() => self.copy_elements(known),
             FastPath::ShallowCopy => self.shallow_copy(known),
             FastPath::Identical(expected) => {
                 self.answer_test(2, Test::Identical, &[receiver, last], expected)

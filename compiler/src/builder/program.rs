@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use simoun_image::bytecode::Body;
-use simoun_image::shared::RoutineId;
+use simoun_image::shared::{Link, RoutineId};
 use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
 use crate::ir::Graph;
 use crate::maps::Maps;
+use crate::techniques::Technique;
 
 /// A send in the bytecodes.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +51,10 @@ pub trait Program {
     fn site(&mut self, send: SendSite) -> i32;
     /// The offset of the `BranchCounts` of the conditional jump at `pc`.
     fn branch_counts(&mut self, routine: RoutineId, pc: u32) -> i32;
+    /// How many conditional jumps the routine's quick code has run.
+    fn branches_taken(&self, routine: RoutineId) -> u64;
+    /// The blocks that a link for `value` has lately changed to, each as often as it did. It is only a hint.
+    fn blocks_seen(&self, link: &Link) -> Vec<RoutineId>;
     /// What the send at `site` runs for a receiver of `class`, and the class that the lookup starts in.
     fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)>;
     /// The index that instances of `class` get.
@@ -57,8 +62,8 @@ pub trait Program {
     /// False once the binding or the number has been seen to change.
     fn is_constant(&self, binding: Oop) -> bool;
     fn lessons(&self, root: RoutineId, routine: RoutineId, pc: u32) -> Lessons;
-    /// False once a guard that was moved out of one of the root's loops has failed.
-    fn may_hoist(&self, root: RoutineId) -> bool;
+    /// Those that are turned off, and those whose guesses have failed in the root's loops.
+    fn techniques_denied(&self, root: RoutineId) -> Vec<Technique>;
     /// False once the root has so often run into sends that had never run that it should keep them all.
     fn prunes(&self, root: RoutineId) -> bool;
     fn stresses_guards(&self) -> bool;

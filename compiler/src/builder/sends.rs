@@ -14,8 +14,9 @@ use super::program::{AssumedLookup, Lessons, SendSite};
 use super::tuning::{FEW_CASES, GUESSES, MOST_DIRECT_CALLS, RARELY};
 use super::{Builder, Path, has_fast_path};
 use crate::ir::*;
-use crate::maps::ExitReason;
+use crate::maps::{ActivationMap, ExitReason};
 
+#[derive(Clone, Copy)]
 pub(super) struct Send {
     pub site: i32,
     pub selector: Oop,
@@ -110,6 +111,23 @@ impl Builder<'_> {
         self.answer(count, answer)
     }
 
+    /// For the rare call beside a fast path. Guessing that it answers the same class keeps that class known
+    /// where the two meet. The guard belongs to the next bytecode.
+    fn answer_call_with_class(&mut self, op: Op, send: &Send, class: ClassIndex) -> Path {
+        let (count, routine, next_pc) = (send.arguments + 1, self.current().routine, self.current().next_pc);
+        let answer = self.call(op, &self.top_values(count), count);
+        self.here.values.truncate(self.here.values.len() - count);
+        self.here.values.push(answer);
+        if self.program.lessons(self.root(), routine, next_pc as u32).wrong_guesses == 0 {
+            let after = self.state_at(next_pc, &self.here.values.clone());
+            let before = self.state_before.replace(after);
+            let passes = self.guard(Test::HasClass(class), &[answer], true, ExitReason::WrongClass);
+            self.state_before = before;
+            passes?;
+        }
+        self.next()
+    }
+
     /// Answers `true` where the test answers `expected`, and `false` elsewhere.
     pub(super) fn answer_test(
         &mut self,
@@ -158,7 +176,8 @@ impl Builder<'_> {
         if known != Type::Unknown {
             return self.invoke(send, known);
         }
-        let Some(mut seen) = seen.filter(|seen| !seen.is_empty()) else {
+        let is_megamorphic = seen.is_none();
+        let Some(mut seen) = self.possible_types(receiver, seen).filter(|seen| !seen.is_empty()) else {
             self.decide(None, "its site is megamorphic, or has not run");
             return self.send_through_site(send);
         };
@@ -173,7 +192,7 @@ impl Builder<'_> {
             Reverse(self.target(send, each).map(|(routine, _)| self.entry(routine).activations.get()))
         });
         // With nothing inlined, a wrong guess would not be worth compiling again for.
-        let keeps_send = only_calls || self.distrusts_feedback(send);
+        let keeps_send = only_calls || is_megamorphic || self.distrusts_feedback(send);
         for (index, &each) in seen.iter().enumerate() {
             let rest = (seen.len() - 1 - index) as f32;
             let other_share =
@@ -184,6 +203,28 @@ impl Builder<'_> {
             })?;
         }
         self.send_through_site(send)
+    }
+
+    /// A site is shared by all the callers of its method, but the root's own receiver inherits from the root's
+    /// class. If the site has seen too many classes to tell, that class itself is the best guess.
+    fn possible_types(&self, receiver: Value, seen: Option<Types>) -> Option<Types> {
+        let (root, heap) = (&self.activations[0], self.program.heap());
+        if self.activations.len() == 1 || root.waiting[ActivationMap::RECEIVER] != receiver {
+            return seen;
+        }
+        let class = heap.method_class(root.method);
+        let Some(seen) = seen else {
+            let index = heap.index_of_class(class);
+            return index
+                .filter(|&index| !Type::Class(index).is_float())
+                .map(|index| Types::from_slice(&[Type::Class(index)]));
+        };
+        let inherits = |each: &Type| {
+            let Type::Class(index) = *each else { return true };
+            heap.ancestry(heap.class_at(index)).any(|it| it == class)
+        };
+        let possible: Types = seen.iter().copied().filter(inherits).collect();
+        Some(if possible.is_empty() { seen } else { possible })
     }
 
     /// `nil`, `true` and `false` are tested for as objects, and are constants from then on.
@@ -286,7 +327,12 @@ impl Builder<'_> {
                         builder.fast_path(number, count, known)
                     })?;
                 }
-                self.answer_call(if is_exact { Op::Call(routine) } else { Op::Send(send.site) }, send)
+                self.try_bytes(send, routine)?;
+                let op = if is_exact { Op::Call(routine) } else { Op::Send(send.site) };
+                match self.usual_answer(number, count, known) {
+                    Some(Type::Class(class)) => self.answer_call_with_class(op, send, class),
+                    _ => self.answer_call(op, send),
+                }
             }
         }
     }

@@ -183,7 +183,8 @@ impl Machine<'_> {
                 self.observed.events.push(exit);
                 self.observed.is_hoisted_exit = matches!(
                     node.op,
-                    Op::Guard { reason: ExitReason::Hoisted, .. } | Op::Exit(ExitReason::Hoisted)
+                    Op::Guard { reason, .. } | Op::Exit(reason)
+                        if matches!(reason, ExitReason::Hoisted | ExitReason::Predicted)
                 );
                 break;
             }
@@ -204,6 +205,7 @@ impl Machine<'_> {
             (Test::IsUnsigned, &[a]) => {
                 oop(a).as_index().is_some() || self.class_of(a)? == ClassIndex::LARGE_POSITIVE_INTEGER
             }
+            (Test::Overflows(binary), &[a, b]) => binary.apply(a, b).is_some_and(|(_, overflows)| overflows),
             (Test::IsIntact, &[a]) => self.object(a).map(|closure| closure.slots == closure.made_with)?,
             _ => unimplemented!("{test:?}"),
         })
@@ -217,6 +219,10 @@ impl Machine<'_> {
             (Op::Variable, &[a]) => a,
             (Op::Binary(binary), &[a, b]) => binary.apply(a, b).ok_or("it divides by zero")?.0,
             (Op::Float(binary), &[a, b]) => binary.apply(float(a), float(b)).to_bits() as i64,
+            (Op::Select(relation), &[a, b, x, y]) => {
+                [y, x][usize::from(self.test(Test::Compare(relation), &[a, b])?)]
+            }
+            (Op::ClassIndex, &[a]) => self.class_of(a)?.0.into(),
             (Op::Box(boxed), parts) => self.make_box(boxed, parts),
             (Op::Unbox, &[a, known]) if immediate_float(a).is_some() => known,
             (Op::Unbox, &[a, ..]) => immediate_float(a).map_or_else(|| self.unbox(Boxed::Float, a), Ok)?,

@@ -28,6 +28,8 @@ impl Binary {
             Binary::ShiftRightUnsigned => ((a as u64).wrapping_shr(b as u32) as i64, false),
             Binary::MultiplyHigh => (((u128::from(a as u64) * u128::from(b as u64)) >> 64) as i64, false),
             Binary::Quotient => (a.checked_div(b)?, false),
+            Binary::FloorQuotient => (a.checked_div_euclid(b)?, false),
+            Binary::Modulo => (a.checked_rem_euclid(b)?, false),
         })
     }
 
@@ -123,7 +125,7 @@ impl Graph {
     }
 
     /// `value` as another value combined with a constant.
-    fn with_constant(&self, value: Value, binary: Binary) -> Option<(Value, i64)> {
+    pub fn with_constant(&self, value: Value, binary: Binary) -> Option<(Value, i64)> {
         let node = &self[value];
         let is_same = node.op == Op::Binary(binary) || node.op == Op::Checked(binary);
         is_same
@@ -143,12 +145,16 @@ impl Graph {
         };
         let (binary, a, constant) = match (binary, constant) {
             (Add | Subtract | Or | Xor | ShiftLeft | ShiftRight | ShiftRightUnsigned, 0)
-            | (Multiply, 1)
+            | (Multiply | Quotient | FloorQuotient, 1)
             | (And, -1) => {
                 return Folded::To(a);
             }
             (Subtract, _) => (Add, a, constant.wrapping_neg()),
             (Multiply, 2..) if constant.count_ones() == 1 => (ShiftLeft, a, constant.trailing_zeros().into()),
+            (FloorQuotient, 2..) if constant.count_ones() == 1 => {
+                (ShiftRight, a, constant.trailing_zeros().into())
+            }
+            (Modulo, 1..) if constant.count_ones() == 1 => (And, a, constant - 1),
             // A checked sum is kept: skipping it would keep its operand alive as well.
             (Add, _) if self[a].op == Op::Binary(Add) => {
                 let Some((inner, first)) = self.with_constant(a, Add) else { return Folded::Not };

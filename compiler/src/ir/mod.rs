@@ -22,15 +22,17 @@ use simoun_image::shared::RoutineId;
 use simoun_image::{Dialect, Oop};
 use smallvec::{SmallVec, smallvec};
 
-pub use area::Area;
+pub use area::{Area, Classes};
 pub use flow::{Flow, Loop};
 pub use fold::Folded;
 pub use op::*;
 pub use proofs::{Proof, Proofs, include};
+pub use range::Range;
 pub use types::Type;
 
 use crate::maps::Scope;
-use crate::request::Request;
+use crate::request::{Request, Tier};
+use crate::techniques::Technique;
 
 /// A node, and the value that it computes.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -100,7 +102,8 @@ pub struct Graph {
     pub request: Request,
     pub dialect: Dialect,
     pub parameter_count: usize,
-    pub may_hoist: bool,
+    /// What has been turned off, or has guessed wrongly in this routine before.
+    pub without: Vec<Technique>,
     /// Check the graph after each pass.
     pub verifies: bool,
     pub nodes: Vec<Node>,
@@ -162,7 +165,7 @@ impl Graph {
             request,
             dialect,
             parameter_count: 0,
-            may_hoist: false,
+            without: Vec::new(),
             verifies: cfg!(debug_assertions),
             nodes: Vec::with_capacity(128),
             blocks: Vec::with_capacity(32),
@@ -171,6 +174,10 @@ impl Graph {
             constants: FxHashMap::default(),
             discharged: FxHashMap::default(),
         }
+    }
+
+    pub fn uses(&self, technique: Technique) -> bool {
+        self.request.tier == Tier::Optimised && !self.without.contains(&technique)
     }
 
     pub fn per_value<T: Clone>(&self, initial: T) -> Table<T> {
@@ -263,6 +270,24 @@ impl Graph {
     pub fn append(&mut self, block: Block, value: Value) {
         let end = self[block].nodes.len() - 1;
         self[block].nodes.insert(end, value);
+    }
+
+    /// Puts a new node last in `block`, unless it folds.
+    pub fn compute_in(&mut self, block: Block, op: Op, arguments: &[Value], origin: Origin) -> Value {
+        match self.fold(op, arguments) {
+            Folded::To(value) => value,
+            Folded::Into(op, arguments) => self.compute_in(block, op, &arguments, origin),
+            Folded::Not => {
+                let value = self.node(op, arguments, origin);
+                self.append(block, value);
+                value
+            }
+        }
+    }
+
+    /// The node that ends a block.
+    pub fn end_of(&self, block: Block) -> Value {
+        *self[block].nodes.last().expect("a block that is reached has an end")
     }
 
     /// Every use of `old` becomes one of `new` at the next `sweep`.

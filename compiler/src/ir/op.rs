@@ -6,7 +6,7 @@
 use simoun_image::shared::{RoutineId, Service};
 use simoun_image::{ClassIndex, Format};
 
-use super::Area;
+use super::{Area, Classes};
 use crate::maps::ExitReason;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,6 +25,9 @@ pub enum Binary {
     MultiplyHigh,
     /// Signed, rounded towards zero.
     Quotient,
+    /// Rounded down, and what that leaves. The divisor is positive.
+    FloorQuotient,
+    Modulo,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,9 +72,13 @@ pub enum Test {
 }
 
 impl Test {
-    /// Its answer may change whenever the VM gets control.
-    pub fn is_volatile(self) -> bool {
-        matches!(self, Test::IsGuarded | Test::IsYoung | Test::Identical | Test::IsIntact)
+    /// What its answer depends on, besides its arguments.
+    pub fn reads(self) -> Area {
+        match self {
+            Test::IsGuarded => Area::Flags,
+            Test::IsYoung | Test::Identical | Test::IsIntact => Area::Volatile,
+            _ => Area::Immutable,
+        }
     }
 }
 
@@ -87,6 +94,17 @@ pub enum Width {
     Signed32,
     Float32,
     Float64,
+}
+
+/// A loop over the first bytes of an object. The arguments are the object, how many bytes, and those named here.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scan {
+    /// another object: the index from zero of the first byte that differs, or else the count or more.
+    Mismatch,
+    /// a hash to start with: a word whose low bits are the hash of Strings.
+    Hash,
+    /// a byte, an index from zero: the index of the next such byte, or else the count or more.
+    Find,
 }
 
 /// What a box is made from. Unless it turns out to be immediate, a box is an object like any other.
@@ -147,6 +165,8 @@ pub enum Op {
     Binary(Binary),
     /// Exits if the operation overflows.
     Checked(Binary),
+    /// a, b, x, y: x if the relation holds of the words a and b, and otherwise y.
+    Select(Relation),
     Float(FloatBinary),
     SquareRoot,
     IntegerToFloat,
@@ -170,6 +190,7 @@ pub enum Op {
     Load(Width, Area),
     /// base, offset, value
     Store(Width, Area),
+    Scan(Scan),
     /// to, its offset, from, its offset, bytes. The objects differ, and need no barrier.
     Copy(Area),
     /// object, offset, value. Only an element can lie far enough in to need its card marked.
@@ -252,7 +273,7 @@ pub enum Effect {
 
 impl Effect {
     /// A bit for each class of area that it may change.
-    pub fn classes_written(self) -> u32 {
+    pub fn classes_written(self) -> Classes {
         match self {
             Effect::Writes(area) => area.classes_written(),
             Effect::Calls => (1 << Area::Immutable.class()) - 1,
@@ -288,7 +309,8 @@ impl Op {
             Op::ImmediateFloat                                  => (Pure, Float),
             Op::FrameContext(_)                                 => (Pure, Oop),
             Op::Box(_)                                          => (Allocates, Oop),
-            Op::UnboxUnsigned                                   => (Reads(Area::Bits), Word),
+            Op::Select(_)                                       => (Pure, Oop),
+            Op::UnboxUnsigned | Op::Scan(_)                     => (Reads(Area::Bits), Word),
             // Its value is only a register to count in.
             Op::Copy(area)                                      => (Writes(area), Word),
             Op::Unbox                                           => (Reads(Area::Float), Float),
@@ -333,7 +355,10 @@ impl Op {
             Op::Load(..) | Op::Store(..) | Op::Copy(_) | Op::Barrier { .. } | Op::AllocateFilled => {
                 Trusts::Requirements
             }
-            Op::Binary(Binary::Quotient) | Op::Truncate => Trusts::Requirements,
+            Op::Binary(Binary::Quotient | Binary::FloorQuotient | Binary::Modulo) | Op::Truncate => {
+                Trusts::Requirements
+            }
+            Op::Scan(_) => Trusts::Requirements,
             _ if self.test() == Some(Test::IsGuarded) => Trusts::Requirements,
             _ => Trusts::Nothing,
         }

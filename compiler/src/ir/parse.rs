@@ -22,9 +22,10 @@ fn vocabulary() -> Vec<Op> {
     all.extend((0..4).map(Op::Parameter));
     all.extend([FloatBinary::Add, FloatBinary::Subtract, FloatBinary::Multiply].map(Op::Float));
     all.extend([Add, Subtract, Multiply].map(Op::Checked));
-    all.extend([Add, Subtract, Multiply, And, Xor, ShiftLeft, ShiftRight, Quotient].map(Op::Binary));
+    all.extend([Add, Subtract, Multiply, And, Xor, ShiftLeft, ShiftRight, Quotient, Modulo].map(Op::Binary));
     all.extend(classes.map(|class| Op::Allocate(Shape { class, format: Format::INDEXABLE, slots: 0 })));
-    for area in [Area::Field(0), Area::Remote(0), Area::Element] {
+    let owned = [0, 1].map(|owner| Area::FieldOf { owner, index: 0 });
+    for area in [Area::Field(0), Area::Remote(0), Area::Element].into_iter().chain(owned) {
         all.extend([Op::Load(Width::Oop, area), Op::Store(Width::Oop, area)]);
     }
     for (test, expected) in tests.into_iter().flat_map(|test| [(test, true), (test, false)]) {
@@ -49,7 +50,7 @@ impl Graph {
     pub fn parse(text: &str, dialect: Dialect) -> Graph {
         let request = Request { routine: RoutineId::NONE, tier: Tier::Optimised, start: Start::Activation };
         let (mut graph, vocabulary) = (Graph::new(request, dialect), vocabulary());
-        (graph.may_hoist, graph.verifies) = (true, true);
+        graph.verifies = true;
         // Names are numbers, and may be used before their line.
         let count =
             |prefix| text.split_whitespace().filter_map(|word| number(word, prefix)).max().unwrap_or(0);
@@ -60,6 +61,9 @@ impl Graph {
             match line.split(' ').filter_map(|word| number(word, 'b')).map(Block).collect::<Vec<_>>()[..] {
                 [this, ref from @ ..] if line.starts_with('b') => {
                     block = this;
+                    if line.contains(" cold") {
+                        (graph[block].is_cold, graph[block].frequency) = (true, 0.001);
+                    }
                     if !from.is_empty() {
                         graph[block].predecessors = from.into();
                     }

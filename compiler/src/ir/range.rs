@@ -15,6 +15,24 @@ const DEPTH: u32 = 5;
 impl Range {
     pub const ANY: Range = Range { low: i64::MIN, high: i64::MAX };
 
+    pub fn union(self, other: Range) -> Range {
+        Range { low: self.low.min(other.low), high: self.high.max(other.high) }
+    }
+
+    /// Where they have nothing in common the code cannot be reached, and any range will do.
+    pub fn intersection(self, other: Range) -> Range {
+        let common = Range { low: self.low.max(other.low), high: self.high.min(other.high) };
+        if common.low <= common.high { common } else { self }
+    }
+
+    pub fn contains(self, other: Range) -> bool {
+        self.low <= other.low && other.high <= self.high
+    }
+
+    pub const fn only(word: i64) -> Range {
+        Range { low: word, high: word }
+    }
+
     const fn up_to(high: i64) -> Range {
         Range { low: 0, high }
     }
@@ -50,6 +68,8 @@ impl Range {
             Binary::ShiftRightUnsigned => {
                 count.filter(|&count| count > 0).map(|count| Range::up_to((u64::MAX >> count) as i64))
             }
+            Binary::Modulo => Some(Range::up_to(other.high.max(1) - 1)),
+            Binary::FloorQuotient => Some(self.union(Range::only(0))),
             Binary::And => [self, other]
                 .into_iter()
                 .filter(|range| range.low >= 0)
@@ -90,7 +110,7 @@ impl Graph {
     fn range_within(&self, value: Value, depth: u32) -> Range {
         let node = &self[self.resolve(value)];
         match node.op {
-            Op::Word(word) => Range { low: word, high: word },
+            Op::Word(word) => Range::only(word),
             Op::Load(width, _) => width.range(),
             // No address space has room for more.
             Op::ElementCount(_) => Range::up_to(1 << 52),

@@ -11,6 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use simoun_image::ClassIndex;
 
 use super::phis;
+use super::places::{Liveness, settle};
 use crate::ir::*;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -115,37 +116,17 @@ fn place_for(graph: &Graph, flow: &Flow, home: Block, uses: &[Use]) -> Option<Bl
     if uses.iter().all(|each| matches!(each.needs, Needs::Parts(_) | Needs::State)) {
         return None;
     }
-    let live = live_on_entry(graph, home, uses.iter().map(|each| each.block));
+    let live = Liveness::of(graph, home, uses.iter().map(|each| each.block));
     let is_handed_on = |each: &&Use| matches!(each.needs, Needs::Halves(_));
     let has_another_name = |each: &Use| {
-        live.contains(&graph[each.block].successors[0])
+        live.contains(graph[each.block].successors[0])
             || uses.iter().filter(is_handed_on).filter(|other| other.block == each.block).count() > 1
     };
     let needing = uses
         .iter()
         .filter(|each| each.needs == Needs::Object || is_handed_on(each) && has_another_name(each));
-    let mut place = needing.map(|each| each.block).reduce(|a, b| flow.common_dominator(a, b))?;
-    // A use that can be reached with the box and without it could not tell which.
-    let is_after = |place: Block, block: Block| block != place && flow.dominates(place, block);
-    while graph
-        .reached_from([place], |block| live.contains(&block))
-        .iter()
-        .any(|&each| !is_after(place, each))
-    {
-        place = flow.dominator[place];
-    }
-    Some(place)
-}
-
-/// The blocks on entry to which a value from `home` has one of these uses still to come.
-fn live_on_entry(graph: &Graph, home: Block, uses: impl Iterator<Item = Block>) -> FxHashSet<Block> {
-    let (mut live, mut pending) = (FxHashSet::default(), uses.collect::<Vec<_>>());
-    while let Some(block) = pending.pop() {
-        if block != home && live.insert(block) {
-            pending.extend(&graph[block].predecessors);
-        }
-    }
-    live
+    let place = needing.map(|each| each.block).reduce(|a, b| flow.common_dominator(a, b))?;
+    Some(settle(graph, flow, &live, place))
 }
 
 /// `unmade` stands for the box in a state, if it has not been made where this use is.

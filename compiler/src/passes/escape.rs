@@ -7,14 +7,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{dead_code, phis};
+use super::phis;
 use crate::ir::*;
 
 /// The removed objects' fields that are ever stored into, numbered.
 type Variables = FxHashMap<(Value, usize), usize>;
 
 pub fn run(graph: &mut Graph) -> bool {
-    dead_code::run(graph);
     let flow = Flow::of(graph);
     let is_removed = find_removable(graph, &flow);
     if !is_removed.0.contains(&true) {
@@ -39,7 +38,7 @@ pub fn run(graph: &mut Graph) -> bool {
 }
 
 /// The object and the slot, if this is a plain access to one of the slots that an allocation fills.
-fn accessed_field(graph: &Graph, value: Value) -> Option<(Value, usize)> {
+pub fn accessed_field(graph: &Graph, value: Value) -> Option<(Value, usize)> {
     let (Op::Load(Width::Oop, _) | Op::Store(Width::Oop, _) | Op::Barrier { .. }) = graph[value].op else {
         return None;
     };
@@ -51,7 +50,7 @@ fn accessed_field(graph: &Graph, value: Value) -> Option<(Value, usize)> {
 
 /// A guard that an object passes for as long as only this code sees it. A closure that this code
 /// writes to is not removed.
-fn holds_of_removed(op: Op) -> bool {
+pub fn holds_of_removed(op: Op) -> bool {
     matches!(
         op,
         Op::Guard { test: Test::IsGuarded, expected: false, .. }

@@ -21,6 +21,12 @@ enum Key {
     Test(Test, Arguments, u32),
 }
 
+/// A version names the last write that an area may have had, so it means the same whatever the owner.
+fn value_key(op: Op, arguments: &[Value], version: u32) -> Key {
+    let op = if let Op::Load(width, area) = op { Op::Load(width, area.without_owner()) } else { op };
+    Key::Value(op, arguments.into(), version)
+}
+
 /// Facts, each with the block from which on it holds.
 type Facts<T> = SmallVec<[(Block, T); 1]>;
 
@@ -31,8 +37,6 @@ struct Numbering<'graph> {
     values: FxHashMap<Key, Facts<Value>>,
     answers: FxHashMap<Key, Facts<(bool, Proof)>>,
     types: FxHashMap<Value, Facts<(Type, Proofs)>>,
-    /// Words that a word is known to be at most, under `true`, or at least.
-    bounds: FxHashMap<(Value, bool), Facts<(Value, Proof)>>,
     memory: Memory,
     last_version: u32,
     /// Memory as it was when each object was made.
@@ -50,7 +54,6 @@ pub fn run(graph: &mut Graph) -> bool {
         values: FxHashMap::default(),
         answers: FxHashMap::default(),
         types: FxHashMap::default(),
-        bounds: FxHashMap::default(),
         memory: [0; Area::COUNT],
         last_version: 0,
         births: FxHashMap::default(),
@@ -96,8 +99,11 @@ impl Numbering<'_> {
     }
 
     /// `classes` has a bit for each class of area that may have changed.
-    fn clobber(&mut self, mut classes: u32) {
+    fn clobber(&mut self, mut classes: Classes) {
         self.last_version += 1;
+        if classes == Effect::Calls.classes_written() {
+            return self.memory[..Area::Immutable.class()].fill(self.last_version);
+        }
         while classes != 0 {
             self.memory[classes.trailing_zeros() as usize] = self.last_version;
             classes &= classes - 1;
@@ -195,28 +201,19 @@ impl Numbering<'_> {
     }
 
     fn test_key(&self, test: Test, arguments: &[Value]) -> Key {
-        let is_volatile = test.is_volatile();
-        Key::Test(test, arguments.into(), if is_volatile { self.memory[Area::Volatile.class()] } else { 0 })
+        Key::Test(test, arguments.into(), self.memory[test.reads().class()])
     }
 
     fn learn(&mut self, test: Test, arguments: &[Value], answer: bool, proof: Proof) {
         self.answers.entry(self.test_key(test, arguments)).or_default().push((self.block, (answer, proof)));
-        match (test, arguments) {
-            (Test::HasClass(_) | Test::IsFloat, &[value]) if answer => {
-                let fact = (Type::proved_by(test), smallvec![proof]);
-                self.types.entry(value).or_default().push((self.block, fact));
-            }
-            (Test::Compare(Relation::Less | Relation::LessOrEqual), &[a, b]) => {
-                let (lower, upper) = if answer { (a, b) } else { (b, a) };
-                self.bounds.entry((lower, true)).or_default().push((self.block, (upper, proof)));
-                self.bounds.entry((upper, false)).or_default().push((self.block, (lower, proof)));
-            }
-            _ => {}
+        if answer && matches!(test, Test::HasClass(_) | Test::IsFloat) {
+            let fact = (Type::proved_by(test), smallvec![proof]);
+            self.types.entry(arguments[0]).or_default().push((self.block, fact));
         }
     }
 
     fn answer(&self, test: Test, arguments: &[Value]) -> Option<(bool, Proofs)> {
-        if matches!(test, Test::IsGuarded | Test::IsYoung) && self.is_newborn(arguments[0]) {
+        if matches!(test, Test::IsGuarded | Test::IsYoung) && self.is_newborn(arguments[0], test.reads()) {
             return Some((test == Test::IsYoung, Proofs::new()));
         }
         if let Some(answer) = self.graph.decide(test, arguments, |value| self.type_of(value)) {
@@ -226,10 +223,10 @@ impl Numbering<'_> {
         Some((answer, smallvec![proof]))
     }
 
-    /// The VM has not had control since it was made, so it is young and nothing guards it. A box may
+    /// It is as it was made, which is young and unguarded, as far as this area goes. A box may
     /// turn out to be an immediate, or an older object.
-    fn is_newborn(&self, object: Value) -> bool {
-        !matches!(self.graph[object].op, Op::Box(_)) && self.is_unchanged_since_birth(object, Area::Volatile)
+    fn is_newborn(&self, object: Value, area: Area) -> bool {
+        !matches!(self.graph[object].op, Op::Box(_)) && self.is_unchanged_since_birth(object, area)
     }
 
     fn is_unchanged_since_birth(&self, object: Value, area: Area) -> bool {
@@ -246,15 +243,14 @@ impl Numbering<'_> {
             Op::Barrier { .. } => {
                 let is_never_young = self.type_of(arguments[2]).is_immediate()
                     || matches!(self.graph[arguments[2]].op, Op::Special(_));
-                if is_never_young || self.is_newborn(arguments[0]) {
+                if is_never_young || self.is_newborn(arguments[0], Area::Volatile) {
                     self.graph.remove(value);
                 }
             }
             Op::Store(width, area) => {
                 self.clobber(op.effect().classes_written());
                 if matches!(width, Width::Oop | Width::Float64) {
-                    let key =
-                        Key::Value(Op::Load(width, area), arguments[..2].into(), self.memory[area.class()]);
+                    let key = value_key(Op::Load(width, area), &arguments[..2], self.memory[area.class()]);
                     self.values.entry(key).or_default().push((self.block, arguments[2]));
                 }
             }
@@ -320,7 +316,7 @@ impl Numbering<'_> {
         if let Some(same) = self.fold(value) {
             return self.replace(value, same);
         }
-        let key = Key::Value(self.graph[value].op, self.graph[value].arguments.clone(), version);
+        let key = value_key(self.graph[value].op, &self.graph[value].arguments, version);
         match self.holding(self.values.get(&key), self.block) {
             Some(&same) => self.replace(value, same),
             None => self.values.entry(key).or_default().push((self.block, value)),
@@ -344,15 +340,7 @@ impl Numbering<'_> {
             if let Some(same) = self.known_already(op, &arguments) {
                 return Some(same);
             }
-            let folded =
-                match (op == Op::Checked(Binary::Add)).then(|| self.bound_on_sum(&arguments)).flatten() {
-                    Some(proof) => {
-                        include(&mut self.graph[value].proofs, [proof]);
-                        Folded::Into(Op::Binary(Binary::Add), arguments)
-                    }
-                    None => self.graph.fold(op, &arguments),
-                };
-            match folded {
+            match self.graph.fold(op, &arguments) {
                 Folded::To(same) => return Some(same),
                 Folded::Not => return None,
                 Folded::Into(op, arguments) => {
@@ -381,14 +369,5 @@ impl Numbering<'_> {
             }
             _ => self.graph.contents_of(op, object),
         }
-    }
-
-    /// A loop's counter cannot overflow if it has been compared with something that is far from doing so.
-    /// Answers that comparison.
-    fn bound_on_sum(&self, arguments: &[Value]) -> Option<Proof> {
-        let step = self.graph.word_of(arguments[1])?;
-        let &(bound, proof) = self.holding(self.bounds.get(&(arguments[0], step >= 0)), self.block)?;
-        let range = self.graph.range_of(bound);
-        if step >= 0 { range.high } else { range.low }.checked_add(step).and(Some(proof))
     }
 }

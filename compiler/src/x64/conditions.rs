@@ -84,6 +84,25 @@ impl Emitter<'_> {
                 self.code.jump_if(Condition::NotEqual, if_true);
                 self.has_heap_class(value, ClassIndex::BOXED_FLOAT, if_false)
             }
+            Check::IdenticalToLiteral => {
+                let (value, literal) = (register(operands[0]), self.code.rm(operands[1]));
+                self.code.alu(Alu::Cmp, value, literal);
+                self.code.jump_if(Condition::Equal, if_true);
+                self.jump_if_immediate(value, if_false);
+                let forwarded = self.later(move |this| {
+                    this.code.copy(SCRATCH, value);
+                    this.follow(SCRATCH);
+                    this.code.alu(Alu::Cmp, SCRATCH, literal);
+                    this.code.jump_if(Condition::Equal, if_true);
+                    this.code.jump(if_false);
+                });
+                self.code.test_half(at(value, 0), Header::NOT_FORWARDER);
+                self.code.jump_if(Condition::Equal, forwarded);
+                if expected {
+                    self.code.jump(otherwise);
+                }
+                return self.code.bind(done);
+            }
             Check::Identical => {
                 self.identical([register(operands[0]), register(operands[1])], if_true, if_false);
                 if expected {
@@ -94,6 +113,16 @@ impl Emitter<'_> {
         };
         self.code.jump_if(holds.negated_if(expected), otherwise);
         self.code.bind(done);
+    }
+
+    pub fn select(&mut self, holds: Condition, result: u8, operands: &[Place]) {
+        let &[a, b, if_holds, otherwise] = operands else { unreachable!("its rule gives it four") };
+        self.compare(a, b, holds);
+        let is_there = if_holds == Place::Register(result);
+        let (first, second) = if is_there { (if_holds, otherwise) } else { (otherwise, if_holds) };
+        self.code.load(result, first);
+        let second = self.code.rm(second);
+        self.code.cmov(holds.negated_if(is_there), result, second);
     }
 
     fn compare(&mut self, a: Place, b: Place, holds: Condition) -> Condition {

@@ -207,6 +207,8 @@ impl<'graph> Emitter<'graph> {
                 self.code.load(result, operands[0]);
                 self.code.shift(shift, result, immediate(operands[1]) as u32 & 63);
             }
+            Instruction::Cmov(holds) => self.select(holds, result, operands),
+            Instruction::Scan(scan) => self.scan(scan, result, operands),
             Instruction::Float(sse) => {
                 let right = self.code.rm(operands[1]);
                 self.code.load(result, operands[0]);

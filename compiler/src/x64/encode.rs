@@ -277,6 +277,15 @@ impl Encoder {
         }
     }
 
+    pub fn cmov(&mut self, condition: Condition, to: u8, from: Rm) {
+        self.op(Size::Word, &[0x0F, 0x40 | condition as u8], to, from);
+    }
+
+    /// The position of the lowest bit that is set. There must be one.
+    pub fn bsf(&mut self, to: u8, from: Rm) {
+        self.op(Size::Word, &[0x0F, 0xBC], to, from);
+    }
+
     pub fn compare_memory(&mut self, left: Rm, right: u8) {
         self.op(Size::Word, &[0x39], right, left);
     }
@@ -289,7 +298,9 @@ impl Encoder {
         self.op(Size::Word, &[0xF7], 4, Rm::Register(factor));
     }
 
+    /// Divides `rax`, after extending it into `rdx`.
     pub fn idiv(&mut self, divisor: u8) {
+        dynasm!(self.asm; .arch x64; cqo);
         self.op(Size::Word, &[0xF7], 7, Rm::Register(divisor));
     }
 

@@ -6,7 +6,7 @@ use simoun_image::shared::{RoutineId, Service};
 
 use super::encode::{Alu, Condition, Shift, Size, Sse};
 use crate::backend::Overwrites;
-use crate::ir::Shape;
+use crate::ir::{Scan, Shape};
 
 #[derive(Clone, Copy)]
 pub enum Instruction {
@@ -24,6 +24,8 @@ pub enum Instruction {
     /// Exits on overflow.
     CheckedArithmetic(Alu),
     Shift(Shift),
+    /// Compares its first two operands, and takes the third if the condition holds or else the fourth.
+    Cmov(Condition),
     Float(Sse),
     /// Exits unless the check has this answer.
     Guard(Check, bool),
@@ -36,6 +38,7 @@ pub enum Instruction {
     TailPrimitive(RoutineId),
     Number(Number),
     Object(Object),
+    Scan(Scan),
     Bookkeeping(Bookkeeping),
 }
 
@@ -55,6 +58,8 @@ pub enum Check {
     Guarded,
     Young,
     Identical,
+    /// The second operand is a literal, and so no forwarder.
+    IdenticalToLiteral,
 }
 
 /// `numbers.rs` emits these.
@@ -62,6 +67,8 @@ pub enum Check {
 pub enum Number {
     ShiftByCl(Shift),
     Idiv,
+    FloorQuotient,
+    Modulo,
     /// The upper half of the product.
     Mul,
     Sqrtsd,
@@ -116,6 +123,8 @@ impl Instruction {
             CheckedArithmetic(Alu::Add | Alu::Sub) => Overwrites::FirstIfDistinct,
             Arithmetic(_) | Shift(_) | Float(_) | Object(self::Object::Follow) => Overwrites::First,
             Number(self::Number::ShiftByCl(_) | self::Number::Idiv | self::Number::Mul) => Overwrites::First,
+            Number(self::Number::FloorQuotient | self::Number::Modulo) => Overwrites::Any,
+            Cmov(_) => Overwrites::Any,
             _ => Overwrites::None,
         }
     }

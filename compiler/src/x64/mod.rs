@@ -10,6 +10,7 @@ mod objects;
 mod patterns;
 mod quick;
 mod runtime;
+mod scans;
 
 use std::fmt::Write;
 

@@ -14,12 +14,10 @@ impl Emitter<'_> {
     pub fn number(&mut self, which: Number, result: u8, operands: &[Place]) {
         match (which, operands) {
             (Number::ShiftByCl(shift), &[a, count]) => self.shift_by_cl(shift, result, a, count),
-            (Number::Idiv, &[a, b]) => self.through_rax(result, [a, b], RAX, |code| {
-                code.copy(RDX, RAX);
-                code.shift(Shift::RightSigned, RDX, 63);
-                code.idiv(SCRATCH);
-            }),
-            (Number::Mul, &[a, b]) => self.through_rax(result, [a, b], RDX, |code| code.mul(SCRATCH)),
+            (Number::Idiv, &[a, b]) => self.through_rax(result, [a, b], RAX, |this| this.code.idiv(SCRATCH)),
+            (Number::FloorQuotient, &[a, b]) => self.through_rax(result, [a, b], RAX, Self::divide_down),
+            (Number::Modulo, &[a, b]) => self.through_rax(result, [a, b], RDX, Self::divide_down),
+            (Number::Mul, &[a, b]) => self.through_rax(result, [a, b], RDX, |this| this.code.mul(SCRATCH)),
             (Number::Sqrtsd, &[a]) => {
                 self.code.load(result, a);
                 self.code.sse(Sse::Sqrtsd, result, Rm::Register(result));
@@ -107,16 +105,24 @@ impl Emitter<'_> {
 
     /// For an instruction that insists on `rax` and `rdx`, which are put aside meanwhile. It finds `a`
     /// in `rax` and `b` in the scratch register, and leaves its answer in `answer`.
-    fn through_rax(&mut self, result: u8, [a, b]: [Place; 2], answer: u8, emit: fn(&mut Encoder)) {
+    fn through_rax(&mut self, result: u8, [a, b]: [Place; 2], answer: u8, emit: fn(&mut Self)) {
+        let kept = [(RAX, SCRATCH_2), (RDX, FLOAT_SCRATCH)].into_iter().filter(|&(own, _)| own != result);
         self.code.load(SCRATCH, b);
-        self.code.copy(SCRATCH_2, RAX);
-        self.code.copy(FLOAT_SCRATCH, RDX);
+        kept.clone().for_each(|(own, aside)| self.code.copy(aside, own));
         self.code.load(RAX, a);
-        emit(&mut self.code);
-        self.code.copy(SCRATCH, answer);
-        self.code.copy(RAX, SCRATCH_2);
-        self.code.copy(RDX, FLOAT_SCRATCH);
-        self.code.copy(result, SCRATCH);
+        emit(self);
+        self.code.copy(result, answer);
+        kept.for_each(|(own, aside)| self.code.copy(own, aside));
+    }
+
+    /// The processor rounds towards zero, which is one too many if it leaves a negative remainder.
+    fn divide_down(&mut self) {
+        self.code.idiv(SCRATCH);
+        self.code.test(RDX);
+        self.detour(Condition::Sign, |this| {
+            this.code.alu(Alu::Add, RDX, Rm::Register(SCRATCH));
+            this.code.alu_immediate(Alu::Sub, Size::Word, Rm::Register(RAX), 1);
+        });
     }
 
     /// Most values of 64 random bits are large.
@@ -167,8 +173,20 @@ impl Emitter<'_> {
         if !self.dialect.immediate_floats {
             return self.code.load_rm(result, at(oop, slot_offset(0)));
         }
-        let done = self.unbox_if_boxed(result, oop);
-        self.decode_float(result, oop);
+        // An address has none of the top eight bits, and nor has zero, so one test sets both aside.
+        let least = self.code.pooled(1 << 56);
+        self.code.alu(Alu::Cmp, oop, least);
+        let done = self.rarely(Condition::Below, move |this| {
+            let done = this.unbox_if_boxed(result, oop);
+            this.decode_float(result, oop);
+            this.code.bind(done);
+        });
+        // The tag lands in the top bits of the exponent, where it is a little more than the offset.
+        let excess = self.code.pooled((Oop::FLOAT_TAG << 60) - (Oop::FLOAT_EXPONENT_OFFSET >> 1));
+        self.code.copy(SCRATCH, oop);
+        self.code.shift(Shift::RotateRight, SCRATCH, Oop::TAG_BITS + 1);
+        self.code.alu(Alu::Sub, SCRATCH, excess);
+        self.code.copy(result, SCRATCH);
         self.code.bind(done);
     }
 

@@ -42,12 +42,12 @@ impl Emitter<'_> {
                 self.follow(result);
             }
             (Object::ClassIndex, &[oop]) => {
-                let done = self.code.label();
-                self.code.copy(SCRATCH, register(oop));
-                self.code.copy(result, SCRATCH);
-                self.code.alu_immediate(Alu::And, Size::Half, Rm::Register(result), Oop::TAG_MASK as i32);
-                self.code.jump_if(Condition::NotEqual, done);
-                self.load_class_index(result, SCRATCH);
+                self.code.test_byte(Rm::Register(register(oop)), Oop::TAG_MASK);
+                let done = self.rarely(Condition::NotEqual, move |this| {
+                    this.code.load(result, oop);
+                    this.code.alu_immediate(Alu::And, Size::Half, Rm::Register(result), Oop::TAG_MASK as i32);
+                });
+                self.load_class_index(result, register(oop));
                 self.code.bind(done);
             }
             _ => unreachable!("its rule gives it other operands"),

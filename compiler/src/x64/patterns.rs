@@ -51,9 +51,14 @@ pub fn rules(op: Op, mut rule: impl FnMut(&[Tree], u32, Instruction)) {
         Op::Binary(Binary::ShiftRight)         => shift(encode::Shift::RightSigned, rule),
         Op::Binary(Binary::ShiftRightUnsigned) => shift(encode::Shift::Right, rule),
         Op::Binary(Binary::Quotient)           => rule(&[Anywhere], ONLY, Number(Numeric::Idiv)),
+        Op::Binary(Binary::FloorQuotient)      => rule(&[Anywhere], ONLY, Number(Numeric::FloorQuotient)),
+        Op::Binary(Binary::Modulo)             => rule(&[Anywhere], ONLY, Number(Numeric::Modulo)),
         Op::Binary(Binary::MultiplyHigh)       => rule(&[Anywhere], ONLY, Number(Numeric::Mul)),
         Op::Binary(binary)                     => arithmetic(Arithmetic(alu(binary)), rule),
         Op::Checked(binary)                    => arithmetic(CheckedArithmetic(alu(binary)), rule),
+
+        Op::Select(relation) =>
+            rule(&[Register, Anywhere],                   ONLY, Cmov(conditions(relation).0)),
 
         Op::Float(binary) => {
             rule(&[Anywhere, DOUBLE_IN_MEMORY],              4, Float(sse(binary))); // mulsd x, [address]
@@ -115,7 +120,10 @@ fn checks(test: Test, mut rule: impl FnMut(&[Tree], u32, Check)) {
         Test::IsUnsigned      => rule(&[Register], ONLY, Check::Unsigned),
         Test::IsGuarded       => rule(&[Register], ONLY, Check::Guarded),
         Test::IsYoung         => rule(&[Register], ONLY, Check::Young),
-        Test::Identical       => rule(&[Register], ONLY, Check::Identical),
+        Test::Identical => {
+            rule(&[Register, Literal], 4, Check::IdenticalToLiteral);
+            rule(&[Register],       ONLY, Check::Identical);
+        }
         // It has become a test of each slot.
         Test::IsIntact => {}
     }
@@ -139,6 +147,7 @@ fn sequence(op: Op) -> (&'static [Tree], Instruction) {
         Op::ClassIndex             => (&[Register], Object(Objects::ClassIndex)),
         Op::ElementCount(shift)    => (&[Register], Object(Objects::ElementCount(shift))),
         Op::Follow                 => (&[Register], Object(Objects::Follow)),
+        Op::Scan(scan)             => (&[Register], Scan(scan)),
         Op::Copy(area)             => (&[Register], Object(Objects::Copy { has_odd_bytes: area == Area::Bits })),
         Op::Barrier { marks_card } => (&[Register, Anywhere, Register], Object(Objects::Barrier { marks_card })),
         Op::Allocate(shape)        => (&[Anywhere], Object(Objects::Allocate(shape))),

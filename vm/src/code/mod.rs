@@ -26,6 +26,10 @@ pub use zone::{Code, Zone};
 pub const CLASS_SCATTER: u32 = 0x9E37_79B1;
 pub const SELECTOR_SCATTER: u32 = 0x85EB_CA6B;
 pub const BLOCK_CACHE_LINKS: usize = 4096;
+/// The latest changes of block are kept in a table of this many bytes. A link has the row at its own
+/// offset, and writes to each place in that row in turn.
+pub const BLOCK_HISTORY_BYTES: usize = 1 << 15;
+pub type BlockHistoryRow = [simoun_image::shared::BlockChange; 8];
 /// Methods lie about as far apart as the blocks in one do, which would otherwise share lines.
 pub const SCATTER: u32 = 0x2545_F491;
 

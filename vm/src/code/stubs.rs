@@ -74,6 +74,7 @@ impl Stubs {
 pub struct CacheOffsets {
     pub global: i32,
     pub blocks: i32,
+    pub block_history: i32,
 }
 
 /// The addresses of the C functions that the stubs call. Each takes the VM and one word, and

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
-use simoun_compiler::{Lessons, Request, Start, Tier};
+use simoun_compiler::{Lessons, Request, Start, Technique, Tier};
 use simoun_image::shared::RoutineId;
 
 use super::zone::Code;
@@ -23,7 +23,8 @@ pub struct Tiers {
     pub branches: FxHashMap<u32, i32>,
     pub lessons: FxHashMap<(RoutineId, u32), Lessons>,
     pub invalidations: u32,
-    pub hoisting_failed: bool,
+    /// Those that have put a guard in front of a loop, which then failed.
+    pub failed_techniques: Vec<Technique>,
     pub interpreted_turns: u32,
     /// `Entry::activations` when the heat was last topped up.
     pub activations_before: u32,

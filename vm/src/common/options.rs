@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use simoun_compiler::Technique;
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum JitMode {
     #[default]
@@ -29,6 +31,8 @@ pub struct Options {
     pub printed: Vec<String>,
     /// Optimise only this many times, to bisect to a miscompiled method.
     pub optimise_limit: Option<u64>,
+    /// What the optimiser must not use, to bisect to a faulty technique.
+    pub without: Vec<Technique>,
 }
 
 impl JitMode {

@@ -1,7 +1,7 @@
 //! Leaving compiled code for the interpreter, and what the compiler learns from that.
 
-use simoun_compiler::Lessons;
 use simoun_compiler::maps::{ActivationMap, ExitReason};
+use simoun_compiler::{Lessons, Technique};
 use simoun_image::bytecode::Instruction;
 use simoun_image::shared::{Entry, RoutineId, Site};
 use simoun_profiler::Event;
@@ -31,8 +31,10 @@ impl Jit<'_> {
         } else if reason.is_wrong_guess() && code.is_optimised() {
             self.record_feedback(at);
             if code.is_valid.get() {
+                let failed = &mut self.code.tiers_mut(code.routine).failed_techniques;
                 match reason {
-                    ExitReason::Hoisted => self.code.tiers_mut(code.routine).hoisting_failed = true,
+                    ExitReason::Hoisted => failed.push(Technique::Hoisting),
+                    ExitReason::Predicted => failed.push(Technique::Prediction),
                     _ => self.lessons_for(code.routine, at.routine, at.pc).wrong_guesses += 1,
                 }
                 let why =

@@ -152,6 +152,7 @@ impl Jit<'_> {
         job.literals.iter().for_each(|&literal| self.heap.set_flag(literal, Header::KNOWN, true));
         for &binding in &job.assumptions.bindings {
             self.heap.set_flag(job.literals[binding as usize], Header::WATCHED, true);
+            self.compilations.watches += 1;
         }
     }
 

@@ -43,6 +43,8 @@ pub struct Compilations {
     primitive_calls: FxHashMap<(RoutineId, ClassIndex), u8>,
     /// Turns that interpreted loops take before they look again for code that was not there.
     turns_to_skip: u32,
+    /// How often code has asked for objects to be watched.
+    pub watches: u64,
     /// A flush has come since the last sample.
     wants_recheck: bool,
     /// What forwarders have cost since they last caused a collection, in sends.
@@ -65,6 +67,7 @@ impl Compilations {
             variable_bindings: FxHashSet::default(),
             primitive_calls: FxHashMap::default(),
             turns_to_skip: 0,
+            watches: 0,
             wants_recheck: false,
             forwarders_met: 0,
         })

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use simoun_compiler::maps::Maps;
-use simoun_compiler::{Lessons, Program, Request, SendSite, Start, Tier};
+use simoun_compiler::{Lessons, Program, Request, SendSite, Start, Technique, Tier};
 use simoun_image::bytecode::Body;
-use simoun_image::shared::{BranchCounts, RoutineId, Site};
+use simoun_image::shared::{BranchCounts, Link, RoutineId, Site};
 use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
 use super::Jit;
@@ -70,6 +70,16 @@ impl Program for Jit<'_> {
         })
     }
 
+    fn branches_taken(&self, routine: RoutineId) -> u64 {
+        let branches = self.code.tiers(routine).branches.values();
+        let counts = branches.flat_map(|&offset| &self.code.records.get::<BranchCounts>(offset).0);
+        counts.map(|count| u64::from(count.get())).sum()
+    }
+
+    fn blocks_seen(&self, link: &Link) -> Vec<RoutineId> {
+        self.caches.blocks.seen_by(self.code.records.offset_of(std::ptr::from_ref(link) as usize))
+    }
+
     fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)> {
         let (start, link) =
             (self.sends().lookup_class(site, class), &self.code.records.get::<Site>(site).first);
@@ -93,8 +103,8 @@ impl Program for Jit<'_> {
         self.code.tiers(root).lessons.get(&(routine, pc)).copied().unwrap_or_default()
     }
 
-    fn may_hoist(&self, root: RoutineId) -> bool {
-        !self.code.tiers(root).hoisting_failed
+    fn techniques_denied(&self, root: RoutineId) -> Vec<Technique> {
+        [&self.compilations.options.without[..], &self.code.tiers(root).failed_techniques].concat()
     }
 
     fn prunes(&self, root: RoutineId) -> bool {

@@ -203,6 +203,7 @@ fn in_words(reason: ExitReason) -> &'static str {
         ExitReason::WrongBlock => "another block came than before",
         ExitReason::Overflow => "a SmallInteger overflowed",
         ExitReason::PrimitiveFailed => "a primitive's fast path did not apply",
+        ExitReason::Predicted => "a guess that was made in front of the loop was wrong",
         ExitReason::Hoisted => "a check that was moved out of the loop failed",
         ExitReason::GuardedStore => "it stored into a read-only or watched object",
         ExitReason::NotBoolean => "a condition was not a Boolean",

@@ -43,12 +43,12 @@ impl Vm {
             return self.stack().proceed();
         }
         let previous = active_process(&self.heap);
-        let signals = self.statistics.signals;
+        let before = (self.statistics.signals, self.compilations.watches);
         if let Err(stop) = self.serve_requests() {
             return stop;
         }
-        // An optimised loop may be holding what it once read from a semaphore.
-        if self.statistics.signals != signals {
+        // An optimised loop may be holding what it once read from a semaphore, or from a header.
+        if (self.statistics.signals, self.compilations.watches) != before {
             self.stack().convert_top();
         }
         self.switch_from(previous, Top::Ready)

@@ -6,12 +6,14 @@ use simoun_image::layout::{closure, context};
 use simoun_image::shared::{Entry, Link, RoutineId};
 use simoun_image::{ClassIndex, Heap, Oop, RecordArea};
 
-use crate::code::{BLOCK_CACHE_LINKS, Records, SCATTER};
+use crate::code::{BLOCK_CACHE_LINKS, BLOCK_HISTORY_BYTES, BlockHistoryRow, Records, SCATTER};
 
 pub struct BlockCache {
     area: RecordArea,
     /// Where the links are among the records.
     pub(super) offset: i32,
+    /// Where the table of the blocks that links have changed to is.
+    pub(super) history: i32,
     /// The positions of the methods that are in the nursery.
     young: FxHashSet<usize>,
 }
@@ -51,6 +53,7 @@ impl BlockCache {
     pub fn new(records: &mut Records) -> BlockCache {
         BlockCache {
             offset: records.reserve::<Link>(BLOCK_CACHE_LINKS),
+            history: records.reserve::<BlockHistoryRow>(BLOCK_HISTORY_BYTES / size_of::<BlockHistoryRow>()),
             area: records.clone(),
             young: FxHashSet::default(),
         }
@@ -86,6 +89,13 @@ impl BlockCache {
         link.argument_count.set(key.arguments as u16);
         link.target.set(entry.link.target.get());
         self.offset + (position * size_of::<Link>()) as i32
+    }
+
+    /// The blocks that the link at this offset has lately changed to. Some may be no more.
+    pub fn seen_by(&self, link: i32) -> Vec<RoutineId> {
+        let row = link & (BLOCK_HISTORY_BYTES - size_of::<BlockHistoryRow>()) as i32;
+        let changes = self.area.get::<BlockHistoryRow>(self.history + row).iter();
+        changes.filter(|change| change.link.get() == link).map(|change| change.routine.get()).collect()
     }
 
     pub(super) fn evict_routine(&self, id: RoutineId) {

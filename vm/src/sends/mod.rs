@@ -36,7 +36,11 @@ impl Caches {
     }
 
     pub fn offsets(&self) -> CacheOffsets {
-        CacheOffsets { global: self.global.offset, blocks: self.blocks.offset }
+        CacheOffsets {
+            global: self.global.offset,
+            blocks: self.blocks.offset,
+            block_history: self.blocks.history,
+        }
     }
 
     /// A scavenge is about to move them.

@@ -1,10 +1,12 @@
 //! Each pass must keep the meaning of each graph in `graphs.ir`, whatever its arguments.
 
+mod loops;
+
 use simoun_image::Dialect;
 
 use super::*;
-use crate::ir::Flow;
 use crate::ir::evaluate::{self, Input};
+use crate::ir::{Block, Flow};
 
 /// A graph is a `--- name` line and its text.
 const GRAPHS: &str = include_str!("graphs.ir");
@@ -36,10 +38,10 @@ fn listing(graph: &mut Graph) -> String {
 }
 
 /// The first arguments for which the two differ, and how.
-fn difference(original: &Graph, changed: &Graph) -> Option<String> {
+fn difference(original: &Graph, changed: &Graph, choices: &[Input]) -> Option<String> {
     let count = original.parameter_count as u32;
-    (0..INPUTS.len().pow(count)).find_map(|choice| {
-        let digit = |place: u32| INPUTS[choice / INPUTS.len().pow(place) % INPUTS.len()];
+    (0..choices.len().pow(count)).find_map(|choice| {
+        let digit = |place: u32| choices[choice / choices.len().pow(place) % choices.len()];
         let inputs: Vec<Input> = (0..count).map(digit).collect();
         let (expected, actual) = (evaluate::run(original, &inputs).unwrap(), evaluate::run(changed, &inputs));
         let agrees = actual.as_ref().is_ok_and(|actual| actual.agrees_with(&expected));
@@ -53,7 +55,7 @@ fn assert_meaning_is_kept(change: impl Fn(&mut Graph) -> Result<(), Refusal>) {
             let [mut original, mut changed] = [(); 2].map(|()| Graph::parse(text, dialect));
             assert_eq!(original.verify(), Ok(()), "{name}");
             assert_eq!(change(&mut changed), Ok(()), "{name}\n{}", listing(&mut changed));
-            if let Some(difference) = difference(&original, &changed) {
+            if let Some(difference) = difference(&original, &changed, &INPUTS) {
                 panic!("{name}\n{}{difference}", listing(&mut changed));
             }
         }
@@ -62,7 +64,8 @@ fn assert_meaning_is_kept(change: impl Fn(&mut Graph) -> Result<(), Refusal>) {
 
 #[test]
 fn each_pass_alone_keeps_the_meaning() {
-    for pass in [NUMBER, ESCAPE, CLOSURES, DEAD_CODE, FLOATS, BOXES, HOIST, CONSTANT_PARTS, SINK] {
+    let objects = [PARTIAL_ESCAPE, ESCAPE, CLOSURES, FLOATS, BOXES, CONSTANT_PARTS, SINK];
+    for pass in [NUMBER, DEAD_CODE, HOIST, PREDICT, RANGES, SELECTS, CHAINS].into_iter().chain(objects) {
         println!("{}", pass.0);
         assert_meaning_is_kept(|graph| run(graph, pass).map(drop));
     }
@@ -87,8 +90,9 @@ fn an_access_without_its_proofs_is_rejected_and_would_be_unsafe() {
         let mut graph = graph_named(name);
         graph.nodes.iter_mut().filter(|node| node.op != Op::Phi).for_each(|node| node.proofs.clear());
         assert!(graph.verify().unwrap_err().ends_with("is unchecked, and has no proof"));
+        graph.without.push(Technique::Prediction);
         hoist::run(&mut graph);
-        assert!(difference(&graph_named(name), &graph).unwrap().contains("Err("), "{name}");
+        assert!(difference(&graph_named(name), &graph, &INPUTS).unwrap().contains("Err("), "{name}");
     }
 }
 
@@ -120,7 +124,7 @@ fn an_access_follows_its_guard_out_of_a_loop() {
 #[test]
 fn a_sum_that_loses_its_check_stays_after_the_test_that_bounds_it() {
     let mut graph = graph_named("a box from before a loop is sent on each turn");
-    number::run(&mut graph);
+    ranges::run(&mut graph);
     assert!(listing(&mut graph).contains("v6 = Add v4 8  given b2"));
 }
 
@@ -128,4 +132,57 @@ fn a_sum_that_loses_its_check_stays_after_the_test_that_bounds_it() {
 fn a_float_that_only_states_see_is_never_boxed() {
     let left = left_in_loops("nested loops sum floats");
     assert!(left.iter().all(|op| !op.to_lowercase().contains("box")), "{left:?}");
+}
+
+#[test]
+fn a_counted_loop_keeps_no_check_of_its_counter_or_its_index() {
+    let left = left_in_loops("a counter is an index");
+    assert_eq!(left, ["Branch(Compare(LessOrEqual))", "Add", "Load(Oop, Element)", "Add"]);
+}
+
+#[test]
+fn a_rare_way_that_no_turn_can_change_is_left_out_of_the_loop() {
+    assert_eq!(left_in_loops("a rare send depends on no turn"), ["Branch(Compare(Less))", "Add"]);
+}
+
+#[test]
+fn a_store_to_one_class_leaves_a_load_from_another_in_front_of_the_loop() {
+    let left = left_in_loops("two classes have a variable at one index");
+    assert!(
+        left.iter().any(|op| op.starts_with("Store")) && !left.iter().any(|op| op.starts_with("Load")),
+        "{left:?}"
+    );
+}
+
+/// The operations that optimising leaves in one block.
+fn left_in_block(name: &str, block: u32) -> Vec<String> {
+    let mut graph = graph_named(name);
+    optimise(&mut graph).unwrap();
+    let operations = graph[Block(block)].nodes.iter().map(|&value| graph[value].op.to_string());
+    operations.filter(|op| !op.starts_with("Parameter")).collect()
+}
+
+#[test]
+fn an_object_is_made_only_on_the_path_that_hands_it_on() {
+    let name = "an object and its holder are sent on a rare path";
+    assert_eq!(left_in_block(name, 0), ["Branch(Compare(Equal))"]);
+    assert_eq!(left_in_block(name, 1), ["Allocate of class 51", "Allocate of class 51", "Send", "Return"]);
+}
+
+#[test]
+fn an_object_is_made_with_what_is_stored_into_it() {
+    assert_eq!(
+        left_in_block("an object is filled after a send", 0),
+        ["Send", "Allocate of class 51", "Return"]
+    );
+}
+
+#[test]
+fn the_greater_of_two_is_chosen_without_a_jump() {
+    assert!(left_in_block("the greater of two", 0).ends_with(&["Select(Less)".into(), "Jump".into()]));
+}
+
+#[test]
+fn a_class_is_read_once_for_a_chain_of_tests() {
+    assert_eq!(left_in_block("a chain of classes", 0), ["ClassIndex", "Branch(Compare(Equal))"]);
 }

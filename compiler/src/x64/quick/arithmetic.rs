@@ -136,7 +136,6 @@ fn divide(code: &mut Encoder, which: SpecialSelector, send: DynamicLabel) {
     code.jump_if(Condition::LessOrEqual, send);
     code.copy(SCRATCH_2, RDX);
     code.shift(Shift::RightSigned, RAX, Oop::TAG_BITS);
-    code.shift(Shift::RightSigned, RDX, 63);
     code.idiv(RCX);
     code.copy(SCRATCH, RDX);
     code.copy(RDX, SCRATCH_2);

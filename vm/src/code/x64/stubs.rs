@@ -7,11 +7,13 @@ use dynasmrt::{DynasmApi, DynasmLabelApi, dynasm};
 use simoun_compiler::x64::convention::{self, Assembler, PATCH_BYTES};
 use simoun_image::header::slot_offset;
 use simoun_image::layout::{block_context, closure, context};
-use simoun_image::shared::{Entry, Link, Shared, Site, Stub};
+use simoun_image::shared::{BlockChange, Entry, Link, Shared, Site, Stub};
 use simoun_image::{ClassIndex, Header, Oop, shared_offset};
 
 use crate::code::stubs::{BlockStubs, CacheOffsets, RuntimeCalls, Stubs};
-use crate::code::{BLOCK_CACHE_LINKS, CLASS_SCATTER, SCATTER, SELECTOR_SCATTER};
+use crate::code::{
+    BLOCK_CACHE_LINKS, BLOCK_HISTORY_BYTES, BlockHistoryRow, CLASS_SCATTER, SCATTER, SELECTOR_SCATTER,
+};
 use crate::common::Transfer;
 
 macro_rules! x64 {
@@ -344,7 +346,8 @@ fn perform_with_arguments(asm: &mut Assembler, caches: CacheOffsets) {
     );
 }
 
-/// Probes the block cache as `BlockCache::routine_for` does, and notes in the link which block ran.
+/// Probes the block cache as `BlockCache::routine_for` does, and notes in the link and in its history
+/// which block ran.
 /// `embedded` has the slots of its outer context and its start, unless it is a full closure.
 fn block_value(asm: &mut Assembler, caches: CacheOffsets, embedded: Option<[usize; 2]>, may_switch: bool) {
     const CHANGES: i32 = offset_of!(Link, block_changes) as i32;
@@ -380,6 +383,15 @@ fn block_value(asm: &mut Assembler, caches: CacheOffsets, embedded: Option<[usiz
         ; cmp eax, [rcx + OPERAND]
         ; je BYTE >same
         ; mov [rcx + OPERAND], eax
+        ; movzx r8d, WORD [rcx + CHANGES]
+        ; and r8d, (size_of::<BlockHistoryRow>() / size_of::<BlockChange>()) as i32 - 1
+        ; mov esi, ecx
+        ; sub esi, r15d
+        ; mov r9d, esi
+        ; and r9d, (BLOCK_HISTORY_BYTES - size_of::<BlockHistoryRow>()) as i32
+        ; lea r9d, [r9 + r8 * 8]
+        ; mov [r15 + r9 + caches.block_history + offset_of!(BlockChange, link) as i32], esi
+        ; mov [r15 + r9 + caches.block_history + offset_of!(BlockChange, routine) as i32], eax
         ; cmp WORD [rcx + CHANGES], i16::MAX
         ; adc WORD [rcx + CHANGES], 0
         ; same:
