@@ -42,8 +42,11 @@ fn describe(out: &mut impl Write, heap: &Heap, file_size: u64) -> io::Result<()>
 
 fn describe_primitives(out: &mut impl Write, heap: &Heap) -> io::Result<()> {
     let table = PrimitiveTable::new(crate::pharo::plugins_for(heap));
+    // Pharo's compiler marks some blocks as having a primitive, which no block has.
+    let methods =
+        heap.objects().filter(|&code| heap.method(code).is_some() && heap.home_method(code) == code);
     let declared: BTreeMap<PrimitiveName, Oop> =
-        heap.objects().filter_map(|method| Some((PrimitiveName::of(heap, method)?, method))).collect();
+        methods.filter_map(|method| Some((PrimitiveName::of(heap, method)?, method))).collect();
     let missing: Vec<_> = declared.iter().filter(|(name, _)| !table.has(name)).collect();
     writeln!(out, "\nPrimitives     {} declared, {} that Simoun lacks", declared.len(), missing.len())?;
     for (name, &method) in missing {

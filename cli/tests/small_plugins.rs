@@ -73,3 +73,14 @@ fn formats_stay_on_the_clipboard_until_other_text_is_copied() {
     Running::start(&mut scratch.script(&["--headless"], "ClipboardExtendedPlugin", &script))
         .expect(&["#('text' 'image/png' nil #(1 2))", "#(false 3)"]);
 }
+
+/// The digest of nothing from RFC 1321 starts with d41d8cd9.
+#[test]
+fn md5_hashes_a_block_of_words() {
+    let script = "| state | state := Bitmap new: 4.
+        1 to: 4 do: [:i | state at: i put: (#(16r67452301 16rEFCDAB89 16r98BADCFE 16r10325476) at: i)].
+        nil mD5Transform: ((Bitmap new: 16) at: 1 put: 128; yourself) with: state. (state at: 1) say!";
+    let scratch = Scratch::new();
+    Running::start(&mut scratch.script(&["--headless"], "CroquetPlugin", script))
+        .expect(&[&0xD41D_8CD9_u32.swap_bytes().to_string()]);
+}

@@ -24,7 +24,7 @@ pub mod time;
 pub mod unix;
 
 pub use signals::{Registers, disregard, is_ignored};
-pub use system::never_preempt_others;
+pub use system::{never_preempt_others, widen_pipe};
 
 /// Writes to stderr. Unlike `eprintln!`, this does not panic when stderr is full or closed.
 pub fn report(text: std::fmt::Arguments) {

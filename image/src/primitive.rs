@@ -193,6 +193,8 @@ pub const SUSPEND_BACKING_UP_UNTOLD: u16 = 578;
 pub const SOME_INSTANCE: u16 = 77;
 pub const NEXT_INSTANCE: u16 = 78;
 pub const SNAPSHOT: u16 = 97;
+/// On Unix it does the same.
+pub const SNAPSHOT_EMBEDDED: u16 = 247;
 pub const STORE_SEGMENT: u16 = 98;
 pub const LOAD_SEGMENT: u16 = 99;
 pub const BYTES_LEFT: u16 = 112;

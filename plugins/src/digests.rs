@@ -100,3 +100,10 @@ fn hash_md5_block(vm: &mut Proxy, _: Oop, block: Oop, state: Oop) -> Answer<()> 
     md5::block_api::compress(&mut words, &[exactly(vm.heap(), block)?]);
     overwrite(vm.heap_mut(), state, bytemuck::bytes_of(&words))
 }
+
+/// Answers the block.
+pub fn hash_md5_words(vm: &mut Proxy, _: Oop, block: Oop, state: Oop) -> Answer {
+    let mut words = exactly(vm.heap(), state)?;
+    md5::block_api::compress(&mut words, &[bytemuck::cast(exactly::<u32, 16>(vm.heap(), block)?)]);
+    overwrite(vm.heap_mut(), state, &words).map(|()| block)
+}

@@ -43,10 +43,13 @@ pub const SECURITY: Plugin = Plugin {
 pub const UUID: Plugin =
     Plugin { name: "UUIDPlugin", named: &[("primitiveMakeUUID", primitive!(make_uuid))], numbered: &[] };
 
-/// Images look for secure random bytes under this name.
+/// Images look for secure random bytes under this name, and some for MD5.
 pub const ENTROPY: Plugin = Plugin {
     name: "CroquetPlugin",
-    named: &[("primitiveGatherEntropy", primitive!(gather_entropy))],
+    named: &[
+        ("primitiveGatherEntropy", primitive!(gather_entropy)),
+        ("primitiveMD5Transform", primitive!(crate::digests::hash_md5_words)),
+    ],
     numbered: &[],
 };
 

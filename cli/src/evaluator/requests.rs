@@ -15,8 +15,14 @@ pub const PLUGIN: Plugin =
     Plugin { name: "EvaluatorPlugin", named: &[("primitiveRequest", primitive!(request))], numbered: &[] };
 
 /// The saved image would hold the driver, and point into a changes file that is thrown away.
-pub const NO_SAVING: Plugin =
-    Plugin { name: "", named: &[], numbered: &[(number::SNAPSHOT, primitive!(refuse_to_save))] };
+pub const NO_SAVING: Plugin = Plugin {
+    name: "",
+    named: &[],
+    numbered: &[
+        (number::SNAPSHOT, primitive!(refuse_to_save)),
+        (number::SNAPSHOT_EMBEDDED, primitive!(refuse_to_save)),
+    ],
+};
 
 fn refuse_to_save(vm: &mut Proxy, _: Oop) -> Answer<Transfer> {
     let advice = "eval and repl leave an image unchanged; to save it, run it as `simoun IMAGE`";

@@ -66,6 +66,16 @@ fn an_image_that_is_started_through_a_link_knows_its_real_path() {
 }
 
 #[test]
+fn an_embedded_snapshot_is_an_ordinary_one() {
+    let scratch = Scratch::with_image();
+    let script = "!Object methodsFor: 'tests'!\nsaveEmbedded <primitive: 247> ^#failed! !
+        Smalltalk at: #Kept put: 1. Transcript print: nil saveEmbedded; newLine. Smalltalk quit: 0!";
+    let script = scratch.write("save.st", script);
+    scratch.run(&["--headless", "my.image", "-s", script.to_str().unwrap()]).prints("false");
+    scratch.run(&["--headless", "my.image"]).prints("true");
+}
+
+#[test]
 fn saving_follows_a_link_to_a_file_that_is_not_there_yet() {
     let scratch = Scratch::new();
     symlink("real.image", scratch.path("link.image")).unwrap();

@@ -5,7 +5,7 @@ use std::ffi::c_int;
 use std::fs::File;
 use std::io::{Error, Result};
 use std::mem::zeroed;
-use std::os::fd::OwnedFd;
+use std::os::fd::{AsRawFd, OwnedFd};
 use std::ptr::null_mut;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -65,6 +65,17 @@ pub unsafe fn mark_end_of(stream: *mut libc::FILE) {
     const END_SEEN: c_int = 0x10;
     // SAFETY: the flags are a stream's first field.
     unsafe { *stream.cast::<c_int>() |= END_SEEN };
+}
+
+/// Lets a writer get further ahead of its reader, so that they take turns less often. It is only advice.
+pub fn widen_pipe(pipe: &File) {
+    const BYTES: c_int = 256 << 10;
+    // SAFETY: these take only numbers, and fail for what is not a pipe.
+    unsafe {
+        if (0..BYTES).contains(&libc::fcntl(pipe.as_raw_fd(), libc::F_GETPIPE_SZ)) {
+            libc::fcntl(pipe.as_raw_fd(), libc::F_SETPIPE_SZ, BYTES);
+        }
+    }
 }
 
 /// Keeps the calling thread from taking the core of the thread that wakes it. It is only advice.

@@ -45,6 +45,9 @@ pub unsafe fn map_twice(_writable: *mut u8, _executable: *mut u8, _bytes: usize)
 /// It does nothing, so `feof` never sees the end.
 pub unsafe fn mark_end_of(_stream: *mut libc::FILE) {}
 
+/// This system sizes its pipes itself.
+pub fn widen_pipe(_pipe: &File) {}
+
 /// Keeps the calling thread from taking the core of the thread that wakes it. It is only advice.
 pub fn never_preempt_others() {
     // SAFETY: it only changes a setting of this thread.

@@ -19,6 +19,8 @@ const LEAST_LIMIT_ON_A_READ: usize = 1 << 30;
 const LONGEST_CHARACTER: u64 = 4;
 /// A writer that is only just behind its reader is not worth a switch of process.
 const BRIEF_WAIT: Duration = Duration::from_micros(200);
+/// The user has only so much memory for pipes, so one is widened only once it has carried this many bytes.
+const BUSY_PIPE: u64 = 1 << 20;
 
 pub struct OpenFile {
     file: SharedFile,
@@ -224,6 +226,9 @@ impl OpenFile {
                 self.consumed += count;
                 count
             };
+            if !self.seekable && (self.position..self.position + count as u64).contains(&BUSY_PIPE) {
+                simoun_host::widen_pipe(&self.file);
+            }
             self.position += count as u64;
             filled += count;
             let may_stop = !self.seekable && filled < buffer.len() && filled.is_multiple_of(element_size);

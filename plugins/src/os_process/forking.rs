@@ -45,5 +45,7 @@ fn renew(vm: &mut Proxy) -> io::Result<()> {
     files::forget_watches(vm);
     sound::renew(vm)?;
     network::renew(vm)?;
+    #[cfg(feature = "ffi")]
+    crate::ffi::threaded::renew(vm)?;
     aio::renew(vm)
 }

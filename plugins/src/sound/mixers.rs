@@ -256,24 +256,26 @@ fn reverberate(vm: &mut Proxy, sound: Oop, buffer: Oop, start: usize, count: usi
     require_writable(heap, sound, LEFT + 2)?;
     let mut output = Stretch::of(heap, buffer, start, count)?;
     let mut rings = [Stretch::in_slot(heap, sound, LEFT)?, Stretch::in_slot(heap, sound, LEFT + 1)?];
-    let [tap_count, size, mut position] = integers(heap, sound, POSITION - 2)?;
+    let [tap_count, size, position] = integers(heap, sound, POSITION - 2)?;
     let words = |slot| heap.bits::<i32>(heap.follow(heap.fetch(sound, slot)))?.get(..tap_count as usize);
     let (delays, gains) = words(DELAYS).zip(words(GAINS)).ok_or(Failure::BadReceiver)?;
     let fits = |ring: &Stretch| size <= ring.samples.len() as i64;
     require((1..=size).contains(&position) && rings.iter().all(fits), Failure::BadReceiver)?;
+    require(delays.iter().all(|&delay| (0..=size).contains(&delay.into())), Failure::BadIndex)?;
+    let (size, mut now) = (size as usize, position as usize - 1);
+    let [left, right] = rings.each_mut().map(|ring| &mut ring.samples[..size]);
     for pair in output.samples.as_chunks_mut::<2>().0 {
-        for (sample, ring) in pair.iter_mut().zip(&mut rings) {
-            let mut echo = 0i64;
-            for (&delay, &gain) in delays.iter().zip(gains) {
-                let earlier = position - i64::from(delay);
-                let heard = Samples(&ring.samples).at(if earlier < 1 { earlier + size } else { earlier })?;
-                echo = echo.saturating_add(i64::from(gain) * heard);
+        let mut echoes = [0i64; 2];
+        for (&delay, &gain) in delays.iter().zip(gains) {
+            let then = now.checked_sub(delay as usize).unwrap_or(now + size - delay as usize);
+            for (echo, heard) in echoes.iter_mut().zip([left[then], right[then]]) {
+                *echo = echo.wrapping_add(i64::from(gain) * i64::from(heard));
             }
-            add(sample, echo / ONE);
-            ring.samples[position as usize - 1] = *sample;
         }
-        position = if position == size { 1 } else { position + 1 };
+        pair.iter_mut().zip(echoes).for_each(|(sample, echo)| add(sample, echo / ONE));
+        [left[now], right[now]] = *pair;
+        now = if now + 1 == size { 0 } else { now + 1 };
     }
-    store_integer(heap, sound, POSITION, position);
+    store_integer(heap, sound, POSITION, now as i64 + 1);
     rings.into_iter().chain([output]).try_for_each(|stretch| stretch.put_back(heap))
 }

@@ -185,7 +185,9 @@ fn try_named_primitive(vm: &mut Vm, method: Oop, receiver: Oop, array: Oop) -> A
 fn attempt(vm: &mut Vm, name: &PrimitiveName, send: Send) -> Answer<Transfer> {
     // Each attempt keeps its send on the stack, and a snapshot that fails could not put ours back.
     const MAX_NESTING: u32 = 4;
-    if vm.frameless_sends > MAX_NESTING || *name == PrimitiveName::Numbered(number::SNAPSHOT) {
+    if vm.frameless_sends > MAX_NESTING
+        || matches!(name, PrimitiveName::Numbered(number::SNAPSHOT | number::SNAPSHOT_EMBEDDED))
+    {
         return Err(Failure::LimitExceeded);
     }
     let (definition, count) = (vm.primitives.find(name).ok_or(Failure::Generic)?, send.len());

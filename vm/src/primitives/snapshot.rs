@@ -14,7 +14,11 @@ use crate::stack::Top;
 pub const PLUGIN: Plugin = Plugin {
     name: "",
     named: &[],
-    numbered: &[(number::SNAPSHOT, primitive!(snapshot)), (number::IMAGE_NAME, primitive!(image_name))],
+    numbered: &[
+        (number::SNAPSHOT, primitive!(snapshot)),
+        (number::SNAPSHOT_EMBEDDED, primitive!(snapshot)),
+        (number::IMAGE_NAME, primitive!(image_name)),
+    ],
 };
 
 /// Runs `work` while every activation is in its context, as if the current send had answered

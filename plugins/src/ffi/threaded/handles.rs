@@ -37,6 +37,10 @@ impl<T> Handles<T> {
         self.all.get(&handle).ok_or(Failure::BadArgument)
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.all.values_mut()
+    }
+
     pub fn remove(&mut self, handle: usize) -> Answer<T> {
         self.all.remove(&handle).ok_or(Failure::BadArgument)
     }

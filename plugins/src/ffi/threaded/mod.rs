@@ -16,6 +16,7 @@ mod workers;
 use simoun_image::Oop;
 use simoun_vm::plugin::{Answer, Plugin, Primitive, Proxy, primitive};
 
+pub use self::workers::renew;
 use super::{memory, new_address};
 use crate::objects::{HostName, bytes};
 

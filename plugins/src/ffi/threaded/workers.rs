@@ -49,6 +49,15 @@ struct Workers {
     main: Box<usize>,
 }
 
+/// For a copy of the VM. The mailboxes of its parent's threads may have been in use, and are left alone.
+pub fn renew(vm: &mut Proxy) -> std::io::Result<()> {
+    for worker in vm.state::<Workers>().all.values_mut() {
+        let fresh = Worker::start().or(Err(std::io::ErrorKind::QuotaExceeded))?;
+        std::mem::forget(std::mem::replace(worker, fresh));
+    }
+    Ok(())
+}
+
 pub fn create(vm: &mut Proxy, runner: Oop) -> Answer<()> {
     vm.sandbox().check_foreign_code()?;
     let (workers, heap) = vm.state_and_heap::<Workers>();
