@@ -136,6 +136,12 @@ pub const WORKLOADS: &[Workload] = &[
     workload!("heap-growth", "primitives/heap.st", "HeapGrowthBenchmark").slow(),
     workload!("huge-heap-growth", "primitives/heap.st", "HugeHeapGrowthBenchmark").slow(),
     workload!("crowded-scavenges", "primitives/heap.st", "CrowdedScavengesBenchmark").slow(),
+    workload!("churn", "primitives/churn.st", "ChurnBenchmark").slow(),
+    workload!("huge-churn", "primitives/churn.st", "HugeChurnBenchmark").slow(),
+    workload!("array-churn", "primitives/churn.st", "ArrayChurnBenchmark").slow(),
+    workload!("list-churn", "primitives/churn.st", "ListChurnBenchmark").slow(),
+    workload!("weak-churn", "primitives/churn.st", "WeakChurnBenchmark").slow(),
+    workload!("ephemeron-churn", "primitives/churn.st", "EphemeronChurnBenchmark").slow(),
 ];
 
 impl Workload {

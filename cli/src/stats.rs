@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use serde_json::{Map, Value, json};
+use simoun_image::Pauses;
 use simoun_profiler::export::Destination;
 use simoun_vm::{Recording, Share, Vm};
 
@@ -60,14 +61,16 @@ fn report(vm: &Vm, recording: &Recording) -> Value {
         },
         "gc": {
             "scavenges": gc.scavenges,
-            "scavenge_ms": milliseconds(gc.scavenge_time),
-            "scavenge_pause_ms": {
-                "median": milliseconds(gc.scavenge_pause(0.5)),
-                "p99": milliseconds(gc.scavenge_pause(0.99)),
-                "longest": milliseconds(gc.scavenge_pause(1.0)),
-            },
+            "scavenge_ms": milliseconds(gc.scavenge_pauses.total),
+            "scavenge_pause_ms": quantiles(&gc.scavenge_pauses),
+            "cycles": gc.cycles,
+            "cycle_ms": milliseconds(gc.slice_pauses.total),
+            "slice_pause_ms": quantiles(&gc.slice_pauses),
             "full_collections": gc.full_collections,
-            "full_collection_ms": milliseconds(gc.full_collection_time),
+            "full_collection_ms": milliseconds(gc.full_collection_pauses.total),
+            "full_collection_pause_ms": quantiles(&gc.full_collection_pauses),
+            "stops": gc.stops.count(),
+            "stop_ms": quantiles(&gc.stops),
             "allocated_bytes": gc.allocated_bytes,
             "tenured_bytes": gc.tenured_bytes,
         },
@@ -80,6 +83,11 @@ fn report(vm: &Vm, recording: &Recording) -> Value {
         },
         "missing_primitives": vm.missing_primitives(),
     })
+}
+
+fn quantiles(pauses: &Pauses) -> Value {
+    let [median, p99, longest] = [0.5, 0.99, 1.0].map(|share| milliseconds(pauses.quantile(share)));
+    json!({ "median": median, "p99": p99, "longest": longest })
 }
 
 fn milliseconds(time: Duration) -> f64 {

@@ -137,10 +137,14 @@ impl Header {
     pub const FORMAT_MASK: u64 = 31;
     pub const REMEMBERED: u64 = 1 << 29;
     pub const PINNED: u64 = 1 << 30;
+    /// For a collector that makes a list without repeats. It is clear again afterwards.
+    pub const SEEN: u64 = 1 << 31;
     pub const HASH_SHIFT: u32 = 32;
     pub const HASH_MASK: u64 = (1 << 22) - 1;
     /// The class table, a cache or compiled code names this object, so `become:` has to tell the VM.
     pub const KNOWN: u64 = 1 << 54;
+    /// Marking this object may release an ephemeron whose key it is.
+    pub const AWAITED: u64 = 1 << 55;
     pub const SLOTS_SHIFT: u32 = 56;
     /// With this count, the real one is in the word before the header.
     pub const OVERFLOW_SLOTS: usize = 255;
@@ -150,7 +154,7 @@ impl Header {
     /// None of these bits is set in a forwarder, and some are in every other object.
     pub const NOT_FORWARDER: u64 = Self::CLASS_MASK & !(ClassIndex::FORWARDER.0 as u64);
     /// Bits that mean something only to a running memory manager, ours or another VM's.
-    pub const TRANSIENT: u64 = Self::WATCHED | Self::REMEMBERED | 1 << 31 | Self::KNOWN | 1 << 55;
+    pub const TRANSIENT: u64 = Self::WATCHED | Self::REMEMBERED | Self::SEEN | Self::KNOWN | Self::AWAITED;
 
     #[inline]
     pub const fn new(class: ClassIndex, format: Format, slots: usize) -> Header {

@@ -18,9 +18,9 @@ pub mod shared;
 mod space;
 
 pub use dialect::Dialect;
-pub use gc::{GcStatistics, NoRoots, Retained, Roots};
+pub use gc::{GcStatistics, NoRoots, Pauses, Progress, Retained, Roots};
 pub use header::{ClassIndex, Format, Header};
 pub use heap::{Become, BecomeError, ClassFormat, Fields, Heap, Others};
 pub use method::{Method, MethodHeader};
 pub use oop::Oop;
-pub use space::{CARD_SHIFT, RecordArea, Tripwire, UNCARDED_SLOTS};
+pub use space::{CARD_SHIFT, RecordArea, Tripwire, UNCARDED_SLOTS, card};

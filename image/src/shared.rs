@@ -79,7 +79,11 @@ pub struct Shared {
     pub fp: Cell<usize>,
     /// Added to a slot's shifted address, gives the address of its card.
     pub card_bias: Cell<usize>,
+    /// A remembered set that reaches this far asks for a scavenge.
+    pub remembered_limit: Cell<usize>,
     pub remembered_top: Cell<usize>,
+    /// The write barrier remembers a store of an object that lies below this.
+    pub barrier_limit: Cell<usize>,
     pub false_object: Cell<Oop>,
     pub true_object: Cell<Oop>,
     pub eden_limit: Cell<usize>,

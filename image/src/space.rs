@@ -25,9 +25,19 @@ pub(crate) const EDEN_BYTES: usize = 4 * MB;
 pub(crate) const SURVIVOR_BYTES: usize = 2 * MB;
 
 /// Log2 of the bytes of old space that one card stands for.
-pub const CARD_SHIFT: u32 = 9;
-/// A remembered object's first slots are always scanned, and the rest only under dirty cards.
-pub const UNCARDED_SLOTS: usize = 256;
+pub const CARD_SHIFT: u32 = 6;
+/// The bits of a card.
+pub mod card {
+    /// It is in the remembered set.
+    pub const REMEMBERED: u8 = 1;
+    /// One of the stores was of an old object.
+    pub const HAS_OLD: u8 = 2;
+}
+
+/// An object's first slots are remembered together, and the rest a card at a time.
+pub const UNCARDED_SLOTS: usize = 64;
+/// A remembered set of this many words takes a scavenge a few milliseconds.
+const REMEMBERED_WORDS: usize = 96 << 10;
 
 /// The sizes of the larger parts, in bytes. They shrink when the address space is limited, all but the slack.
 struct Sizes {
@@ -104,12 +114,14 @@ impl Space {
         let shared = space.shared();
         shared.card_bias.set(cards.0.wrapping_sub(space.old.start.0 >> CARD_SHIFT));
         shared.remembered_top.set(remembered.0);
+        shared.remembered_limit.set(remembered.0 + 8 * REMEMBERED_WORDS);
+        shared.barrier_limit.set(space.old.start.0);
         shared.eden_top.set(eden.0);
         shared.eden_limit.set(eden.0 + EDEN_BYTES);
         Ok(space)
     }
 
-    /// How many objects the remembered set holds, and how many it can.
+    /// How many words the remembered set holds, and how many it can.
     pub fn remembered_counts(&self) -> (usize, usize) {
         (
             (self.shared().remembered_top.get() - self.remembered.0) / 8,
@@ -122,11 +134,19 @@ impl Space {
         shared_below(self, self.old.start.0)
     }
 
-    /// The card that covers `slot`, and the `count - 1` after it.
-    #[inline]
-    pub fn cards(&mut self, slot: Address, count: usize) -> &mut [u8] {
-        // SAFETY: the cards are mapped, and the slice borrows the space exclusively.
-        unsafe { (self.cards + ((slot - self.old.start) >> CARD_SHIFT)).slice_mut(count) }
+    #[inline(always)]
+    fn card_of(&self, slot: Address) -> Address {
+        self.cards + ((slot - self.old.start) >> CARD_SHIFT)
+    }
+
+    #[inline(always)]
+    pub fn card(&mut self, slot: Address) -> &mut u8 {
+        // SAFETY: the cards are mapped, and the answer borrows the space exclusively.
+        unsafe { &mut self.card_of(slot).slice_mut(1)[0] }
+    }
+
+    pub fn is_card_marked(&self, slot: Address) -> bool {
+        self.card_of(slot).slice::<u8>(1)[0] != 0
     }
 
     /// Gives the whole pages of dead memory back to the system.
@@ -135,10 +155,11 @@ impl Space {
         unsafe { self.mapping.release(dead.start.0..dead.end.0) };
     }
 
-    /// As `release`, for memory that nothing live is above. What was prepared beyond it goes too.
-    pub fn release_top(&mut self, dead: Range<Address>) {
-        self.release(dead.start..dead.end.max(self.prepared));
-        self.prepared = self.prepared.max(dead.end).min(dead.start);
+    /// The memory from `start` on is about to be released. Answers how far it may have been prepared.
+    pub fn forget_prepared(&mut self, start: Address) -> Address {
+        let prepared = self.prepared;
+        self.prepared = prepared.min(start);
+        prepared
     }
 
     /// Has another thread fault in the memory after `top`, so that the scavenges which are about to

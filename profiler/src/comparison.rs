@@ -59,8 +59,9 @@ impl<'a> Compared<'a> {
         frames.drain(..usize::from(frames.len() > 1 && frames[0].is_process()));
         let position = charging.position(&frames);
         // These come in lumps, on top of whichever method happens to be running.
-        let lump =
-            frames.iter().find(|it| matches!(&*it.name, "(full collection)" | "(compiling)" | "(profiling)"));
+        let lump = frames.iter().find(|it| {
+            matches!(&*it.name, "(full collection)" | "(marking)" | "(compiling)" | "(profiling)")
+        });
         let charged = lump.unwrap_or(&frames[position]).method();
         let callers = frames[..position].iter().filter(|it| it.is_method() && !charging.is_library(it));
         let suspects = callers.map(|it| it.method()).filter(|_| lump.is_none()).chain([charged]).collect();

@@ -12,6 +12,8 @@ const MAX_MARKERS: usize = 200_000;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Event {
     Scavenge,
+    /// A part of a collection of old space that is done while the image runs.
+    Slice,
     FullCollection,
     Compilation,
     /// A guard of optimised code has failed.

@@ -24,6 +24,9 @@ impl Vm {
         if options.stress_gc {
             heap.stress();
         }
+        if options.stress_marking {
+            heap.mark_all_the_time();
+        }
         #[allow(unsafe_code)]
         // SAFETY: this is the heap's one VM, and the record area never leaves this crate but for the compiler.
         let mut records = Records::new(unsafe { heap.record_area() });

@@ -198,6 +198,8 @@ enum Jit {
 enum Stress {
     /// Collect very often, poison freed memory and verify the heap
     Gc,
+    /// Start marking old space again as soon as it has been marked
+    Marking,
     /// Fail the guards of optimised code very often
     Deopt,
 }
@@ -238,6 +240,7 @@ impl VmArgs {
                 Jit::Off => JitMode::Off,
             },
             stress_gc: self.stress.contains(&Stress::Gc),
+            stress_marking: self.stress.contains(&Stress::Marking),
             stress_deopt: self.stress.contains(&Stress::Deopt),
             interpreted: self.interpret.clone(),
             printed: self.print_code.clone(),

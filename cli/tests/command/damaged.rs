@@ -60,7 +60,7 @@ fn damaged(seed: u64) -> Vec<u8> {
 fn load_damaged(seeds: Range<u64>) {
     let loaded = |&seed: &u64| {
         let heap = simoun_image::file::read(Cursor::new(damaged(seed)), 32 << 20);
-        heap.map(|mut heap| assert_eq!(heap.verify(), Ok(()), "seed {seed}")).is_ok()
+        heap.map(|heap| assert_eq!(heap.verify(), Ok(()), "seed {seed}")).is_ok()
     };
     let count = seeds.clone().filter(loaded).count();
     println!("{count} of {} loaded", seeds.end);

@@ -1,6 +1,7 @@
 //! The code that the compiler emits, and whether each of its mechanisms is in use.
 //! `../generated` tests that the code is right.
 
+mod cycles;
 mod guards;
 mod listing;
 mod mechanisms;

@@ -56,7 +56,7 @@ fn asking_a_class_for_its_class_or_its_hash_needs_no_code_of_its_own() {
 #[test]
 fn dead_do_its_cause_collections() {
     let statements = "(1 to: 40000) inject: 0 into: [:sum :each | sum + (Compiler evaluate: '1')]";
-    let collections = Statistics::of(&["--jit=off"], &[], statements, "40000").count("/gc/full_collections");
+    let collections = Statistics::of(&["--jit=off"], &[], statements, "40000").count("/gc/cycles");
     assert!((2..10).contains(&collections), "{collections} collections");
 }
 

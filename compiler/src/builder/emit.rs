@@ -81,7 +81,7 @@ impl Builder<'_> {
         self.load(Width::Byte, Area::Immutable, object, (Header::SLOTS_SHIFT / 8).into())
     }
 
-    /// With the write barrier, unless the value can never be young.
+    /// With the write barrier, unless the value is one that no collection moves or frees.
     pub(super) fn store_oop(&mut self, area: Area, object: Value, offset: Value, value: Value) {
         self.add(Op::Store(Width::Oop, area), &[object, offset, value]);
         if !self.type_of(value).is_immediate() && !matches!(self.graph[value].op, Op::Special(_)) {

@@ -241,9 +241,9 @@ impl Numbering<'_> {
             Op::Guard { test: Test::IsIntact, .. } => {}
             Op::Guard { test, .. } | Op::Branch(test) => self.visit_test(value, test, &arguments),
             Op::Barrier { .. } => {
-                let is_never_young = self.type_of(arguments[2]).is_immediate()
+                let is_permanent = self.type_of(arguments[2]).is_immediate()
                     || matches!(self.graph[arguments[2]].op, Op::Special(_));
-                if is_never_young || self.is_newborn(arguments[0], Area::Volatile) {
+                if is_permanent || self.is_newborn(arguments[0], Area::Volatile) {
                     self.graph.remove(value);
                 }
             }

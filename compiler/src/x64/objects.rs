@@ -2,7 +2,7 @@
 
 use simoun_image::header::{footprint, slot_offset};
 use simoun_image::shared::Shared;
-use simoun_image::{CARD_SHIFT, Header, Oop, frame, shared_offset};
+use simoun_image::{CARD_SHIFT, Header, Oop, UNCARDED_SLOTS, card, frame, shared_offset};
 
 use super::emit::{Emitter, register};
 use super::encode::*;
@@ -85,30 +85,61 @@ impl Emitter<'_> {
     /// Everything young lies below nil. Does what `Heap::note_store` does.
     fn barrier(&mut self, object: u8, carded_offset: Option<Place>, value: u8) {
         const FLAGS: i32 = 3;
+        const TOP: Rm = at(NIL, shared_offset!(remembered_top));
         let done = self.code.label();
         self.code.alu(Alu::Cmp, object, Rm::Register(NIL));
         self.code.jump_if(Condition::Below, done);
         self.jump_if_immediate(value, done);
-        self.code.alu(Alu::Cmp, value, Rm::Register(NIL));
+        self.code.alu(Alu::Cmp, value, at(NIL, shared_offset!(barrier_limit)));
         let remember = self.later(move |this| {
+            let add_object = this.code.label();
             if let Some(offset) = carded_offset {
+                let (uncarded, is_young) = (this.code.label(), this.code.label());
                 this.code.load(SCRATCH, offset);
-                this.code.alu(Alu::Add, SCRATCH, Rm::Register(object));
+                this.code.alu_immediate(
+                    Alu::Cmp,
+                    Size::Word,
+                    Rm::Register(SCRATCH),
+                    slot_offset(UNCARDED_SLOTS),
+                );
+                this.code.jump_if(Condition::Below, uncarded);
+                this.code.lea(SCRATCH_2, indexed(Some(object), SCRATCH, 0, 1));
+                this.code.copy(SCRATCH, SCRATCH_2);
                 this.code.shift(Shift::Right, SCRATCH, CARD_SHIFT);
                 this.code.alu(Alu::Add, SCRATCH, at(NIL, shared_offset!(card_bias)));
-                this.code.store_immediate(Size::Byte, at(SCRATCH, 0), 1);
+                this.code.alu(Alu::Cmp, value, Rm::Register(NIL));
+                this.code.jump_if(Condition::Below, is_young);
+                this.code.alu_immediate(Alu::Or, Size::Byte, at(SCRATCH, 0), card::HAS_OLD.into());
+                this.code.bind(is_young);
+                this.code.test_byte(at(SCRATCH, 0), card::REMEMBERED.into());
+                this.code.jump_if(Condition::NotEqual, done);
+                this.code.alu_immediate(Alu::Or, Size::Byte, at(SCRATCH, 0), card::REMEMBERED.into());
+                this.code.load_rm(SCRATCH, TOP);
+                this.code.store_register(at(SCRATCH, 0), SCRATCH_2);
+                this.code.lea(SCRATCH, at(SCRATCH, 8));
+                this.code.jump(add_object);
+                this.code.bind(uncarded);
             }
-            let (top, bit) = (at(NIL, shared_offset!(remembered_top)), Header::REMEMBERED >> (8 * FLAGS));
+            let bit = Header::REMEMBERED >> (8 * FLAGS);
             this.code.test_byte(at(object, FLAGS), bit);
             this.code.jump_if(Condition::NotEqual, done);
             this.code.alu_immediate(Alu::Or, Size::Byte, at(object, FLAGS), bit as i32);
-            this.code.load_rm(SCRATCH, top);
+            this.code.load_rm(SCRATCH, TOP);
+            this.code.bind(add_object);
             this.code.store_register(at(SCRATCH, 0), object);
-            this.code.alu_immediate(Alu::Add, Size::Word, top, 8);
+            this.code.lea(SCRATCH, at(SCRATCH, 8));
+            this.code.store_register(TOP, SCRATCH);
+            this.code.alu(Alu::Cmp, SCRATCH, at(NIL, shared_offset!(remembered_limit)));
+            this.code.jump_if(Condition::Below, done);
+            this.trip();
             this.code.jump(done);
         });
         self.code.jump_if(Condition::Below, remember);
         self.code.bind(done);
+    }
+
+    fn trip(&mut self) {
+        self.code.store_immediate(Size::Short, at(NIL, shared_offset!(stack_limit)), Shared::TRIPPED.into());
     }
 
     /// The new top of eden is in the scratch register. Eden has slack, so going past its limit only
@@ -116,13 +147,7 @@ impl Emitter<'_> {
     fn move_eden_top(&mut self) {
         self.code.store_register(EDEN_TOP, SCRATCH);
         self.code.alu(Alu::Cmp, SCRATCH, at(NIL, shared_offset!(eden_limit)));
-        self.detour(Condition::AboveOrEqual, |this| {
-            this.code.store_immediate(
-                Size::Short,
-                at(NIL, shared_offset!(stack_limit)),
-                Shared::TRIPPED.into(),
-            )
-        });
+        self.detour(Condition::AboveOrEqual, |this| this.trip());
     }
 
     pub fn allocate(&mut self, result: u8, shape: Shape, fields: &[Place]) {

@@ -57,7 +57,7 @@ pub fn read(mut file: impl Read + Seek, limit: usize) -> Result<Heap, LoadError>
     check_essentials(&heap)?;
     // A loader may enter a class after it has made its instances.
     heap.classes.floors.clear();
-    heap.full_collection_at = heap.grown_by(Heap::GROWTH);
+    heap.schedule_next();
     Ok(heap)
 }
 

@@ -1,247 +1,299 @@
-//! Marking old space. It also bypasses every forwarder, fires ephemerons and clears weak slots.
+//! Marking old space, all at once or a slice at a time. It also bypasses forwarders, fires ephemerons
+//! and clears weak slots.
+//!
+//! Between slices the image runs, and may store an unmarked object into one that has been scanned. The
+//! write barrier remembers every such store, and each scavenge hands them to `rescan`. New objects start
+//! unmarked. So marking is complete when the nursery is empty, the roots are marked and no work is left.
 
-use rustc_hash::FxHashMap;
+use std::time::Instant;
 
+use super::ephemerons::Waiting;
 use super::live_words::LiveWords;
+use super::parallel;
+use super::trace::{Edge, Marks, PIECE, Tracer};
 use crate::address::Address;
-use crate::{ClassIndex, Format, Header, Heap, Oop, Retained, Roots};
+use crate::heap::Slots;
+use crate::{ClassIndex, Format, Heap, Oop, Retained, Roots};
 
-/// Log2 of the bytes that one `Region` summarises.
-pub const REGION_SHIFT: u32 = 16;
-
-/// With an empty nursery nothing is remembered, so marking can borrow that bit.
-const AWAITED: u64 = Header::REMEMBERED;
-
-/// What compaction needs to skip a stretch of objects that neither move nor refer to any that do.
+/// How much marking may be done now.
 #[derive(Clone, Copy)]
-pub struct Region {
-    /// The first that refers to any.
-    pub first_object: Address,
-    pub highest_referent: Oop,
+pub struct Budget {
+    /// Of objects scanned.
+    pub bytes: usize,
+    pub deadline: Option<Instant>,
 }
 
-pub struct Marking {
+impl Budget {
+    pub const UNLIMITED: Budget = Budget { bytes: usize::MAX, deadline: None };
+}
+
+pub struct Marker {
     pub live: LiveWords,
-    pub regions: Vec<Region>,
-    pub pinned: Vec<Oop>,
+    pub tracer: Tracer,
+    /// The highest object that a slot has been redirected to, which no `Region` tells of.
+    pub highest_bypass: Oop,
+    /// Marked ones. Following a chain shortens it with no barrier, so they count as roots.
+    pub(super) forwarders: Vec<Oop>,
+    pub(super) waiting: Waiting,
+    /// The weak slots whose referents were not marked when they were looked at.
+    doubtful: Vec<(Oop, usize)>,
+    /// Until the first weak object is looked at, no store into one matters.
+    has_begun_weak: bool,
 }
 
-struct Marker<'heap> {
-    heap: &'heap mut Heap,
-    marking: Marking,
-    /// Marked objects still to scan.
-    work: Vec<Oop>,
-    /// Large ones, each with the slot to go on from.
-    large: Vec<(Oop, usize)>,
-    marked_classes: Vec<bool>,
-    weaklings: Vec<Oop>,
-    /// Those whose key was not live when they were reached.
-    ephemerons: Vec<Oop>,
-    /// The same, by key. Such a key has `AWAITED` set.
-    waiting: FxHashMap<Oop, Vec<Oop>>,
-}
-
-pub fn run(heap: &mut Heap, roots: &mut dyn Roots) -> Marking {
-    let (base, top) = (heap.space.old.start, heap.old_top);
-    let empty = Region { first_object: top, highest_referent: heap.nil() };
-    let mut marker = Marker {
-        marking: Marking {
-            live: LiveWords::new(base, top),
-            regions: vec![empty; ((top - base) >> REGION_SHIFT) + 1],
-            pinned: Vec::new(),
-        },
-        work: Vec::new(),
-        large: Vec::new(),
-        marked_classes: vec![false; heap.classes.entries.len()],
-        weaklings: Vec::new(),
-        ephemerons: Vec::new(),
-        waiting: FxHashMap::default(),
-        heap,
+/// Borrows no more of the marker than its marks.
+macro_rules! marks {
+    ($marker:expr, $heap:expr) => {
+        Marks { own: &$marker.live, others: None, class_table: $heap.class_table() }
     };
-    marker.mark_heap_roots();
-    roots.strong(&mut |oop| marker.mark(oop));
-    roots.retained(&mut |retained| match retained {
-        Retained::Object(oop) => _ = marker.mark(oop),
-        Retained::Class(index) => _ = marker.mark(marker.heap.class_at(index)),
-    });
-    marker.drain();
-    marker.resolve_ephemerons();
-    marker.clear_weak_slots();
-    marker.marking
 }
 
-impl Marker<'_> {
-    fn mark_heap_roots(&mut self) {
-        for fixed in [self.heap.nil(), self.heap.boolean(false), self.heap.boolean(true)] {
-            self.mark(fixed);
+impl Marker {
+    /// For objects below `end`. It keeps that many summaries for compaction.
+    pub fn new(heap: &Heap, end: Address, region_count: usize) -> Marker {
+        let mut marker = Marker {
+            live: LiveWords::new(heap.space.old.start..end),
+            tracer: Tracer::new(heap.nil(), region_count),
+            highest_bypass: heap.nil(),
+            forwarders: Vec::new(),
+            waiting: Waiting::default(),
+            doubtful: Vec::new(),
+            has_begun_weak: false,
+        };
+        for fixed in [heap.nil(), heap.boolean(false), heap.boolean(true)] {
+            marker.tracer.mark_whole(marks!(marker, heap), fixed);
+            marker.tracer.mark_class(marks!(marker, heap), fixed.header());
         }
-        self.heap.special_objects = self.mark(self.heap.special_objects);
-        for index in 0..self.heap.mourners.len() {
-            self.heap.mourners[index] = self.mark(self.heap.mourners[index]);
-        }
-        for index in 0..ClassIndex::FIRST_ASSIGNED.0 {
-            self.mark(self.heap.class_at(ClassIndex(index)));
+        marker
+    }
+
+    /// Young objects and immediates count as marked.
+    pub fn is_marked(&self, oop: Oop) -> bool {
+        self.live.has_word(self.live.word_of(oop))
+    }
+
+    /// What `oop` has become, unless that is dead.
+    pub fn survivor(&self, oop: Oop) -> Option<Oop> {
+        Some(oop.followed()).filter(|&object| self.is_marked(object))
+    }
+
+    /// The nursery is empty.
+    pub fn mark_roots(&mut self, heap: &mut Heap, roots: &mut dyn Roots) {
+        heap.special_objects = heap.special_objects.followed();
+        heap.mourners.iter_mut().filter(|it| !self.is_marked(**it)).for_each(|it| *it = it.followed());
+        // The table's entries may have changed since their instances were marked.
+        let indices: Vec<_> =
+            (0..ClassIndex::FIRST_ASSIGNED.0 as usize).chain(self.tracer.marked_classes()).collect();
+        let marks = marks!(self, heap);
+        heap.mourners.iter().for_each(|&mourner| self.tracer.shade(marks, mourner));
+        let mut mark = |oop: Oop| {
+            let object = oop.followed();
+            self.tracer.shade(marks, object);
+            object
+        };
+        mark(heap.special_objects);
+        indices.into_iter().for_each(|index| _ = mark(marks.class_table[index]));
+        roots.strong(&mut mark);
+        roots.retained(&mut |retained| match retained {
+            Retained::Object(oop) => _ = mark(oop),
+            Retained::Class(index) => _ = mark(heap.class_at(index)),
+        });
+        for forwarder in &self.forwarders {
+            forwarder.slot(0).set_oop(mark(forwarder.slot(0).oop()));
         }
     }
 
-    fn is_live(&self, oop: Oop) -> bool {
-        oop.is_immediate() || self.marking.live.contains(oop.address())
-    }
-
-    /// Answers the object that `oop` forwards to.
-    #[inline(always)]
-    fn mark(&mut self, oop: Oop) -> Oop {
-        if self.is_live(oop) {
-            return oop;
-        }
-        let header = oop.header();
-        let is_usual =
-            header.short_slot_count() != Header::OVERFLOW_SLOTS && !header.has(Header::PINNED | AWAITED);
-        // No forwarder's class is ever marked.
-        if !is_usual || !self.marked_classes[header.class().0 as usize] {
-            return self.mark_unusual(oop);
-        }
-        self.note_live(oop, oop.address(), 8 + 8 * header.short_slot_count().max(1));
-        oop
-    }
-
-    #[inline(always)]
-    fn note_live(&mut self, object: Oop, start: Address, bytes: usize) {
-        self.marking.live.insert(start, bytes);
-        if !object.header().format().is_bits() {
-            self.work.push(object);
+    /// These slots of a marked object have been stored into.
+    pub fn rescan(&mut self, heap: &Heap, slots: Slots) {
+        let (object, header) = (slots.object, slots.object.header());
+        match header.format() {
+            Format::FORWARDER => self.keep_forwarder(object),
+            Format::WEAK if !self.has_begun_weak && slots.range.start >= heap.named_count(object) => {}
+            Format::WEAK | Format::EPHEMERON => self.tracer.findings.weak.push(slots),
+            _ => self.tracer.work.pieces.push(slots),
         }
     }
 
-    #[inline(never)]
-    fn mark_unusual(&mut self, oop: Oop) -> Oop {
-        let object = oop.followed();
-        if !self.is_live(object) {
-            self.note_live(object, object.start(), object.footprint());
-            if object.header().has(Header::PINNED) {
-                self.marking.pinned.push(object);
+    /// An old object has another class, and perhaps another format.
+    pub fn note_new_class(&mut self, heap: &Heap, object: Oop) {
+        if self.is_marked(object) {
+            self.tracer.mark_class(marks!(self, heap), object.header());
+            self.tracer.findings.weak.push(Slots::all(object));
+        }
+    }
+
+    fn keep_forwarder(&mut self, forwarder: Oop) {
+        self.forwarders.push(forwarder);
+        self.tracer.work.pieces.push(Slots { object: forwarder, range: 0..1 });
+    }
+
+    /// Does the bulk of the work on two cores, if that is worthwhile.
+    pub fn share_work(&mut self, heap: &Heap) {
+        if parallel::is_worthwhile(heap.old_bytes()) {
+            parallel::trace(&mut self.tracer, marks!(self, heap), heap.old_top);
+        }
+    }
+
+    /// Answers whether all the work is done.
+    pub fn advance(&mut self, heap: &Heap, budget: Budget) -> bool {
+        const STEPS_PER_CLOCK: usize = 16;
+        let enough = self.tracer.scanned_bytes.saturating_add(budget.bytes);
+        for step in 1.. {
+            if !self.step(heap) {
+                return true;
             }
-            if object.header().has(AWAITED) {
-                object.set_header(object.header().with(AWAITED, false));
-                self.work.extend(self.waiting.remove(&object).into_iter().flatten());
-            }
-            let class = object.header().class();
-            if !std::mem::replace(&mut self.marked_classes[class.0 as usize], true) {
-                self.mark_unusual(self.heap.class_at(class));
+            let is_late =
+                step % STEPS_PER_CLOCK == 0 && budget.deadline.is_some_and(|it| Instant::now() > it);
+            if is_late || self.tracer.scanned_bytes >= enough {
+                break;
             }
         }
-        object
+        false
     }
 
-    #[inline(always)]
-    fn region_of(&mut self, object: Oop) -> &mut Region {
-        &mut self.marking.regions[(object.start() - self.heap.space.old.start) >> REGION_SHIFT]
+    /// Weak objects come last, when most of their referents are marked.
+    #[inline]
+    fn step(&mut self, heap: &Heap) -> bool {
+        if let Some(edge) = self.tracer.findings.forwarded.pop() {
+            self.bypass(heap, edge);
+        } else if !self.tracer.work.is_empty() {
+            self.tracer.advance(marks!(self, heap));
+        } else if let Some(key) = self.tracer.findings.awaited.pop() {
+            self.tracer.findings.weak.extend(self.waiting.release(key).map(Slots::all));
+        } else if self.tracer.findings.weak.is_empty() {
+            return false;
+        } else {
+            self.has_begun_weak = true;
+            self.sort_out_weak(heap);
+        }
+        true
     }
 
-    #[inline(always)]
-    fn scan_slots(&mut self, object: Oop, slots: std::ops::Range<usize>) {
-        let mut highest = self.heap.nil();
-        // Backwards, so that the stack gives the referents back in the order they were made in.
-        for index in slots.rev() {
-            let oop = object.slot(index).oop();
-            if !oop.is_immediate() {
-                let target = self.mark(oop);
-                if target != oop {
-                    object.slot(index).set_oop(target);
-                }
-                highest = highest.max(target);
+    fn bypass(&mut self, heap: &Heap, Edge { slot, target: forwarder }: Edge) {
+        let target = forwarder.followed();
+        if heap.is_young(target) {
+            // The slot's object is not remembered, but the forwarder is.
+            if !self.is_marked(forwarder) {
+                self.tracer.mark_whole(marks!(self, heap), forwarder);
+                self.keep_forwarder(forwarder);
+            }
+            return;
+        }
+        if slot != Edge::NO_SLOT && slot.oop() == forwarder {
+            self.redirect(slot, target);
+        }
+        self.tracer.shade(marks!(self, heap), target);
+    }
+
+    fn redirect(&mut self, slot: Address, target: Oop) {
+        slot.set_oop(target);
+        if !target.is_immediate() {
+            self.highest_bypass = self.highest_bypass.max(target);
+        }
+    }
+
+    /// Takes a few at once, so that memory is waited for once.
+    fn sort_out_weak(&mut self, heap: &Heap) {
+        const BATCH: usize = 16;
+        let all = &mut self.tracer.findings.weak;
+        let batch = all.split_off(all.len().saturating_sub(BATCH));
+        batch.iter().for_each(|slots| slots.prefetch());
+        for slots in batch {
+            self.tracer.scanned_bytes += 8 * slots.range.len().min(PIECE);
+            match slots.object.header().format() {
+                Format::WEAK => self.scan_weakling(heap, slots),
+                Format::EPHEMERON => match self.dead_key(heap, slots.object) {
+                    Some(key) => self.waiting.add(slots.object, key),
+                    None => self.scan_strongly(slots.object),
+                },
+                _ => self.tracer.work.pieces.push(slots),
             }
         }
-        if highest != self.heap.nil() {
-            let region = self.region_of(object);
-            *region = Region {
-                first_object: region.first_object.min(object.start()),
-                highest_referent: region.highest_referent.max(highest),
+    }
+
+    fn scan_strongly(&mut self, object: Oop) {
+        self.tracer.work.pieces.push(Slots::all(object));
+    }
+
+    /// The key of an ephemeron, unless it is alive or young.
+    fn dead_key(&self, heap: &Heap, ephemeron: Oop) -> Option<Oop> {
+        let is_ephemeron = ephemeron.header().format() == Format::EPHEMERON;
+        let key = *heap.references(ephemeron).first().filter(|_| is_ephemeron)?;
+        (!self.is_marked(key)).then(|| key.followed()).filter(|&key| !self.is_marked(key))
+    }
+
+    fn scan_weakling(&mut self, heap: &Heap, Slots { object, range }: Slots) {
+        let end = range.end.min(object.slot_count()).max(range.start);
+        let first_weak = heap.named_count(object).clamp(range.start, end);
+        if first_weak > range.start {
+            self.tracer.work.pieces.push(Slots { object, range: range.start..first_weak });
+        }
+        let stop = end.min(first_weak + PIECE);
+        if stop < end {
+            self.tracer.findings.weak.push(Slots { object, range: stop..end });
+        }
+        let mut highest_referent = 0;
+        for index in first_weak..stop {
+            let word = self.live.word_of(object.slot(index).oop());
+            highest_referent = highest_referent.max(word);
+            if !self.live.has_word(word) {
+                self.doubtful.push((object, index));
+            }
+        }
+        self.tracer.note_referents(object.start(), highest_referent);
+    }
+
+    /// The nursery is empty. Answers whether marking is complete, and then the weak slots are cleared.
+    pub fn finish(&mut self, heap: &mut Heap, budget: Budget) -> bool {
+        while self.advance(heap, budget) {
+            if !self.resolve_ephemerons(heap) {
+                self.clear_weak_slots(heap);
+                return true;
+            }
+        }
+        false
+    }
+
+    /// Only ephemerons reach the keys that are still waited for, so those fire. But one that the image has
+    /// changed meanwhile may reach any of them, and goes first. Answers whether there is more to mark.
+    fn resolve_ephemerons(&mut self, heap: &mut Heap) -> bool {
+        let waiting: Vec<Oop> = std::mem::take(&mut self.waiting).all().collect();
+        let mut has_changed = false;
+        for (position, &ephemeron) in waiting.iter().enumerate() {
+            waiting.get(position + 32).inspect(|later| later.address().prefetch());
+            waiting.get(position + 16).inspect(|later| Address(later.slot(0).read() as usize).prefetch());
+            has_changed |= self.dead_key(heap, ephemeron).is_none();
+        }
+        if has_changed {
+            self.tracer.findings.weak.extend(waiting.into_iter().map(Slots::all));
+            return true;
+        }
+        for (position, &ephemeron) in waiting.iter().enumerate() {
+            waiting.get(position + 16).inspect(|later| later.address().prefetch());
+            // It may be on the list twice.
+            if ephemeron.header().format() == Format::EPHEMERON {
+                heap.fire(ephemeron);
+                self.scan_strongly(ephemeron);
+            }
+        }
+        !waiting.is_empty()
+    }
+
+    fn clear_weak_slots(&mut self, heap: &mut Heap) {
+        let (doubtful, mut bereaved) = (std::mem::take(&mut self.doubtful), Vec::new());
+        for (position, &(weakling, index)) in doubtful.iter().enumerate() {
+            let later = |distance: usize| {
+                doubtful.get(position + distance).map(|&(object, index)| object.slot(index))
             };
-        }
-    }
-
-    fn drain(&mut self) {
-        // A large object is scanned in pieces, which keeps the work list short and in cache.
-        const PIECE: usize = 128;
-        loop {
-            while let Some(object) = self.work.pop() {
-                let header = object.header();
-                match header.format() {
-                    Format::FIXED | Format::INDEXABLE if header.short_slot_count() <= PIECE => {
-                        self.scan_slots(object, 0..header.short_slot_count())
-                    }
-                    _ => self.sort_out(object),
-                }
-            }
-            let Some((object, start)) = self.large.pop() else { return };
-            let count = object.pointer_count();
-            if count > start + PIECE {
-                self.large.push((object, start + PIECE));
-                self.prefetch_referents(object, start + PIECE..count.min(start + 2 * PIECE));
-            }
-            self.scan_slots(object, start..count.min(start + PIECE));
-        }
-    }
-
-    /// For all but the small, plain objects that most are.
-    #[inline(never)]
-    fn sort_out(&mut self, object: Oop) {
-        match object.header().format() {
-            Format::WEAK => {
-                self.scan_slots(object, 0..self.heap.named_count(object));
-                self.weaklings.push(object);
-            }
-            Format::EPHEMERON if !self.has_live_key(object) => {
-                let key = object.slot(0).oop().followed();
-                key.set_header(key.header().with(AWAITED, true));
-                self.waiting.entry(key).or_default().push(object);
-                self.ephemerons.push(object);
-            }
-            _ => self.large.push((object, 0)),
-        }
-    }
-
-    fn prefetch_referents(&self, object: Oop, slots: std::ops::Range<usize>) {
-        for oop in object.slot(slots.start).slice::<Oop>(slots.len()) {
-            if !oop.is_immediate() {
-                oop.address().prefetch();
+            later(32).inspect(|slot| slot.prefetch());
+            later(16).inspect(|slot| Address(slot.read() as usize).prefetch());
+            let slot = weakling.slot(index);
+            if weakling.header().format() == Format::WEAK && !self.is_marked(slot.oop()) {
+                let survivor = self.survivor(slot.oop());
+                self.redirect(slot, survivor.unwrap_or(heap.nil()));
+                bereaved.extend(survivor.is_none().then_some(weakling));
             }
         }
-    }
-
-    fn has_live_key(&self, ephemeron: Oop) -> bool {
-        ephemeron.slot_count() == 0 || self.is_live(ephemeron.slot(0).oop().followed())
-    }
-
-    /// Those whose key has come alive have been scanned by then. Firing the rest may reach more.
-    fn resolve_ephemerons(&mut self) {
-        while !self.ephemerons.is_empty() {
-            for ephemeron in std::mem::take(&mut self.ephemerons) {
-                if !self.has_live_key(ephemeron) {
-                    self.heap.fire(ephemeron);
-                    self.work.push(ephemeron);
-                }
-            }
-            self.drain();
-        }
-    }
-
-    fn clear_weak_slots(&mut self) {
-        for weakling in std::mem::take(&mut self.weaklings) {
-            let slots = self.heap.named_count(weakling)..weakling.slot_count();
-            let mut lost_any = false;
-            for slot in slots.clone().map(|index| weakling.slot(index)) {
-                if !self.is_live(slot.oop().followed()) {
-                    slot.set_oop(self.heap.nil());
-                    lost_any = true;
-                }
-            }
-            // What is left is live, so this only bypasses forwarders and notes the referents.
-            self.scan_slots(weakling, slots);
-            if lost_any {
-                self.heap.bereave(weakling);
-            }
-        }
+        heap.bereave(bereaved);
     }
 }

@@ -1,14 +1,28 @@
-//! The collector: a copying nursery, and an old space that is marked and compacted.
+//! The collector. The nursery is copied. Old space is marked, either in slices, which leaves holes, or
+//! all at once, and then it is compacted.
 #![allow(unsafe_code)]
 
 mod compact;
+mod cycle;
+mod ephemerons;
+mod holes;
 mod live_words;
 mod mark;
+mod parallel;
 mod scavenge;
+mod schedule;
+mod statistics;
+mod trace;
 mod verify;
 
-use std::collections::BTreeMap;
-use std::time::{Duration, Instant};
+use std::time::Instant;
+
+pub(crate) use cycle::Cycle;
+pub use cycle::Progress;
+pub(crate) use holes::Holes;
+use mark::{Budget, Marker};
+pub(crate) use schedule::Schedule;
+pub use statistics::{GcStatistics, Pauses};
 
 use crate::{ClassIndex, Format, Header, Heap, Oop};
 
@@ -17,11 +31,11 @@ use crate::{ClassIndex, Format, Header, Heap, Oop};
 pub trait Roots {
     fn strong(&mut self, visit: &mut dyn FnMut(Oop) -> Oop);
 
-    /// References that keep nothing alive; `None` is the answer for a dead object. Only a full
-    /// collection asks, so `strong` has to include the young ones during a scavenge.
+    /// References that keep nothing alive; `None` is the answer for a dead object. Only a collection
+    /// of old space asks, so `strong` has to include the young ones during a scavenge.
     fn weak(&mut self, _visit: &mut dyn FnMut(Oop) -> Option<Oop>) {}
 
-    /// Objects that must survive a full collection although only `weak` holds them.
+    /// Objects that must survive a collection of old space although only `weak` holds them.
     fn retained(&mut self, _keep: &mut dyn FnMut(Retained)) {}
 }
 
@@ -42,53 +56,6 @@ impl Roots for Vec<Oop> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct GcStatistics {
-    pub scavenges: u64,
-    pub scavenge_time: Duration,
-    /// How many scavenges took each number of `PAUSE_STEP`s, rounded up.
-    pub scavenge_pauses: BTreeMap<u32, u64>,
-    pub full_collections: u64,
-    pub full_collection_time: Duration,
-    /// The part of that time which went on marking. The rest went on compacting.
-    pub marking_time: Duration,
-    /// How many full collections have let old space grow further than before, and how many less far.
-    pub growths: u64,
-    pub shrinkings: u64,
-    pub tenured_bytes: u64,
-    pub tenured_objects: u64,
-    /// Through the nursery, up to the last scavenge.
-    pub allocated_bytes: u64,
-    /// Straight into old space.
-    pub allocated_old_bytes: u64,
-    pub last_scavenge: LastScavenge,
-    /// When the last collection of either kind ended.
-    pub last_end: Option<Instant>,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub struct LastScavenge {
-    pub time: Duration,
-    /// The old objects that were remembered when it began.
-    pub remembered: usize,
-    /// The objects that it left in the nursery.
-    pub survivors: usize,
-}
-
-const PAUSE_STEP: Duration = Duration::from_micros(50);
-
-impl GcStatistics {
-    /// The time that this share of the scavenges did not exceed.
-    pub fn scavenge_pause(&self, share: f64) -> Duration {
-        let (mut so_far, total) = (0, self.scavenge_pauses.values().sum::<u64>());
-        let reached = self.scavenge_pauses.iter().find(|&(_, count)| {
-            so_far += count;
-            so_far as f64 >= share * total as f64
-        });
-        reached.map_or(Duration::ZERO, |(&steps, _)| PAUSE_STEP * steps)
-    }
-}
-
 /// What freed memory holds under stress: not an immediate, and not an address either.
 const POISON: u64 = 0xDEAD_0000_DEAD_0000;
 
@@ -103,40 +70,46 @@ impl Heap {
         let pause = start.elapsed();
         let statistics = &mut self.statistics;
         statistics.scavenges += 1;
-        statistics.scavenge_time += pause;
+        statistics.scavenge_pauses.add(pause);
         (statistics.last_scavenge.time, statistics.last_end) = (pause, Some(start + pause));
-        *statistics.scavenge_pauses.entry(pause.div_duration_f64(PAUSE_STEP).ceil() as u32).or_default() += 1;
+        self.schedule_after_scavenge();
         // Verifying is linear in the heap, so it has to be rarer than the scavenges are.
-        if self.is_stressed
-            && statistics
-                .scavenges
-                .is_multiple_of(1 + (self.old_top.0 - self.space.old.start.0) as u64 / 32768)
-        {
+        let period = 1 + (self.old_top - self.space.old.start) as u64 / 32768;
+        if self.is_stressed && self.statistics.scavenges.is_multiple_of(period) {
             self.verify().expect("the heap is sound after a scavenge");
         }
     }
 
-    /// Collects old space, which leaves no forwarders; the nursery must be empty. Answers the
-    /// class indices that were freed.
+    /// Collects old space at once, which leaves no forwarders and no holes. The nursery must be empty.
+    /// Answers the class indices that were freed.
     ///
     /// # Safety
     /// Objects move. No oop that `roots` does not show may be used afterwards.
     pub unsafe fn collect_old_space(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
         assert_eq!(self.young_bytes(), 0, "the nursery is tenured first");
         let start = Instant::now();
-        let (before, capacity) = (self.old_bytes(), self.full_collection_at);
-        let marking = mark::run(self, roots);
-        self.statistics.marking_time += start.elapsed();
-        let freed = compact::run(self, roots, marking);
-        // A heap that is still being built is left alone for longer.
-        let was_due = (1..=before).contains(&self.full_collection_at);
-        let was_futile = was_due && self.old_bytes() > before - before / 16;
-        self.full_collection_at = self.grown_by(Self::GROWTH + usize::from(was_futile));
+        // What a cycle has marked so far may have died since.
+        if let Cycle::Releasing(rest) = self.enter(Cycle::Resting) {
+            self.space.release(rest.start.max(self.old_top)..rest.end);
+        }
+        self.holes = None;
+        let region_count = ((self.old_top - self.space.old.start) >> trace::REGION_SHIFT) + 1;
+        let mut marker = Marker::new(self, self.old_top, region_count);
+        marker.live.populate(self.space.old.start..self.old_top);
+        marker.mark_roots(self, roots);
+        marker.share_work(self);
+        marker.finish(self, Budget::UNLIMITED);
+        let (marked, old_top) = (Instant::now(), self.old_top);
+        let freed = compact::run(self, roots, marker);
+        self.schedule_next();
+        // What will be filled again before the next collection is worth keeping.
+        let kept = self.old_top + (self.old_capacity() - self.old_bytes());
+        let end = self.space.forget_prepared(kept).max(old_top);
+        self.space.release(kept..end);
         self.statistics.full_collections += 1;
-        self.statistics.full_collection_time += start.elapsed();
+        self.statistics.full_collection_pauses.add(start.elapsed());
+        self.statistics.compacting_time += marked.elapsed();
         self.statistics.last_end = Some(Instant::now());
-        self.statistics.growths += u64::from(self.full_collection_at > capacity.max(before));
-        self.statistics.shrinkings += u64::from(self.full_collection_at < capacity.max(before));
         if self.is_stressed {
             self.verify().expect("the heap is sound after a full collection");
         }
@@ -153,11 +126,15 @@ impl Heap {
         }
     }
 
-    /// A weak object has lost a referent.
-    fn bereave(&mut self, weakling: Oop) {
-        self.wants_finalization = true;
+    /// These weak objects have lost referents. Each is queued once, however often it is named.
+    fn bereave(&mut self, mut weaklings: Vec<Oop>) {
+        self.wants_finalization |= !weaklings.is_empty();
         if self.settings.queues_weaklings() {
-            self.mourners.push_back(weakling);
+            let note =
+                |weakling: Oop, is_seen| weakling.set_header(weakling.header().with(Header::SEEN, is_seen));
+            weaklings.retain(|&it| (!it.header().has(Header::SEEN), note(it, true)).0);
+            weaklings.iter().for_each(|&weakling| note(weakling, false));
+            self.mourners.extend(weaklings);
         }
     }
 
@@ -167,4 +144,14 @@ impl Heap {
         self.wants_finalization = true;
         self.mourners.push_back(ephemeron);
     }
+}
+
+/// Tells those who hold objects weakly what has become of them. Answers the class indices that were freed.
+fn weak_roots(
+    heap: &mut Heap,
+    roots: &mut dyn Roots,
+    survivor: impl Fn(Oop) -> Option<Oop>,
+) -> Vec<ClassIndex> {
+    roots.weak(&mut |oop| survivor(oop));
+    heap.classes.sweep(survivor)
 }

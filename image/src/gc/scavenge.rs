@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::LastScavenge;
 use super::POISON;
+use super::statistics::LastScavenge;
 use crate::address::Address;
-use crate::space::{CARD_SHIFT, EDEN_BYTES, MB, SURVIVOR_BYTES, UNCARDED_SLOTS};
-use crate::{Format, Header, Heap, Oop, Roots};
+use crate::heap::Slots;
+use crate::space::{EDEN_BYTES, MB, SURVIVOR_BYTES};
+use crate::{Format, Heap, Oop, Roots};
 
 /// How far ahead of its scan the scavenger fetches what copies refer to, in bytes.
 const LOOKAHEAD: usize = 256;
@@ -22,8 +23,12 @@ struct Scavenger<'heap> {
     to_limit: Address,
     to_scanned: Address,
     old_scanned: Address,
-    /// Weak objects, each with slots that may refer to the nursery. One object's entries are together.
-    weak_slots: Vec<(Oop, Range<usize>)>,
+    first_young_mourner: usize,
+    fills_holes: bool,
+    /// The objects that have been tenured into holes, and are still to be scanned.
+    in_holes: Vec<Oop>,
+    /// Those that may refer to the nursery.
+    weak_slots: Vec<Slots>,
     ephemerons: Vec<Oop>,
 }
 
@@ -32,8 +37,11 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
     let future = 1 - heap.survivor.0;
     heap.statistics.last_scavenge =
         LastScavenge { remembered: heap.remembered_counts().0, ..Default::default() };
-    let (to_start, old_top) = (heap.space.survivors[future], heap.old_top);
+    let (to_start, old_top, old_bytes) = (heap.space.survivors[future], heap.old_top, heap.old_bytes());
+    let mut remembered = std::mem::take(&mut heap.spare_entries);
+    heap.take_remembered(&mut remembered);
     let from_start = past.start.min(eden.start).0;
+    let first_young_mourner = heap.mourners.len().saturating_sub(heap.recent_mourners);
     let mut scavenger = Scavenger {
         from_start,
         from_bytes: past.end.max(eden.end).0 - from_start,
@@ -42,18 +50,27 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
         to_limit: to_start + if tenure_all { 0 } else { SURVIVOR_BYTES },
         to_scanned: to_start,
         old_scanned: old_top,
+        first_young_mourner,
+        fills_holes: heap.may_fill_holes(),
+        in_holes: Vec::new(),
         weak_slots: Vec::new(),
         ephemerons: Vec::new(),
         heap,
     };
     scavenger.evacuate_heap_roots();
     roots.strong(&mut |oop| scavenger.evacuate(oop));
-    scavenger.scan_remembered();
+    scavenger.scan_remembered(&mut remembered);
     scavenger.scan_copies();
     scavenger.resolve_ephemerons();
     scavenger.clear_weak_slots();
 
-    heap_after(scavenger.to_top, future, old_top, eden.end - eden.start, heap);
+    let to_top = scavenger.to_top;
+    heap.survivor = (future, to_top);
+    heap.with_marking(|marking, heap| marking.rescan_all(heap, &remembered));
+    heap.spare_entries = remembered;
+    heap.recent_mourners =
+        heap.mourners.range(first_young_mourner..).skip_while(|&&it| !heap.is_young(it)).count();
+    prepare_next(heap, eden.end - eden.start, heap.old_bytes() - old_bytes, heap.old_top > old_top);
     if heap.is_stressed {
         for region in [past, eden] {
             region.start.fill((region.end - region.start) / 8, POISON);
@@ -61,20 +78,26 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
     }
 }
 
-fn heap_after(to_top: Address, future: usize, old_top: Address, allocated: usize, heap: &mut Heap) {
-    heap.survivor = (future, to_top);
+fn prepare_next(heap: &mut Heap, allocated: usize, tenured: usize, has_grown: bool) {
     heap.shared().eden_top.set(heap.space.eden.0);
-    let tenured = heap.old_top - old_top;
-    heap.tenure_early = tenured + heap.young_bytes() > EDEN_BYTES / 2 + SURVIVOR_BYTES / 2;
+    heap.tenure_early = tenured + heap.young_bytes() > heap.eden_capacity() / 4 * 3;
     // Clearing one huge page can take longer than a scavenge. A short run is spared the memory.
-    if heap.tenure_early {
-        let least = (heap.statistics.tenured_bytes as usize).clamp(8 * MB, 32 * MB);
-        heap.space.prepare_beyond(heap.old_top, (heap.old_bytes() / 4).clamp(least, 1024 * MB));
-    } else if heap.statistics.tenured_bytes > 8 * MB as u64 {
+    if has_grown && heap.tenure_early {
+        let ahead = (heap.statistics.tenured_bytes as usize).clamp(8 * MB, 32 * MB);
+        heap.space.prepare_beyond(heap.old_top, ahead);
+    } else if has_grown && heap.statistics.tenured_bytes > 8 * MB as u64 {
         heap.space.prepare_beyond(heap.old_top, 8 * MB);
     }
     heap.statistics.tenured_bytes += tenured as u64;
     heap.statistics.allocated_bytes += allocated as u64;
+    // A smaller eden makes for shorter stops, and more slices of marking.
+    let eden = match () {
+        _ if heap.is_stressed => return,
+        _ if heap.schedule.is_behind => (heap.eden_capacity() / 2).max(EDEN_BYTES / 16),
+        _ if heap.tenure_early => (2 * heap.eden_capacity()).min(EDEN_BYTES / 2),
+        _ => (2 * heap.eden_capacity()).min(EDEN_BYTES),
+    };
+    heap.shared().eden_limit.set(heap.space.eden.0 + eden);
 }
 
 impl Scavenger<'_> {
@@ -106,8 +129,11 @@ impl Scavenger<'_> {
         self.survivor_of(oop).unwrap_or_else(|object| {
             let (start, bytes) = (object.start(), object.footprint());
             let stays_young = self.eden.contains(&start) && self.to_top + bytes <= self.to_limit;
-            let top = if stays_young { &mut self.to_top } else { &mut self.heap.old_top };
-            let destination = std::mem::replace(top, *top + bytes);
+            let hole = if !stays_young && self.fills_holes { self.take_hole(object, bytes) } else { None };
+            let destination = hole.unwrap_or_else(|| {
+                let top = if stays_young { &mut self.to_top } else { &mut self.heap.old_top };
+                std::mem::replace(top, *top + bytes)
+            });
             start.move_down(destination, bytes);
             let copy = Oop::from_word((destination.0 + (object.address() - start)) as u64);
             object.forward_to(copy);
@@ -115,9 +141,18 @@ impl Scavenger<'_> {
         })
     }
 
+    #[inline(never)]
+    fn take_hole(&mut self, object: Oop, bytes: usize) -> Option<Address> {
+        let hole = self.heap.take_hole(object.header().class(), bytes)?;
+        // The next holes are most likely there.
+        (hole + 512).prefetch();
+        self.in_holes.push(Oop::from_word((hole.0 + (object.address() - object.start())) as u64));
+        Some(hole)
+    }
+
     fn evacuate_heap_roots(&mut self) {
         self.heap.special_objects = self.evacuate(self.heap.special_objects);
-        for index in 0..self.heap.mourners.len() {
+        for index in self.first_young_mourner..self.heap.mourners.len() {
             self.heap.mourners[index] = self.evacuate(self.heap.mourners[index]);
         }
         if std::mem::take(&mut self.heap.classes.has_young) {
@@ -136,7 +171,7 @@ impl Scavenger<'_> {
             if self.is_condemned(oop) {
                 let moved = self.evacuate(oop);
                 object.slot(index).set_oop(moved);
-                self.heap.note_store(object, index, moved);
+                self.heap.remember_if_young(object, index, moved);
             }
         }
     }
@@ -144,7 +179,7 @@ impl Scavenger<'_> {
     fn scan_weakly(&mut self, object: Oop, slots: Range<usize>) {
         let first_weak = self.heap.named_count(object).clamp(slots.start, slots.end);
         self.scan_slots(object, slots.start..first_weak);
-        self.weak_slots.push((object, first_weak..slots.end));
+        self.weak_slots.push(Slots { object, range: first_weak..slots.end });
     }
 
     #[inline(always)]
@@ -158,50 +193,37 @@ impl Scavenger<'_> {
         }
     }
 
-    /// The set is rebuilt in place: scanning an object adds back that object at most.
-    fn scan_remembered(&mut self) {
-        let start = self.heap.space.remembered;
-        let end = self.heap.shared().remembered_top.replace(start.0);
-        for entry in (start.0..end).step_by(8) {
-            let object = Address(entry).oop();
-            object.set_header(object.header().with(Header::REMEMBERED, false));
-            let count = object.pointer_count();
+    /// Narrows the entries down to what the marker has to look at again.
+    fn scan_remembered(&mut self, entries: &mut [Slots]) {
+        const AHEAD: usize = 16;
+        for position in 0..entries.len() {
+            entries.get(position + AHEAD).inspect(|later| later.prefetch());
+            let entry = &mut entries[position];
+            let (object, Range { start, end }) = (entry.object, entry.range.clone());
+            let slots = start..end.min(object.pointer_count()).max(start);
+            if !self.heap.forget(entry) && self.heap.is_marking() {
+                let is_young = |index: usize| u32::from(self.is_condemned(object.slot(index).oop()));
+                let young = slots.clone().fold(0, |bits, index| bits | is_young(index) << (index - start));
+                entry.range = start + young.trailing_zeros() as usize
+                    ..start + (u32::BITS - young.leading_zeros()) as usize;
+            }
             match object.header().format() {
-                format if count <= UNCARDED_SLOTS || format == Format::EPHEMERON => self.scan(object),
-                Format::WEAK => self.scan_carded(object, count, Self::scan_weakly),
-                _ => self.scan_carded(object, count, Self::scan_slots),
-            }
-        }
-    }
-
-    fn scan_carded(&mut self, object: Oop, count: usize, scan: impl Fn(&mut Self, Oop, Range<usize>)) {
-        const CARD_BYTES: usize = 1 << CARD_SHIFT;
-        const STRIDE: usize = 64;
-        scan(self, object, 0..UNCARDED_SLOTS);
-        let (first, end) = (object.slot(UNCARDED_SLOTS), object.slot(count));
-        let mut card = Address(first.0 & !(CARD_BYTES - 1));
-        while card < end {
-            if self.heap.space.cards(card, STRIDE).iter().fold(0, |any, dirty| any | dirty) == 0 {
-                card = card + STRIDE * CARD_BYTES;
-                continue;
-            }
-            for _ in 0..STRIDE.min((end - card).div_ceil(CARD_BYTES)) {
-                let (low, high) = (card.max(first), end.min(card + CARD_BYTES));
-                let dirty = &mut self.heap.space.cards(card, 1)[0];
-                if *dirty != 0 {
-                    // The last card may be shared with the next object, whose own scan cannot
-                    // depend on it: its first slots are uncarded.
-                    *dirty = 0;
-                    scan(self, object, (low - object.slot(0)) / 8..(high - object.slot(0)) / 8);
-                }
-                card = card + CARD_BYTES;
+                Format::WEAK => self.scan_weakly(object, slots),
+                Format::EPHEMERON if start == 0 && !self.has_live_key(object) => self.ephemerons.push(object),
+                _ => self.scan_slots(object, slots),
             }
         }
     }
 
     fn scan_copies(&mut self) {
-        let (mut survivors, mut tenured) = (0, 0);
-        while self.to_scanned < self.to_top || self.old_scanned < self.heap.old_top {
+        let (mut survivors, mut tenured, mut batch) = (0, 0, Vec::new());
+        while self.to_scanned < self.to_top
+            || self.old_scanned < self.heap.old_top
+            || !self.in_holes.is_empty()
+        {
+            std::mem::swap(&mut batch, &mut self.in_holes);
+            tenured += batch.len() as u64;
+            batch.drain(..).for_each(|object| self.scan(object));
             while self.to_scanned < self.to_top {
                 let object = self.to_scanned.object();
                 self.to_scanned = object.end();
@@ -259,23 +281,19 @@ impl Scavenger<'_> {
     }
 
     fn clear_weak_slots(&mut self) {
-        for entries in std::mem::take(&mut self.weak_slots).chunk_by(|(one, _), (other, _)| one == other) {
-            let (weakling, mut lost_any) = (entries[0].0, false);
-            for (_, slots) in entries {
-                for index in slots.clone() {
-                    let oop = weakling.slot(index).oop();
-                    if self.is_condemned(oop) {
-                        let survivor = self.survivor_of(oop);
-                        lost_any |= survivor.is_err();
-                        let survivor = survivor.unwrap_or(self.heap.nil());
-                        weakling.slot(index).set_oop(survivor);
-                        self.heap.note_store(weakling, index, survivor);
-                    }
+        let mut bereaved = Vec::new();
+        for Slots { object: weakling, range } in std::mem::take(&mut self.weak_slots) {
+            for index in range {
+                let oop = weakling.slot(index).oop();
+                if self.is_condemned(oop) {
+                    let survivor = self.survivor_of(oop);
+                    bereaved.extend(survivor.is_err().then_some(weakling));
+                    let survivor = survivor.unwrap_or(self.heap.nil());
+                    weakling.slot(index).set_oop(survivor);
+                    self.heap.remember_if_young(weakling, index, survivor);
                 }
             }
-            if lost_any {
-                self.heap.bereave(weakling);
-            }
         }
+        self.heap.bereave(bereaved);
     }
 }

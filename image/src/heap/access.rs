@@ -8,7 +8,6 @@ use std::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use crate::space::UNCARDED_SLOTS;
 use crate::{ClassIndex, Format, Header, Heap, Oop};
 
 impl Heap {
@@ -174,34 +173,6 @@ impl Heap {
         }
         self.note_stores(to, at, count);
         true
-    }
-
-    /// The write barrier: an old object that refers to a young one is remembered.
-    #[inline(always)]
-    pub(crate) fn note_store(&mut self, object: Oop, index: usize, value: Oop) {
-        if self.is_young(value) && !self.is_young(object) {
-            self.remember(object, index);
-        }
-    }
-
-    #[inline]
-    pub(crate) fn note_stores(&mut self, object: Oop, start: usize, count: usize) {
-        if !self.is_young(object) {
-            (start..start + count).for_each(|index| self.note_store(object, index, object.slot(index).oop()));
-        }
-    }
-
-    #[inline]
-    pub(crate) fn remember(&mut self, object: Oop, index: usize) {
-        if index >= UNCARDED_SLOTS {
-            self.space.cards(object.slot(index), 1)[0] = 1;
-        }
-        if !object.header().has(Header::REMEMBERED) {
-            object.set_header(object.header().with(Header::REMEMBERED, true));
-            let top = &self.shared().remembered_top;
-            crate::address::Address(top.get()).set_oop(object);
-            top.set(top.get() + 8);
-        }
     }
 
     /// Every slot that holds an oop; none for immediates and bits. Elements may be forwarders.

@@ -1,6 +1,7 @@
 //! Making objects. Allocating never collects: it overflows into old space and trips the stack
 //! limit, so callers may hold plain oops.
 
+use crate::address::Address;
 use crate::header::footprint;
 use crate::layout::{Special, context};
 use crate::{ClassIndex, Format, Header, Heap, MethodHeader, Oop};
@@ -20,7 +21,7 @@ impl Heap {
             return self.allocate_beyond_eden(class, format, slots);
         }
         shared.eden_top.set(top + bytes);
-        crate::address::Address(top).start_object(class, format, slots)
+        Address(top).start_object(class, format, slots)
     }
 
     #[cold]
@@ -29,21 +30,42 @@ impl Heap {
         let top = shared.eden_top.get();
         if bytes > LARGEST_YOUNG_BYTES || top > shared.eden_limit.get() + EDEN_GRACE_BYTES {
             self.statistics.allocated_old_bytes += bytes as u64;
-            return self.allocate_old(class, format, slots);
+            let hole = self.may_fill_holes().then(|| self.take_hole(class, bytes)).flatten();
+            let start = hole.unwrap_or_else(|| self.take_top(bytes));
+            return self.start_old_object(start, class, format, slots);
         }
         shared.eden_top.set(top + bytes);
         self.trip();
-        crate::address::Address(top).start_object(class, format, slots)
+        Address(top).start_object(class, format, slots)
     }
 
+    /// After every other object in old space.
     pub(crate) fn allocate_old(&mut self, class: ClassIndex, format: Format, slots: usize) -> Oop {
-        let start = self.old_top;
-        self.old_top = start + footprint(slots);
-        assert!(self.old_top <= self.space.old.end, "the heap's reserved address space is used up");
-        if self.wants_full_collection() {
+        let start = self.take_top(footprint(slots));
+        self.start_old_object(start, class, format, slots)
+    }
+
+    fn start_old_object(&mut self, start: Address, class: ClassIndex, format: Format, slots: usize) -> Oop {
+        if self.wants_old_space_collected() {
             self.trip();
         }
         start.start_object(class, format, slots)
+    }
+
+    fn take_top(&mut self, bytes: usize) -> Address {
+        let start = self.old_top;
+        self.old_top = start + bytes;
+        assert!(self.old_top <= self.space.old.end, "the heap's reserved address space is used up");
+        start
+    }
+
+    /// Room among the objects of old space, for an instance of `class`.
+    #[inline(always)]
+    pub(crate) fn take_hole(&mut self, class: ClassIndex, bytes: usize) -> Option<Address> {
+        let start = self.holes.as_mut()?.take(bytes)?;
+        self.gap_bytes -= bytes;
+        self.classes.lower_floor(class, start);
+        Some(start)
     }
 
     #[inline(always)]

@@ -37,9 +37,10 @@ pub(crate) struct ClassTable {
     /// In Spur a class's identity hash is its index. These are the indices, by hash, of classes
     /// that had another hash before they had an instance.
     displaced: FxHashMap<u32, Vec<ClassIndex>>,
-    /// For the classes that were entered while the image ran, a place in old space that none of their
-    /// old instances lies below. An object or a gap starts there, or old space ends.
-    pub floors: FxHashMap<ClassIndex, Address>,
+    /// For each index, a place in old space that none of its old instances lies below. An object or a gap
+    /// starts there, or old space ends. Only the classes that were entered while the image ran have
+    /// one above `nil`, and the last indices may have none.
+    pub floors: Vec<Address>,
     /// No entry below this one is free.
     pub search_from: usize,
     pub has_young: bool,
@@ -68,6 +69,42 @@ impl ClassTable {
                 self.has_young |= *entry < self.vacant;
             }
         }
+    }
+
+    #[inline(always)]
+    pub fn lower_floor(&mut self, index: ClassIndex, instance: Address) {
+        if let Some(floor) = self.floors.get_mut(index.0 as usize) {
+            *floor = instance.min(*floor);
+        }
+    }
+
+    /// After marking: each floor goes up to the next live object, and then to where that will be.
+    pub fn move_floors(
+        &mut self,
+        next_live: impl Fn(Address) -> Address,
+        moved: impl Fn(Address) -> Address,
+    ) {
+        let mut live = self.vacant.address();
+        // In order, so that a long run of dead objects is passed once.
+        let mut floors: Vec<_> = self.floors.iter_mut().filter(|floor| **floor > live).collect();
+        floors.sort_unstable();
+        for floor in floors {
+            live = next_live(live.max(*floor));
+            *floor = moved(live);
+        }
+    }
+
+    /// Frees the indices of the dead classes, and answers them.
+    pub fn sweep(&mut self, survivor: impl Fn(Oop) -> Option<Oop>) -> Vec<ClassIndex> {
+        let mut freed = Vec::new();
+        for (index, class) in self.entries.iter_mut().enumerate() {
+            *class = survivor(*class).unwrap_or_else(|| {
+                freed.push(ClassIndex(index as u32));
+                self.search_from = self.search_from.min(index);
+                self.vacant
+            });
+        }
+        freed
     }
 
     fn vacancy(&mut self) -> Option<ClassIndex> {
@@ -127,7 +164,9 @@ impl Heap {
             self.class_format(class)?;
             let index = self.classes.vacancy()?;
             self.set_class_at(index, class);
-            self.classes.floors.insert(index, self.old_top);
+            let (floors, position) = (&mut self.classes.floors, index.0 as usize);
+            floors.resize(floors.len().max(position + 1), self.space.old.start);
+            floors[position] = self.old_top;
             Some(index)
         })
     }
@@ -187,10 +226,9 @@ impl Heap {
 
     /// `object` was not made as an instance of the class that it has now.
     pub(crate) fn note_new_class(&mut self, object: Oop) {
-        if !self.is_young(object)
-            && let Some(floor) = self.classes.floors.get_mut(&object.header().class())
-        {
-            *floor = object.start().min(*floor);
+        if !self.is_young(object) {
+            self.classes.lower_floor(object.header().class(), object.start());
+            self.with_marking(|marking, heap| marking.marker.note_new_class(heap, object));
         }
     }
 

@@ -26,13 +26,22 @@ impl Heap {
     }
 
     fn objects_from(&self, start: Address) -> impl Iterator<Item = Oop> {
-        self.regions()
-            .into_iter()
-            .skip_while(move |region| !region.contains(&start))
-            .flat_map(move |region| {
-                objects_between(if region.contains(&start) { start } else { region.start }, region.end)
-            })
-            .filter(|object| object.header().class() >= ClassIndex::FIRST_ORDINARY)
+        self.all_from(start).filter(|object| object.header().class() >= ClassIndex::FIRST_ORDINARY)
+    }
+
+    /// Forwarders too. An object starts there, or old space ends.
+    #[inline]
+    pub(crate) fn all_from(&self, start: Address) -> impl Iterator<Item = Oop> {
+        let [mut old, mut survivors, mut eden] = self.regions();
+        let holes = self.holes.as_ref().filter(|_| start >= old.start);
+        match start {
+            _ if start >= old.start => old.start = holes.map_or(start, |holes| holes.end.max(start)),
+            _ if survivors.contains(&start) => (old.start, survivors.start) = (old.end, start),
+            _ => (old.start, survivors.start, eden.start) = (old.end, survivors.end, start),
+        }
+        let packed =
+            [old, survivors, eden].into_iter().flat_map(|region| objects_between(region.start, region.end));
+        holes.into_iter().flat_map(move |holes| holes.objects_from(start)).chain(packed)
     }
 
     /// Where the next object will be made in the nursery, and in old space.
@@ -58,11 +67,10 @@ impl Heap {
     /// After `become:` a class may have several indices, so this compares classes. It skips the part of
     /// old space that was there before the class was.
     pub fn instances_of(&self, class: Oop) -> impl Iterator<Item = Oop> {
-        let [old, survivors, eden] = self.regions();
-        let indices = (0..).map(ClassIndex).zip(self.class_table()).filter(|&(_, &each)| each == class);
-        let floor = indices.map(|(index, _)| *self.classes.floors.get(&index).unwrap_or(&old.start)).min();
-        let regions = floor.map(|floor| [floor..old.end, survivors, eden]).into_iter().flatten();
-        regions.flat_map(|region| objects_between(region.start, region.end)).filter(move |object| {
+        let indices = self.class_table().iter().enumerate().filter(|&(_, &each)| each == class);
+        let floors =
+            indices.map(|(index, _)| *self.classes.floors.get(index).unwrap_or(&self.space.old.start));
+        floors.min().into_iter().flat_map(|floor| self.all_from(floor)).filter(move |object| {
             let index = object.header().class();
             self.class_at(index) == class && index >= ClassIndex::FIRST_ORDINARY
         })

@@ -97,8 +97,7 @@ impl Heap {
 
     /// The old forwarders that may lead to a young object.
     pub fn remembered_forwarders(&self) -> impl Iterator<Item = Oop> {
-        let remembered: &[Oop] = self.space.remembered.slice(self.remembered_counts().0);
-        remembered.iter().copied().filter(|object| object.header().is_forwarder())
+        self.remembered().map(|slots| slots.object).filter(|object| object.header().is_forwarder())
     }
 
     /// A copy of `contents` that has the hash of `identity`.

@@ -51,7 +51,7 @@ impl Heap {
     pub fn set_limit(&mut self, limit: usize) {
         let Limits { highest, room, .. } = self.limits;
         self.limits = Limits { highest, ..Limits::new(limit.max(self.old_bytes()).min(highest), room) };
-        self.full_collection_at = self.full_collection_at.min(self.grown_by(Self::GROWTH));
+        self.reschedule();
     }
 
     /// Ask after a full collection. If it is true, the image cannot go on.

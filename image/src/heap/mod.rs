@@ -2,6 +2,7 @@
 
 mod access;
 mod allocation;
+mod barrier;
 mod characters;
 mod classes;
 mod contexts;
@@ -17,6 +18,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering;
 
 pub use access::Others;
+pub(crate) use barrier::Slots;
 pub use classes::ClassFormat;
 pub(crate) use classes::ClassTable;
 pub use fields::Fields;
@@ -25,6 +27,7 @@ use limits::Limits;
 
 use crate::address::Address;
 use crate::file::Settings;
+use crate::gc::{Cycle, Holes, Schedule};
 use crate::layout::Special;
 use crate::shared::{FALSE_OFFSET, Shared, TRUE_OFFSET};
 use crate::space::{EDEN_BYTES, SURVIVOR_BYTES, Space};
@@ -39,17 +42,23 @@ pub struct Heap {
     pub mourners: VecDeque<Oop>,
     /// Set when a collection has left the image something to finalize.
     pub wants_finalization: bool,
+    /// No mourner before this many at the end is young.
+    pub(crate) recent_mourners: usize,
     pub(crate) space: Space,
     pub(crate) classes: ClassTable,
     pub(crate) special_objects: Oop,
     pub(crate) old_top: Address,
-    /// Dead bytes below `old_top`: under pinned objects, and among those that have settled.
+    /// Dead bytes below `old_top`: holes, and the gaps that a full collection has not closed.
     pub(crate) gap_bytes: usize,
     /// Which survivor space is in use, and how far.
     pub(crate) survivor: (usize, Address),
     /// So much survived the last scavenge that ageing it first would only copy it twice.
     pub(crate) tenure_early: bool,
-    pub(crate) full_collection_at: usize,
+    pub(crate) holes: Option<Holes>,
+    pub(crate) cycle: Cycle,
+    pub(crate) schedule: Schedule,
+    /// Where a scavenge copies the remembered set to. It is kept for its capacity.
+    pub(crate) spare_entries: Vec<Slots>,
     /// Poison what is freed, and verify the heap.
     pub(crate) is_stressed: bool,
     limits: Limits,
@@ -59,9 +68,6 @@ pub struct Heap {
 }
 
 impl Heap {
-    /// How many times its live size old space grows to before it is collected again.
-    pub(crate) const GROWTH: usize = 2;
-
     /// A heap that may grow to `limit` bytes, with no objects at all.
     pub(crate) fn reserve(dialect: Dialect, limit: usize) -> std::io::Result<Heap> {
         let limit = limit.min(Heap::largest_limit());
@@ -75,20 +81,24 @@ impl Heap {
             statistics: GcStatistics::default(),
             mourners: VecDeque::new(),
             wants_finalization: false,
+            recent_mourners: 0,
             classes: ClassTable::new(nil),
             special_objects: nil,
             old_top: space.old.start,
             gap_bytes: 0,
             survivor: (0, space.survivors[0]),
             tenure_early: false,
-            full_collection_at: 0,
+            holes: None,
+            cycle: Cycle::Resting,
+            schedule: Schedule::new(space.old.end),
+            spare_entries: Vec::new(),
             is_stressed: false,
             limits: Limits::new(limit, space.old.end - space.old.start),
             has_refused: Cell::new(false),
             hash_seed: 0x2545_F491,
             space,
         };
-        heap.full_collection_at = heap.grown_by(Self::GROWTH);
+        heap.schedule_next();
         Ok(heap)
     }
 
@@ -192,12 +202,7 @@ impl Heap {
         self.eden_capacity() + 2 * SURVIVOR_BYTES
     }
 
-    /// How large old space may grow before it is next collected.
-    pub fn old_capacity(&self) -> usize {
-        self.full_collection_at.max(self.old_bytes())
-    }
-
-    /// How many objects the remembered set holds, and how many it can.
+    /// How many words the remembered set holds, and how many it can.
     pub fn remembered_counts(&self) -> (usize, usize) {
         self.space.remembered_counts()
     }
@@ -208,31 +213,15 @@ impl Heap {
         self.statistics.allocated_bytes + self.statistics.allocated_old_bytes + in_eden as u64
     }
 
-    /// Collect after every few kilobytes, poison what is freed, and verify the heap.
+    /// Collect after every few kilobytes, mark all the time, poison what is freed, and verify the heap.
     pub fn stress(&mut self) {
+        self.mark_all_the_time();
         self.is_stressed = true;
         self.shared().eden_limit.set(self.space.eden.0 + EDEN_BYTES / 128);
     }
 
     #[inline]
     pub fn wants_scavenge(&self) -> bool {
-        self.shared().eden_top.get() >= self.shared().eden_limit.get()
-    }
-
-    pub fn request_full_collection(&mut self) {
-        self.full_collection_at = 0;
-        self.trip();
-    }
-
-    #[inline]
-    pub fn wants_full_collection(&self) -> bool {
-        self.old_bytes() >= self.full_collection_at
-    }
-
-    /// Growing by a factor keeps the total cost of collecting linear in what is allocated.
-    pub(crate) fn grown_by(&self, factor: usize) -> usize {
-        const LEAST_GROWTH: usize = 48 << 20;
-        let live = self.old_bytes();
-        (factor * live).max(live + LEAST_GROWTH).min(self.limit().max(live + EDEN_BYTES))
+        self.shared().eden_top.get() >= self.shared().eden_limit.get() || self.remembers_too_much()
     }
 }

@@ -32,6 +32,7 @@ fn colour(kind: Kind) -> CategoryColor {
 fn name_and_kind(event: Event) -> (&'static str, Kind) {
     match event {
         Event::Scavenge => ("Scavenge", Kind::Collector),
+        Event::Slice => ("Slice of a collection", Kind::Collector),
         Event::FullCollection => ("Full collection", Kind::Collector),
         Event::Compilation => ("Compilation", Kind::Optimised),
         Event::Deoptimisation => ("Deoptimisation", Kind::Interpreted),

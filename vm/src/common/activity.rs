@@ -25,6 +25,7 @@ impl Activity {
     pub const CHANGING_SEGMENT: Activity = Activity(10);
     pub const UNWINDING: Activity = Activity(11);
     pub const REFLECTING: Activity = Activity(12);
+    pub const MARKING: Activity = Activity(13);
 
     #[inline(always)]
     pub fn primitive_of(routine: RoutineId) -> Activity {
@@ -70,7 +71,7 @@ impl Share {
     pub(crate) fn of(activity: Activity) -> Share {
         match activity {
             Activity::INTERPRETING => Share::Interpreter,
-            Activity::SCAVENGING | Activity::COLLECTING => Share::Gc,
+            Activity::SCAVENGING | Activity::MARKING | Activity::COLLECTING => Share::Gc,
             Activity::IDLE => Share::Idle,
             _ if activity.primitive().is_some() => Share::Primitives,
             _ => Share::Runtime,

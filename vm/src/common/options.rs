@@ -24,6 +24,7 @@ pub struct Options {
     pub vm_arguments: Vec<OsString>,
     pub jit: JitMode,
     pub stress_gc: bool,
+    pub stress_marking: bool,
     pub stress_deopt: bool,
     /// Methods, as `Class>>selector`, that are never compiled or inlined.
     pub interpreted: Vec<String>,

@@ -52,7 +52,7 @@ impl Jit<'_> {
         self.compilations.forwarders_met += cost_in_sends;
         if self.compilations.forwarders_met * BYTES_PER_SEND > self.heap.old_bytes() {
             self.compilations.forwarders_met = 0;
-            self.heap.request_full_collection();
+            self.heap.request_collection();
         }
     }
 

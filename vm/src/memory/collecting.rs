@@ -3,8 +3,11 @@
 //! The top frame must be parked, and what it has pushed for a send is not kept.
 #![allow(unsafe_code)]
 
+use std::time::Instant;
+
 use simoun_image::shared::RoutineId;
-use simoun_image::{Heap, Oop, Roots};
+use simoun_image::{ClassIndex, Heap, Oop, Progress, Roots};
+use simoun_profiler::Event;
 
 use super::Memory;
 use super::roots::AllRoots;
@@ -46,7 +49,7 @@ impl Memory<'_> {
 
     pub fn scavenge_tenuring(&mut self, tenure_all: bool) {
         self.caches.evict_young_keys();
-        let collection = self.profiling().begin_collection(true);
+        let collection = self.profiling().begin_collection(Event::Scavenge);
         // SAFETY: whoever asks for a collection has put what it needs among the held objects.
         self.with_roots(true, |heap, roots| unsafe { heap.scavenge(roots, tenure_all) });
         self.profiling().end_collection(collection);
@@ -57,16 +60,13 @@ impl Memory<'_> {
 
     /// Only the running process keeps its frames, so that one which nothing refers to can die.
     pub fn collect_fully(&mut self) {
-        let collection = self.profiling().begin_collection(false);
+        let collection = self.profiling().begin_collection(Event::FullCollection);
         self.stack().spill_idle_segments();
         self.scavenge_tenuring(true);
         // SAFETY: as for a scavenge.
         let (freed_classes, dead) =
             self.with_roots(false, |heap, roots| unsafe { heap.collect_old_space(roots) });
-        self.jit().sweep_code();
-        self.sends().sweep_caches(&freed_classes, &dead);
-        dead.into_iter().for_each(|id| self.code.free_routine(id));
-        self.code.live_footprint = self.code.footprint();
+        self.forget_the_dead(&freed_classes, dead);
         let reserve = self.low_space.threshold.max(self.heap.limit() / 16);
         if self.low_space.threshold > 0 && self.heap.old_bytes() + reserve > self.heap.limit() {
             (self.low_space.threshold, self.low_space.is_due) = (0, true);
@@ -78,16 +78,56 @@ impl Memory<'_> {
         self.profiling().end_collection(collection);
     }
 
+    /// Does the next part of a cycle, or starts one.
+    pub fn collect_slice(&mut self, is_idle: bool) {
+        let collection = self.profiling().begin_collection(Event::Slice);
+        if self.heap.collect_slice(is_idle) == Progress::NeedsRoots {
+            if !self.heap.is_marking() {
+                self.stack().spill_idle_segments();
+            }
+            self.scavenge_tenuring(true);
+            // SAFETY: as for a scavenge.
+            let (freed_classes, dead) =
+                self.with_roots(false, |heap, roots| unsafe { heap.mark_roots(roots) });
+            if let Some(freed_classes) = freed_classes {
+                self.forget_the_dead(&freed_classes, dead);
+                log::info!(target: "gc", "a cycle has ended, with {:.1} MB alive", self.heap.old_bytes() as f64 / 1e6);
+                self.heap.trip();
+            }
+        }
+        self.profiling().end_collection(collection);
+    }
+
+    fn forget_the_dead(&mut self, freed_classes: &[ClassIndex], dead: Vec<RoutineId>) {
+        self.jit().sweep_code();
+        self.sends().sweep_caches(freed_classes, &dead);
+        dead.into_iter().for_each(|id| self.code.free_routine(id));
+        self.code.live_footprint = self.code.footprint();
+    }
+
     /// Spills and collects as far as that is due, or under `stress` scavenges anyway. The error says
     /// why the image cannot go on.
     pub fn make_room(&mut self, stress: bool) -> Result<(), String> {
         for id in self.segments.surplus() {
             self.stack().spill_segment(id);
         }
+        if self.code.wants_collection(self.heap.old_bytes()) {
+            self.heap.request_collection();
+        }
+        if !(stress || self.heap.wants_scavenge() || self.heap.wants_old_space_collected()) {
+            return Ok(());
+        }
+        let start = Instant::now();
+        let outcome = self.collect_what_is_due(stress);
+        self.heap.statistics.stops.add(start.elapsed());
+        outcome
+    }
+
+    fn collect_what_is_due(&mut self, stress: bool) -> Result<(), String> {
         if self.heap.wants_scavenge() || stress {
             self.scavenge();
         }
-        if self.heap.wants_full_collection() || self.code.wants_collection(self.heap.old_bytes()) {
+        if self.heap.wants_full_collection() {
             self.collect_fully();
             if self.heap.is_exhausted() {
                 let megabytes = self.heap.limit() >> 20;
@@ -95,6 +135,8 @@ impl Memory<'_> {
                     "out of memory: the heap is limited to {megabytes} MB (see --max-heap and ulimit -v)"
                 ));
             }
+        } else if self.heap.wants_slice() {
+            self.collect_slice(false);
         }
         Ok(())
     }

@@ -92,6 +92,7 @@ fn step(
     search: impl Fn(&Heap, Oop) -> Option<Oop>,
     at_end: Option<Oop>,
 ) -> Answer<Transfer> {
+    vm.heap.keep_order_for_a_while();
     let found = search(&vm.heap, from);
     if !found.into_iter().chain([from]).any(|oop| vm.heap.is_young(oop)) {
         return found.or(at_end).map(Transfer::returning).ok_or(Failure::Generic);
@@ -101,6 +102,7 @@ fn step(
 }
 
 fn some_object(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
+    vm.heap.keep_order_for_a_while();
     vm.memory().scavenge_tenuring(true);
     Ok(Transfer::returning(vm.heap.nil()))
 }
@@ -114,6 +116,7 @@ fn some_instance(vm: &mut Vm, class: Oop) -> Answer<Transfer> {
     if !vm.memory().has_virtual_objects(Some(class)) {
         return step(vm, class, first, None);
     }
+    vm.heap.keep_order_for_a_while();
     let running = vm.stack().spill_everything(Top::Awaiting);
     let kept = vm.held.keep([running]);
     let class = vm.memory().tenure(class);

@@ -128,13 +128,14 @@ fn count(vm: &Vm, number: usize) -> Option<u64> {
     let (gc, counts) = (&vm.heap.statistics, &vm.statistics);
     let milliseconds = |time: std::time::Duration| (time.as_micros() as u64 + 500) / 1000;
     Some(match number {
-        // Each full collection marks once and compacts once.
-        7 | 27 | 30 => gc.full_collections,
-        8 => milliseconds(gc.full_collection_time),
+        // Each collection of old space marks once, and a full one compacts once.
+        7 | 27 => gc.full_collections + gc.cycles,
+        30 => gc.full_collections,
+        8 => milliseconds(gc.old_space_time()),
         9 => gc.scavenges,
-        10 => milliseconds(gc.scavenge_time),
+        10 => milliseconds(gc.scavenge_pauses.total),
         16 => counts.idle_time.as_micros() as u64,
-        18 => milliseconds(gc.full_collection_time - gc.marking_time),
+        18 => milliseconds(gc.compacting_time),
         20 => vm.clock.started as u64,
         31 => gc.growths,
         32 => gc.shrinkings,
@@ -150,7 +151,7 @@ fn count(vm: &Vm, number: usize) -> Option<u64> {
         62 => vm.code.zone.sweeps,
         63 => milliseconds(vm.code.zone.sweep_time),
         MOST_SCANNED_SEGMENTS => counts.most_scanned_segments,
-        72 => milliseconds(gc.marking_time),
+        72 => milliseconds(gc.old_space_time() - gc.compacting_time),
         // What never happens here: Cog's high-priority ticker, an overflow of the remembered set, other
         // phases of a collection, adding a segment, and Pharo's block compiler and permanent space.
         13..=15 | 22 | 28 | 29 | 37 | 73 | 74 | 77 | 78 | 82..=85 => 0,

@@ -186,12 +186,19 @@ fn exit_mutex(vm: &mut Vm, mutex: Oop) -> Answer<Transfer> {
 /// When no other process could run, only a timer or an event can change that, so the time asked
 /// for does not matter.
 fn relinquish(vm: &mut Vm, receiver: Oop, microseconds: u32) -> Answer<Transfer> {
-    let (start, previous) = (Instant::now(), active_process(&vm.heap));
     let is_alone = !is_any_process_ready(&vm.heap);
+    // One slice at a time. The idle process will be back, unless something better turns up.
+    let is_collecting = is_alone && vm.heap.has_idle_work();
+    let kept = vm.held.keep([receiver]);
+    if is_collecting {
+        vm.memory().collect_slice(true);
+    }
+    let (receiver, start, previous) = (vm.held.take_back(kept)[0], Instant::now(), active_process(&vm.heap));
     if is_alone && let Some(callback) = vm.when_idle.take() {
         callback(vm);
     } else if !vm.heap.wants_finalization && !vm.low_space.is_due {
         let limit = (!is_alone).then(|| start + Duration::from_micros(microseconds.into()));
+        let limit = if is_collecting { Some(start) } else { limit };
         // Not even the sampler ticks meanwhile.
         vm.busy_with(Activity::IDLE, |vm| undisturbed(|| vm.signaller.events.idle(limit)));
         vm.statistics.idle_time += start.elapsed();

@@ -47,7 +47,9 @@ pub struct Allocations {
 }
 
 impl Allocations {
-    pub fn start(view: &Profiling) -> io::Result<Allocations> {
+    pub fn start(view: &mut Profiling) -> io::Result<Allocations> {
+        // A guard page cannot watch the holes.
+        view.heap.keep_order_for_good();
         let traps = Rc::new(Traps([(); 2].map(|()| (Guard::default(), Probe::for_one_sample(view)))));
         let mut allocations = Allocations {
             names: Names::new(Unit::Bytes),

@@ -24,7 +24,10 @@ impl Profiling<'_> {
         let activity = Activity::current(self.code.shared());
         let method = activity.primitive().map(|routine| self.code.entry(routine).method.get());
         Interrupted {
-            is_collecting: matches!(activity, Activity::SCAVENGING | Activity::COLLECTING),
+            is_collecting: matches!(
+                activity,
+                Activity::SCAVENGING | Activity::MARKING | Activity::COLLECTING
+            ),
             primitive: method.and_then(|method| PrimitiveName::of(self.heap, method)),
         }
     }

@@ -10,21 +10,22 @@ use crate::processes::active_process;
 
 /// One that is under way.
 pub struct Collection {
-    is_scavenge: bool,
+    event: Event,
     interrupted: Activity,
     /// When it began, and the bytes of the nursery and of old space then. Only if someone wants to know.
     before: Option<(Instant, [usize; 2])>,
 }
 
-fn log_level(is_scavenge: bool) -> log::Level {
-    if is_scavenge { log::Level::Debug } else { log::Level::Info }
+fn log_level(event: Event) -> log::Level {
+    if event == Event::FullCollection { log::Level::Info } else { log::Level::Debug }
 }
 
 impl Profiling<'_> {
     /// Names whatever the collection could move or free. Answers what to hand to `end_collection`.
-    pub fn begin_collection(&mut self, is_scavenge: bool) -> Option<Collection> {
-        // A full collection starts with a scavenge, which is no collection of its own.
-        if Activity::current(self.code.shared()) == Activity::COLLECTING {
+    pub fn begin_collection(&mut self, event: Event) -> Option<Collection> {
+        let is_scavenge = event == Event::Scavenge;
+        // Work on old space may include a scavenge, which is no collection of its own.
+        if matches!(Activity::current(self.code.shared()), Activity::MARKING | Activity::COLLECTING) {
             return None;
         }
         self.with_profiler(|profiler, view| {
@@ -35,31 +36,35 @@ impl Profiling<'_> {
                 allocations.pause(view);
             }
         });
-        let is_wanted = self.has_timeline() || log::log_enabled!(target: "gc", log_level(is_scavenge));
-        let activity = if is_scavenge { Activity::SCAVENGING } else { Activity::COLLECTING };
+        let is_wanted = self.has_timeline() || log::log_enabled!(target: "gc", log_level(event));
+        let activity = match event {
+            Event::Scavenge => Activity::SCAVENGING,
+            Event::Slice => Activity::MARKING,
+            _ => Activity::COLLECTING,
+        };
         Some(Collection {
-            is_scavenge,
+            event,
             interrupted: activity.begin(self.code.shared()),
             before: is_wanted.then(|| (Instant::now(), [self.heap.young_bytes(), self.heap.old_bytes()])),
         })
     }
 
     pub fn end_collection(&mut self, collection: Option<Collection>) {
-        let Some(Collection { is_scavenge, interrupted, before }) = collection else { return };
+        let Some(Collection { event, interrupted, before }) = collection else { return };
         interrupted.begin(self.code.shared());
         self.with_profiler(|profiler, view| profiler.allocations.iter_mut().for_each(|it| it.resume(view)));
         let Some((start, [young, old])) = before else { return };
         let [young, old, young_now, old_now] =
             [young, old, self.heap.young_bytes(), self.heap.old_bytes()].map(|bytes| bytes as f64 / 1e6);
         let detail = format!("young {young:.1} to {young_now:.1} MB, old {old:.1} to {old_now:.1} MB");
-        let (event, name) = if is_scavenge {
-            (Event::Scavenge, "scavenge")
-        } else {
-            (Event::FullCollection, "full collection")
+        let name = match event {
+            Event::Scavenge => "scavenge",
+            Event::Slice => "slice",
+            _ => "full collection",
         };
         let time = start..Instant::now();
         let milliseconds = (time.end - start).as_secs_f64() * 1e3;
-        log::log!(target: "gc", log_level(is_scavenge), "{name} in {milliseconds:.2} ms: {detail}");
+        log::log!(target: "gc", log_level(event), "{name} in {milliseconds:.2} ms: {detail}");
         self.with_profiler(|profiler, _| profiler.time.profile.add_marker(Marker { event, time, detail }));
     }
 

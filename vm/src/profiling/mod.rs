@@ -104,7 +104,7 @@ struct Profiler {
 }
 
 impl Profiler {
-    fn start(view: &Profiling, settings: Option<Settings>) -> io::Result<Box<Profiler>> {
+    fn start(view: &mut Profiling, settings: Option<Settings>) -> io::Result<Box<Profiler>> {
         let wanted = settings.clone().unwrap_or_default();
         let usual = if settings.is_none() || wanted.needs_stacks() { RATE } else { RATE_WITHOUT_STACKS };
         let interval = Duration::from_secs(1) / wanted.rate.unwrap_or(usual).max(1);
@@ -280,7 +280,7 @@ impl Profiling<'_> {
         let Some(profiler) = &mut self.recorder.profiler else { return };
         profiler.probe.ticks.iter().for_each(|ticks| ticks.store(0, Relaxed));
         profiler.time.profile.clear();
-        self.heap.statistics.scavenge_pauses.clear();
+        self.heap.statistics.forget_single_pauses();
         profiler.allocations.iter_mut().for_each(|allocations| allocations.names.profile.clear());
         profiler.explanations.iter_mut().for_each(Explanations::clear_samples);
         self.recorder.counts.iter().for_each(|counts| counts.clear());

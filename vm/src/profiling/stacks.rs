@@ -172,6 +172,7 @@ impl Profiling<'_> {
 fn level_of(activity: Activity) -> Level {
     let (name, kind) = match activity {
         Activity::SCAVENGING => ("(scavenge)", Kind::Collector),
+        Activity::MARKING => ("(marking)", Kind::Collector),
         Activity::COLLECTING => ("(full collection)", Kind::Collector),
         Activity::IDLE => ("(idle)", Kind::Idle),
         Activity::COMPILING => ("(compiling)", Kind::Runtime),

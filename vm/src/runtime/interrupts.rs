@@ -64,8 +64,9 @@ impl Vm {
     /// Any transfer but these two has a send on the stack, and leads to a check of its own.
     #[cold]
     pub(crate) fn catch_up(&mut self, transfer: Transfer) -> Transfer {
-        let is_due =
-            self.heap.wants_scavenge() || self.segments.has_surplus() || self.heap.wants_full_collection();
+        let is_due = self.heap.wants_scavenge()
+            || self.segments.has_surplus()
+            || self.heap.wants_old_space_collected();
         match transfer.target {
             Transfer::RETURN if is_due => {
                 let kept = self.held.keep([transfer.value()]);

@@ -57,7 +57,7 @@ pub fn load(heap: &mut Heap, segment: Oop, out_pointers: &[Oop]) -> Result<Loade
         Err(_) => heap.old_top = top,
     }
     // Classes have been entered after their instances were made, or above the top.
-    heap.classes.floors.values_mut().for_each(|floor| *floor = top.min(*floor));
+    heap.classes.floors.iter_mut().for_each(|floor| *floor = top.min(*floor));
     outcome.map(|()| Loaded { remainder, objects: loader.objects })
 }
 
