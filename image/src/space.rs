@@ -35,7 +35,7 @@ pub mod card {
 }
 
 /// An object's first slots are remembered together, and the rest a card at a time.
-pub const UNCARDED_SLOTS: usize = 64;
+pub const UNCARDED_SLOTS: usize = 16;
 /// A remembered set of this many words takes a scavenge a few milliseconds.
 const REMEMBERED_WORDS: usize = 96 << 10;
 
@@ -143,6 +143,11 @@ impl Space {
     pub fn card(&mut self, slot: Address) -> &mut u8 {
         // SAFETY: the cards are mapped, and the answer borrows the space exclusively.
         unsafe { &mut self.card_of(slot).slice_mut(1)[0] }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_card(&self, slot: Address) {
+        self.card_of(slot).prefetch();
     }
 
     pub fn is_card_marked(&self, slot: Address) -> bool {

@@ -41,6 +41,10 @@ impl World {
         }
         heap.set_class_at(ClassIndex::ARRAY, roots[0]);
         roots.iter().for_each(|&class| _ = heap.register_class(class));
+        // The first 64 MB are marked in a way of their own, so every other heap is beyond them.
+        let padding =
+            heap.allocate(ClassIndex::ARRAY, Format::BYTES, if seed % 2 == 1 { 64 << 20 } else { 0 });
+        heap.store(roots[0], 0, padding);
         heap.stress();
         let mut world = World { heap, roots, random: Rng::with_seed(seed), made: 10_000, losses: [0; 2] };
         (0..ROOTS).for_each(|_| {
@@ -200,7 +204,7 @@ fn only_the_dead_are_let_go_and_all_of_them_are() {
             world.step();
             quiet_since = if world.losses[1] == fired { quiet_since } else { world.heap.statistics.cycles };
         }
-        let constants_and_classes = 3 + KINDS.len();
-        assert_eq!(world.heap.objects().count(), world.graph().len() + constants_and_classes, "seed {seed}");
+        let fixtures = 4 + KINDS.len();
+        assert_eq!(world.heap.objects().count(), world.graph().len() + fixtures, "seed {seed}");
     }
 }

@@ -57,7 +57,7 @@ pub fn read(mut file: impl Read + Seek, limit: usize) -> Result<Heap, LoadError>
     check_essentials(&heap)?;
     // A loader may enter a class after it has made its instances.
     heap.classes.floors.clear();
-    heap.schedule_next();
+    heap.schedule_next(0);
     Ok(heap)
 }
 

@@ -175,9 +175,9 @@ impl Heap {
 
     fn end_marking(&mut self, roots: &mut dyn Roots) -> Vec<ClassIndex> {
         let Cycle::Marking(marking) = self.enter(Cycle::Resting) else { unreachable!("it is marking") };
-        let marker = marking.marker;
+        let (marker, former_size) = (marking.marker, self.old_bytes());
         let freed = weak_roots(self, roots, |oop| marker.survivor(oop));
-        let (base, old_top, top) = (self.space.old.start, self.old_top, marker.tracer.highest.end());
+        let (base, old_top, top) = (self.space.old.start, self.old_top, marker.end_of_highest());
         self.classes.move_floors(|floor| marker.live.first(floor..top, true), |floor| floor);
         (self.old_top, self.gap_bytes) = (top, top - base - marker.tracer.marked_bytes);
         let holes = self.holes.insert(Holes::new(marker.live, base..top));
@@ -190,7 +190,7 @@ impl Heap {
             top.fill((old_top - top) / 8, POISON);
             self.verify().expect("the heap is sound after a cycle");
         }
-        self.schedule_next();
+        self.schedule_next(former_size);
         self.statistics.cycles += 1;
         // Holes are filled from the bottom, so those below the goal will soon be of use again.
         let kept = self.space.old.end.min(base + self.schedule.goal);

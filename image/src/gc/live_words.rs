@@ -17,7 +17,7 @@ pub const BLOCK_BYTES: usize = 8 * 64;
 
 /// One thread at a time may change it, and another may read it meanwhile.
 pub struct LiveWords {
-    pub base: Address,
+    base: Address,
     blocks: usize,
     /// Where `pages` start.
     start: Address,

@@ -72,6 +72,11 @@ impl Marker {
         self.live.has_word(self.live.word_of(oop))
     }
 
+    /// Where the highest live object ends, once marking is complete.
+    pub fn end_of_highest(&self) -> Address {
+        self.live.end_of_last(self.tracer.nil.address()..self.tracer.highest.end())
+    }
+
     /// What `oop` has become, unless that is dead.
     pub fn survivor(&self, oop: Oop) -> Option<Oop> {
         Some(oop.followed()).filter(|&object| self.is_marked(object))
@@ -148,6 +153,7 @@ impl Marker {
                 break;
             }
         }
+        self.tracer.work.settle();
         false
     }
 

@@ -93,6 +93,7 @@ impl Heap {
             self.space.release(rest.start.max(self.old_top)..rest.end);
         }
         self.holes = None;
+        let former_size = self.old_bytes();
         let region_count = ((self.old_top - self.space.old.start) >> trace::REGION_SHIFT) + 1;
         let mut marker = Marker::new(self, self.old_top, region_count);
         marker.live.populate(self.space.old.start..self.old_top);
@@ -101,7 +102,7 @@ impl Heap {
         marker.finish(self, Budget::UNLIMITED);
         let (marked, old_top) = (Instant::now(), self.old_top);
         let freed = compact::run(self, roots, marker);
-        self.schedule_next();
+        self.schedule_next(former_size);
         // What will be filled again before the next collection is worth keeping.
         let kept = self.old_top + (self.old_capacity() - self.old_bytes());
         let end = self.space.forget_prepared(kept).max(old_top);

@@ -197,7 +197,11 @@ impl Scavenger<'_> {
     fn scan_remembered(&mut self, entries: &mut [Slots]) {
         const AHEAD: usize = 16;
         for position in 0..entries.len() {
-            entries.get(position + AHEAD).inspect(|later| later.prefetch());
+            if let Some(later) = entries.get(position + AHEAD) {
+                later.prefetch();
+                later.object.slot(later.range.end - 1).prefetch();
+                self.heap.space.prefetch_card(later.object.slot(later.range.start));
+            }
             let entry = &mut entries[position];
             let (object, Range { start, end }) = (entry.object, entry.range.clone());
             let slots = start..end.min(object.pointer_count()).max(start);

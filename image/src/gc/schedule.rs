@@ -10,10 +10,14 @@ const GROWTH: usize = 33;
 /// A full collection is a long stop, so it had better be rare.
 const GROWTH_UNTIL_FULL_COLLECTION: usize = 100;
 const LEAST_GROWTH: usize = 32 * MB;
+/// A heap that is still being built may double, by up to this much, which saves marking it again and again.
+const GROWTH_WHILE_BUILDING: usize = 256 * MB;
 
 pub(crate) struct Schedule {
     /// What was alive at the last collection.
     live: usize,
+    /// That one freed next to nothing.
+    is_building: bool,
     /// The size that the next collection should be over by.
     pub goal: usize,
     /// The size at which the next slice is due. It may be the first of a cycle.
@@ -32,6 +36,7 @@ impl Schedule {
     pub fn new(end: Address) -> Schedule {
         Schedule {
             live: 0,
+            is_building: false,
             goal: 0,
             slice_at: usize::MAX,
             full_collection_at: usize::MAX,
@@ -49,8 +54,11 @@ impl Schedule {
 }
 
 impl Heap {
-    /// Call it when all that old space holds is alive.
-    pub(crate) fn schedule_next(&mut self) {
+    /// Call it when all that old space holds is alive. It had `former_size` until now.
+    pub(crate) fn schedule_next(&mut self, former_size: usize) {
+        let (grown, freed) =
+            (former_size.saturating_sub(self.schedule.live), former_size.saturating_sub(self.old_bytes()));
+        self.schedule.is_building = grown > LEAST_GROWTH / 2 && freed < grown / 8;
         let before = self.schedule.goal;
         (self.schedule.live, self.schedule.is_behind) = (self.old_bytes(), false);
         self.reschedule();
@@ -63,7 +71,8 @@ impl Heap {
         let (live, limit) = (self.schedule.live, self.limit());
         let growth = |percent: usize| (live / 100 * percent).max(LEAST_GROWTH);
         let highest = limit.max(live + EDEN_BYTES);
-        let goal = (live + growth(GROWTH)).min(limit - limit / 16);
+        let least = if self.schedule.is_building { live.min(GROWTH_WHILE_BUILDING) } else { 0 };
+        let goal = (live + growth(GROWTH).max(least)).min(limit - limit / 16);
         // Only a full collection can tell exactly whether the image is running out of space.
         let has_cycles = goal >= live + live / 8 + 2 * EDEN_BYTES && self.may_fill_holes_ever();
         let schedule = &mut self.schedule;

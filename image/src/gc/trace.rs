@@ -1,8 +1,8 @@
 //! The inner loop of marking: following strong references through old space. It only reads the heap, so
 //! two threads can do it at once, and it can stop anywhere. Whatever needs more is set aside for `mark.rs`.
 //!
-//! What it costs is waiting for memory and guessing branches wrong. So the references of most
-//! objects are filtered without a branch, and an object waits in a queue while it is prefetched.
+//! What it costs is waiting for memory and guessing branches wrong. So the references of the oldest
+//! objects are filtered without a branch, and a distant object waits in a queue while it is prefetched.
 #![allow(unsafe_code)]
 
 use std::hint::select_unpredictable;
@@ -81,11 +81,18 @@ pub struct Findings {
 pub struct Work {
     pub edges: Vec<Edge>,
     pub pieces: Vec<Slots>,
+    /// Plain objects of pointers. The image could change their format, so `settle` must empty this first.
+    newer: Vec<Oop>,
 }
 
 impl Work {
     pub fn is_empty(&self) -> bool {
-        self.edges.is_empty() && self.pieces.is_empty()
+        self.edges.is_empty() && self.pieces.is_empty() && self.newer.is_empty()
+    }
+
+    /// Call it before the image runs again.
+    pub fn settle(&mut self) {
+        self.pieces.extend(self.newer.drain(..).map(Slots::all));
     }
 
     /// Takes about half, if that is enough to be worth another thread's while.
@@ -96,7 +103,8 @@ impl Work {
             let middle = piece.range.start + piece.range.len() / 2;
             half.pieces.push(Slots { object: piece.object, range: middle..piece.range.end });
             piece.range.end = middle;
-        } else if self.edges.len() + self.pieces.len() >= QUEUE {
+        } else if self.edges.len() + self.pieces.len() + self.newer.len() >= QUEUE {
+            half.newer.extend(self.newer.drain(..self.newer.len() / 2));
             half.edges.extend(self.edges.drain(..self.edges.len() / 2));
             half.pieces.extend(self.pieces.drain(..self.pieces.len() / 2));
         }
@@ -112,6 +120,15 @@ enum ClassMark {
     OfContexts,
 }
 
+/// Whether the header says all that marking needs to know. No forwarder's class is ever marked.
+#[inline(always)]
+fn is_plain(classes: &[ClassMark], header: Header) -> bool {
+    classes.get(header.class().0 as usize) == Some(&ClassMark::Marked)
+        && header.short_slot_count() != Header::OVERFLOW_SLOTS
+        && !header.has(Header::PINNED | Header::AWAITED)
+        && !matches!(header.format(), Format::WEAK | Format::EPHEMERON)
+}
+
 pub struct Tracer {
     pub work: Work,
     pub findings: Findings,
@@ -119,7 +136,7 @@ pub struct Tracer {
     pub regions: Vec<Region>,
     pub marked_bytes: usize,
     pub scanned_bytes: usize,
-    /// The highest object that is marked.
+    /// No object above this one is marked.
     pub highest: Oop,
     classes: Vec<ClassMark>,
     /// What `visit_edges` has just passed over.
@@ -168,8 +185,11 @@ impl Tracer {
     /// Does a few microseconds of work. Answers false if there was none.
     pub fn advance(&mut self, marks: Marks) -> bool {
         let has_work = !self.work.is_empty();
-        self.scan_pieces(marks);
-        self.visit_edges(marks.own, marks.others);
+        if self.work.newer.len() < VISITS {
+            self.scan_pieces(marks);
+            self.visit_edges(marks.own, marks.others);
+        }
+        self.scan_newer(marks.own, marks.others);
         while let Some(edge) = self.unusual.pop() {
             self.visit_unusual(marks, edge);
         }
@@ -229,19 +249,18 @@ impl Tracer {
                 continue;
             }
             let header = object.header();
-            let (format, slots) = (header.format(), header.short_slot_count());
-            // No forwarder's class is ever marked.
-            if classes.get(header.class().0 as usize) != Some(&ClassMark::Marked)
-                || slots == Header::OVERFLOW_SLOTS
-                || header.has(Header::PINNED | Header::AWAITED)
-                || matches!(format, Format::WEAK | Format::EPHEMERON)
-            {
+            if !is_plain(classes, header) {
                 self.unusual.push(queue[first % QUEUE]);
                 continue;
             }
+            let (format, slots) = (header.format(), header.short_slot_count());
             let bytes = 8 + 8 * slots.max(1);
             own.insert(object.address(), bytes);
             (marked_bytes, highest) = (marked_bytes + bytes, highest.max(object));
+            if format.is_pointers() && object.address() - base >= 8 * OLDEST_WORDS {
+                self.work.newer.push(object);
+                continue;
+            }
             let count = if format.is_pointers() {
                 slots
             } else {
@@ -250,6 +269,51 @@ impl Tracer {
             };
             let highest_referent = stack.scan(own, object, 0..count);
             Region::note(regions, object.address() - base, highest_referent);
+        }
+        (self.marked_bytes, self.highest) = (self.marked_bytes + marked_bytes, highest);
+        self.scanned_bytes += marked_bytes;
+    }
+
+    /// What a program builds is regular, and what is tenured together lies together. So among the newer
+    /// objects branches are predicted, and it is fastest to mark a referent at once if it is near.
+    #[inline(never)]
+    fn scan_newer(&mut self, own: &LiveWords, others: Option<&LiveWords>) {
+        const REACH: usize = 4 << 20;
+        let (nil, mut marked_bytes, mut highest) = (self.nil, 0, self.highest);
+        for _ in 0..2 * VISITS {
+            let Some(object) = self.work.newer.pop() else { break };
+            let mut highest_referent = nil;
+            // Backwards, so that the list gives the referents back in the order they were made in.
+            for slot in (0..object.header().short_slot_count()).rev().map(|index| object.slot(index)) {
+                let target = slot.oop();
+                if target.is_immediate() || target <= nil {
+                    continue;
+                }
+                highest_referent = highest_referent.max(target);
+                let address = target.address();
+                if (address.0 + REACH).wrapping_sub(slot.0) >= 2 * REACH {
+                    if address - nil.address() >= 8 * OLDEST_WORDS || !own.contains(address) {
+                        self.work.edges.push(Edge { slot, target });
+                    }
+                } else if !own.contains(address) {
+                    let header = target.header();
+                    let is_new = others.is_none_or(|others| !others.contains(address));
+                    if is_new && is_plain(&self.classes, header) && !header.format().is_method() {
+                        let bytes = 8 + 8 * header.short_slot_count().max(1);
+                        own.insert(address, bytes);
+                        marked_bytes += bytes;
+                        if header.format().is_pointers() {
+                            self.work.newer.push(target);
+                        }
+                    } else {
+                        self.work.edges.push(Edge { slot, target });
+                    }
+                }
+            }
+            if highest_referent != nil {
+                highest = highest.max(highest_referent);
+                self.note_referents(object.address(), (highest_referent.address() - nil.address()) / 8);
+            }
         }
         (self.marked_bytes, self.highest) = (self.marked_bytes + marked_bytes, highest);
         self.scanned_bytes += marked_bytes;
@@ -332,30 +396,18 @@ impl<'a> Stack<'a> {
     /// Young objects are passed over, because whatever refers to one is remembered, and will be scanned again.
     #[inline(always)]
     fn scan(&mut self, marks: &LiveWords, object: Oop, slots: Range<usize>) -> usize {
-        let (slots, mut highest) = (slots.map(|index| object.slot(index)), 0);
-        if marks.word_of(object) < OLDEST_WORDS {
-            // An image's own objects are of every kind, and no branch on their slots could be predicted.
-            for slot in slots {
-                let word = marks.word_of(slot.oop());
-                highest = highest.max(word);
-                self.push_if(!marks.has_word(word), slot);
-            }
-        } else {
-            for slot in slots.filter(|slot| !slot.oop().is_immediate() && slot.oop().address() > marks.base) {
-                let word = (slot.oop().address() - marks.base) / 8;
-                highest = highest.max(word);
-                // The marks of the newer objects are not waited for.
-                self.push_if(word >= OLDEST_WORDS || !marks.has_word(word), slot);
-            }
+        let mut highest = 0;
+        for slot in slots.map(|index| object.slot(index)) {
+            let (target, word) = (slot.oop(), marks.word_of(slot.oop()));
+            highest = highest.max(word);
+            // The marks of the newer objects are not waited for.
+            let is_newer = word >= OLDEST_WORDS;
+            let is_marked = marks.has_word(select_unpredictable(is_newer, 0, word));
+            // SAFETY: there is room for an edge for each slot.
+            unsafe { self.start.add(self.count).write(Edge { slot, target }) };
+            self.count += usize::from(is_newer | !is_marked);
         }
         highest
-    }
-
-    #[inline(always)]
-    fn push_if(&mut self, is_wanted: bool, slot: Address) {
-        // SAFETY: there is room for an edge for each slot.
-        unsafe { self.start.add(self.count).write(Edge { slot, target: slot.oop() }) };
-        self.count += usize::from(is_wanted);
     }
 }
 

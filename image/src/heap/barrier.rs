@@ -26,6 +26,7 @@ impl Slots {
 
     #[inline(always)]
     pub fn prefetch(&self) {
+        self.object.address().prefetch();
         self.object.slot(self.range.start).prefetch();
     }
 }
@@ -49,12 +50,15 @@ impl Heap {
     }
 
     fn note_stores_into_old(&mut self, object: Oop, range: Range<usize>) {
-        if range.len() <= UNCARDED_SLOTS {
+        const MANY: usize = 1 << 12;
+        if range.len() < MANY || !self.is_marking() {
             return range.for_each(|index| self.note_store(object, index, object.slot(index).oop()));
         }
         // The marker can take its time over these, and a scavenge cannot.
         range.clone().for_each(|index| self.remember_if_young(object, index, object.slot(index).oop()));
         self.with_marking(|marking, heap| marking.rescan_all(heap, &[Slots { object, range }]));
+        self.request_collection();
+        self.trip();
     }
 
     #[inline(always)]

@@ -98,7 +98,7 @@ impl Heap {
             hash_seed: 0x2545_F491,
             space,
         };
-        heap.schedule_next();
+        heap.schedule_next(0);
         Ok(heap)
     }
 
