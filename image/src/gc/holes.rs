@@ -27,10 +27,26 @@ impl Holes {
         Holes { occupied, end: among.end, cursors: [among.start; CURSORS], credit: 0 }
     }
 
-    /// The place for an object of this size. It gives up rather than search for long, and so does a
-    /// scavenge that has many objects to place.
+    /// The place for an object of this size.
     #[inline(always)]
     pub fn take(&mut self, bytes: usize) -> Option<Address> {
+        let words = bytes / 8;
+        // Within a large hole, the next free word will do.
+        if let Some(cursor) = self.cursors[..EXACT_SIZES].get_mut(words) {
+            if *cursor + BLOCK_BYTES > self.end {
+                return None;
+            }
+            if let Some(start) = self.occupied.insert_in_block(*cursor, words) {
+                *cursor = start + bytes;
+                return Some(start);
+            }
+        }
+        self.take_further_on(bytes)
+    }
+
+    /// It gives up rather than search for long, and so does a scavenge that has many objects to place.
+    #[inline(never)]
+    fn take_further_on(&mut self, bytes: usize) -> Option<Address> {
         const MOST_SAVED: usize = 1 << 14;
         let words = bytes / 8;
         let size = if words < EXACT_SIZES { words } else { EXACT_SIZES + words.ilog2() as usize };

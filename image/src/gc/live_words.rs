@@ -111,6 +111,16 @@ impl LiveWords {
         self.add(block + 1 + rest / 64, (1 << (rest % 64)) - 1);
     }
 
+    /// Inserts that many words at the first dead one from `from` on, if they are dead and in its block.
+    #[inline(always)]
+    pub fn insert_in_block(&self, from: Address, words: usize) -> Option<Address> {
+        let (block, bit) = self.position(from);
+        let skipped = (self.block(block) >> bit).trailing_ones() as usize;
+        let bits = (bit + skipped + words <= 64).then(|| ((1 << words) - 1) << (bit + skipped))?;
+        (self.block(block) & bits == 0).then(|| self.add(block, bits))?;
+        Some(from + 8 * skipped)
+    }
+
     /// Inserts what `other` has below `end`.
     pub fn insert_all(&self, other: &LiveWords, end: Address) {
         (0..=self.position(end).0).for_each(|block| self.add(block, other.block(block)));

@@ -141,7 +141,7 @@ impl Scavenger<'_> {
         })
     }
 
-    #[inline(never)]
+    #[inline(always)]
     fn take_hole(&mut self, object: Oop, bytes: usize) -> Option<Address> {
         let hole = self.heap.take_hole(object.header().class(), bytes)?;
         // The next holes are most likely there.
