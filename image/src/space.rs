@@ -22,6 +22,8 @@ use crate::shared::{Entry, Record, RoutineId, Shared};
 pub(crate) const MB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MB;
 pub(crate) const EDEN_BYTES: usize = 4 * MB;
+/// A short run keeps to one huge page of eden, even with what it allocates past the limit.
+const FIRST_EDEN_BYTES: usize = HUGE_PAGE / 4 * 3;
 pub(crate) const SURVIVOR_BYTES: usize = 2 * MB;
 
 /// Log2 of the bytes of old space that one card stands for.
@@ -117,7 +119,7 @@ impl Space {
         shared.remembered_limit.set(remembered.0 + 8 * REMEMBERED_WORDS);
         shared.barrier_limit.set(space.old.start.0);
         shared.eden_top.set(eden.0);
-        shared.eden_limit.set(eden.0 + EDEN_BYTES);
+        shared.eden_limit.set(eden.0 + FIRST_EDEN_BYTES);
         Ok(space)
     }
 

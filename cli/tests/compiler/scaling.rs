@@ -136,3 +136,20 @@ fn a_context_that_was_cut_off_keeps_its_state_and_its_senders() {
         Statistics::of(&[mode], &methods, statements, "2100");
     }
 }
+
+#[test]
+fn all_instances_agrees_with_a_walk_of_the_whole_heap() {
+    // A binding from the image's file becomes a Point, and then lies far from any other.
+    let statements = "| binding agree |
+        agree := [{Point. Association. Symbol. Metaclass. Semaphore} allSatisfy: [:kind | | instances |
+            instances := kind allInstances.
+            instances size = (Sample new everything count: [:each | each class == kind])]].
+        binding := Association allInstances detect: [:each | each key == #Bag].
+        Sample new make: binding like: 0 @ 0.
+        {agree value. Point allInstances anySatisfy: [:each | each == binding]}";
+    let methods = [
+        "make: object like: other <primitive: 115> ^self primitiveFailed",
+        "everything <primitive: 178> ^self primitiveFailed",
+    ];
+    Statistics::of(&["--jit=off"], &methods, statements, "#(true true)");
+}

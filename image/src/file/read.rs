@@ -76,7 +76,11 @@ pub fn load(
     loader.check_references()?;
     loader.shorten_chains()?;
     let special_objects = loader.object(header.special_objects);
-    Ok((loader.heap, special_objects))
+    let Loader { mut heap, mut extents, .. } = loader;
+    extents.resize(heap.class_table().len(), None);
+    heap.classes.extents = extents.into_iter().map(|extent| extent.unwrap_or(next..next)).collect();
+    heap.classes.loaded_top = heap.old_top;
+    Ok((heap, special_objects))
 }
 
 /// They will lie one after the other from `start` on, without their bridges.

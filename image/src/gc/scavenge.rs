@@ -11,6 +11,8 @@ use crate::{Format, Heap, Oop, Roots};
 
 /// How far ahead of its scan the scavenger fetches what copies refer to, in bytes.
 const LOOKAHEAD: usize = 256;
+/// Eden grows only once this much has been allocated.
+const SHORT_RUN_BYTES: u64 = 48 << 20;
 
 struct Scavenger<'heap> {
     heap: &'heap mut Heap,
@@ -94,6 +96,7 @@ fn prepare_next(heap: &mut Heap, allocated: usize, tenured: usize, has_grown: bo
     let eden = match () {
         _ if heap.is_stressed => return,
         _ if heap.schedule.is_behind => (heap.eden_capacity() / 2).max(EDEN_BYTES / 16),
+        _ if heap.statistics.allocated_bytes < SHORT_RUN_BYTES => heap.eden_capacity(),
         _ if heap.tenure_early => (2 * heap.eden_capacity()).min(EDEN_BYTES / 2),
         _ => (2 * heap.eden_capacity()).min(EDEN_BYTES),
     };

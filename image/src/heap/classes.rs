@@ -1,5 +1,7 @@
 //! The class table, and what a class says about its instances and methods.
 
+use std::ops::Range;
+
 use rustc_hash::FxHashMap;
 
 use crate::address::Address;
@@ -41,6 +43,10 @@ pub(crate) struct ClassTable {
     /// starts there, or old space ends. Only the classes that were entered while the image ran have
     /// one above `nil`, and the last indices may have none.
     pub floors: Vec<Address>,
+    /// For each index, a stretch with all of its instances that lie below `loaded_top`, where the image
+    /// ended when it was loaded. Collecting old space leaves none.
+    pub extents: Vec<Range<Address>>,
+    pub loaded_top: Address,
     /// No entry below this one is free.
     pub search_from: usize,
     pub has_young: bool,
@@ -55,6 +61,8 @@ impl ClassTable {
             entries: vec![nil; first],
             displaced,
             floors,
+            extents: Vec::new(),
+            loaded_top: nil.address(),
             search_from: first,
             has_young: false,
             vacant: nil,
@@ -73,6 +81,11 @@ impl ClassTable {
 
     #[inline(always)]
     pub fn lower_floor(&mut self, index: ClassIndex, instance: Address) {
+        if instance < self.loaded_top
+            && let Some(extent) = self.extents.get_mut(index.0 as usize)
+        {
+            *extent = self.vacant.address()..self.loaded_top;
+        }
         if let Some(floor) = self.floors.get_mut(index.0 as usize) {
             *floor = instance.min(*floor);
         }
@@ -84,6 +97,7 @@ impl ClassTable {
         next_live: impl Fn(Address) -> Address,
         moved: impl Fn(Address) -> Address,
     ) {
+        self.extents = Vec::new();
         let mut live = self.vacant.address();
         // In order, so that a long run of dead objects is passed once.
         let mut floors: Vec<_> = self.floors.iter_mut().filter(|floor| **floor > live).collect();

@@ -64,15 +64,33 @@ impl Heap {
             .map(|object| (object.header().class(), object.start().0..object.end().0))
     }
 
-    /// After `become:` a class may have several indices, so this compares classes. It skips the part of
-    /// old space that was there before the class was.
+    /// After `become:` a class may have several indices, and then this compares classes.
     pub fn instances_of(&self, class: Oop) -> impl Iterator<Item = Oop> {
-        let indices = self.class_table().iter().enumerate().filter(|&(_, &each)| each == class);
-        let floors =
-            indices.map(|(index, _)| *self.classes.floors.get(index).unwrap_or(&self.space.old.start));
-        floors.min().into_iter().flat_map(|floor| self.all_from(floor)).filter(move |object| {
+        let table = self.class_table().iter().zip(0..).skip(ClassIndex::FIRST_ORDINARY.0 as usize);
+        let indices: Vec<_> =
+            table.filter(|&(&each, _)| each == class).map(|(_, index)| ClassIndex(index)).collect();
+        let (first, has_others) = (indices.first().copied().unwrap_or(ClassIndex::FILLER), indices.len() > 1);
+        self.where_instances_lie(&indices).filter(move |object| {
             let index = object.header().class();
-            self.class_at(index) == class && index >= ClassIndex::FIRST_ORDINARY
+            index == first
+                || has_others && self.class_at(index) == class && index >= ClassIndex::FIRST_ORDINARY
         })
+    }
+
+    /// The objects of those parts of the heap that may have instances with these indices.
+    pub fn where_instances_lie(&self, indices: &[ClassIndex]) -> impl Iterator<Item = Oop> + use<'_> {
+        let (classes, base) = (&self.classes, self.space.old.start);
+        let floor = indices.iter().map(|index| *classes.floors.get(index.0 as usize).unwrap_or(&base)).min();
+        let extents = indices.iter().map(|index| classes.extents.get(index.0 as usize).cloned());
+        let (loaded, rest) = match extents.collect::<Option<Vec<_>>>() {
+            Some(extents) => {
+                let occupied = extents.into_iter().filter(|extent| !extent.is_empty());
+                let hull = occupied.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end));
+                (hull.unwrap_or(base..base), floor.map(|floor| floor.max(classes.loaded_top)))
+            }
+            None => (base..base, floor),
+        };
+        objects_between(loaded.start, loaded.end)
+            .chain(rest.into_iter().flat_map(|start| self.all_from(start)))
     }
 }

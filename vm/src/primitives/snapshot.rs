@@ -4,7 +4,7 @@ use std::os::unix::ffi::{OsStrExt, OsStringExt};
 
 use simoun_image::layout::process;
 use simoun_image::primitive as number;
-use simoun_image::{Oop, file};
+use simoun_image::{ClassIndex, Oop, file};
 
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
 use crate::processes::active_process;
@@ -34,7 +34,12 @@ pub(super) fn without_frames<R>(
     let running = vm.stack().spill_everything(Top::Holding(answer));
     vm.heap.store(active_process(&vm.heap), process::SUSPENDED_CONTEXT, running);
     // No frame is left, so looking at a context that still names one widows it.
-    for each in vm.heap.objects().filter(|&object| vm.heap.is_context(object)).collect::<Vec<_>>() {
+    let mut contexts = Vec::new();
+    let classes = [ClassIndex::CONTEXT, ClassIndex::BLOCK_CONTEXT];
+    // Unlike `collect`, this walks each region in one tight loop.
+    (vm.heap.where_instances_lie(&classes).filter(|&object| vm.heap.is_context(object)))
+        .for_each(|context| contexts.push(context));
+    for each in contexts {
         vm.stack().locate(each);
     }
     let result = work(vm);
