@@ -274,7 +274,7 @@ impl Allocator<'_> {
                 is_result_used: std::mem::take(&mut self.is_live[tile.value]),
                 ..Aftermath::default()
             };
-            let may_collect = op.effect() == Effect::Calls || matches!(op, Op::Poll | Op::Heat(_));
+            let may_collect = op.effect() == Effect::Calls || op == Op::Poll;
             if may_collect {
                 seen.retain(|&value| self.is_live[value]);
                 aftermath.live.extend_from_slice(seen);

@@ -18,7 +18,6 @@ impl Allocator<'_> {
             Op::Checked(_) => SafepointKind::Exit(ExitReason::Overflow),
             Op::Stress => SafepointKind::Exit(ExitReason::Stress),
             Op::Poll => SafepointKind::Poll,
-            Op::Heat(_) => SafepointKind::Hot,
             Op::Service(Service::WriteField) => SafepointKind::Call,
             _ => SafepointKind::Send,
         };

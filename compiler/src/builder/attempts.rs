@@ -2,7 +2,7 @@
 //!
 //! A bytecode is built as a series of attempts. Each is written straight through, as a list of
 //! requirements and then an answer; `Builder::failure` decides whether a requirement becomes a guard
-//! or a branch to the next attempt. So a fast path is written once for both tiers.
+//! or a branch to the next attempt. So a fast path is written once, to be inlined and to stand alone.
 
 use simoun_image::ClassIndex;
 
@@ -28,10 +28,7 @@ impl Builder<'_> {
         self.here.frequency = frequency;
         // A block that has other work in it was not made for this path.
         if self.graph[block].predecessors.len() == 1
-            && self.graph[block]
-                .nodes
-                .iter()
-                .all(|&node| matches!(self.graph[node].op, Op::Count(_) | Op::Guard { .. }))
+            && self.graph[block].nodes.iter().all(|&node| matches!(self.graph[node].op, Op::Guard { .. }))
         {
             (self.graph[block].frequency, self.graph[block].is_cold) = (frequency, is_cold);
         }
@@ -136,7 +133,7 @@ impl Builder<'_> {
         Ended
     }
 
-    /// A requirement whose failure is the interpreter's business in either tier.
+    /// A requirement whose failure is the interpreter's business wherever it is made.
     pub(super) fn guard(
         &mut self,
         test: Test,

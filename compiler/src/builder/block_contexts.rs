@@ -68,9 +68,7 @@ impl Builder<'_> {
         let slots = (fields.len() + header.frame_size()) as u16;
         let shape = Shape { class: ClassIndex::BLOCK_CONTEXT, format: Format::FIXED_AND_INDEXABLE, slots };
         let made = self.add(Op::Allocate(shape), &fields);
-        if self.is_optimising
-            && let Some(routine) = self.program.block_context(method, start, arguments)
-        {
+        if let Some(routine) = self.program.block_context(method, start, arguments) {
             self.note_own_block(made, routine, self.receiver(), Arguments::new());
         }
         self.answer(2, made)

@@ -70,8 +70,7 @@ impl Builder<'_> {
         let (method, start) = (self.current().method, self.current().next_pc);
         let start_pc = self.program.heap().initial_pc(self.header_of(method)) + start;
         let fields = [self.own_context(), self.integer(start_pc as i64), self.integer(arguments as i64)];
-        let routine =
-            self.is_optimising.then(|| self.program.block(method, Some(start), arguments, copied)).flatten();
+        let routine = self.program.block(method, Some(start), arguments, copied);
         self.current_mut().next_pc = end;
         let made = self.make_closure(ClassIndex::BLOCK_CLOSURE, &fields, copied, routine, self.receiver());
         self.answer(copied, made)
@@ -91,7 +90,7 @@ impl Builder<'_> {
         let arguments = self.header_of(block).argument_count();
         let outer = if without_context { self.nil() } else { self.own_context() };
         let fields = [outer, self.literal(block), self.integer(arguments as i64), receiver];
-        let is_ordinary = self.is_optimising && !without_context && !receiver_on_stack;
+        let is_ordinary = !without_context && !receiver_on_stack;
         let routine = is_ordinary.then(|| self.program.block(block, None, arguments, copied)).flatten();
         let made = self.make_closure(ClassIndex::FULL_BLOCK_CLOSURE, &fields, copied, routine, receiver);
         self.answer(copied + usize::from(receiver_on_stack), made)

@@ -136,9 +136,7 @@ impl Builder<'_> {
 
     fn open_loop(&mut self, last_pc: usize) {
         let (header_pc, entry_frequency) = (self.current().pc, self.here.frequency);
-        if self.is_optimising {
-            self.stop_at(header_pc, Op::LoopEntry);
-        }
+        self.stop_at(header_pc, Op::LoopEntry);
         let header = self.graph.block(entry_frequency * TURNS, self.graph[self.here.block].is_cold);
         self.jump(self.here.block, header);
         // What a later turn may write has not been built yet.
@@ -200,7 +198,7 @@ impl Builder<'_> {
     }
 
     fn jump_back(&mut self, target: usize) -> Path {
-        let (pc, routine) = (self.current().pc, self.current().routine);
+        let pc = self.current().pc;
         // Loops that start together are built as one, whose last backward jump serves them all.
         let last = self
             .current()
@@ -214,9 +212,6 @@ impl Builder<'_> {
             return if is_plain { self.go_to(last) } else { Err(self.refuse(Refusal::IrregularLoop)) };
         }
         self.stop_at(target, Op::Poll);
-        if !self.is_optimising {
-            self.stop_at(target, Op::Heat(routine));
-        }
         // Code that starts in an inner loop comes to the outer one's header from behind.
         let Some(open) = self.current_mut().loops.pop_if(|open| open.header_pc == target) else {
             let edge = self.here.clone();
@@ -243,7 +238,7 @@ impl Builder<'_> {
             .0
             .each_ref()
             .map(|count| count.get() as f32 + 0.5);
-        let is_measured = self.is_optimising && self.current().has_feedback;
+        let is_measured = self.current().has_feedback;
         let share_of = |truth: bool| {
             if is_measured { (if truth { if_true } else { if_false }) / (if_true + if_false) } else { 0.5 }
         };
@@ -264,9 +259,6 @@ impl Builder<'_> {
                     true,
                     ExitReason::NotBoolean,
                 )?;
-            }
-            if !builder.is_optimising {
-                builder.add(Op::Count(counts + 4 * i32::from(truth)), &[]);
             }
             let frequency = match leaving {
                 Some(entry_frequency) if truth == condition => {

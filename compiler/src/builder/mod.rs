@@ -1,8 +1,8 @@
-//! Bytecodes to SSA, for both tiers, by running them abstractly.
+//! Bytecodes to SSA, by running them abstractly.
 //!
 //! An `Edge` is one way of getting to a bytecode, with the values that the stack has on that way.
-//! The two tiers differ in what a failed test leads to. In quick code it is another path, which ends
-//! in a real send. In optimised code it is an exit, unless feedback says that the path is used.
+//! In optimised code a failed test is an exit, unless feedback says that the path is used. In a
+//! primitive's fast path it leads to the full primitive.
 
 mod arithmetic;
 mod attempts;
@@ -244,10 +244,6 @@ impl Builder<'_> {
             let nil = self.nil();
             let error = self.load(Width::Oop, Area::Volatile, nil, shared_offset!(primitive_error).into());
             *self.here.values.last_mut().expect("the error has a temporary") = error;
-        }
-        if !self.is_optimising {
-            self.add(Op::Count(root.0 + std::mem::offset_of!(Entry, activations) as i32), &[]);
-            self.stop_at(self.current().pc, Op::Heat(root));
         }
         if block.is_none() || self.require_fields().is_ok() {
             self.run_activation();

@@ -1,4 +1,4 @@
-//! Sends. Quick code sends through the site. Optimised code tests for the classes that the site has
+//! Sends. Optimised code tests for the classes that the site has
 //! seen, unless it knows the class already, and goes straight to each one's method.
 
 use std::cmp::Reverse;
@@ -56,11 +56,7 @@ impl Builder<'_> {
         };
         let (is_super, is_arithmetic) = (lookup != Lookup::Ordinary, arithmetic.is_some());
         let site = self.program.site(SendSite { routine, pc, selector, arguments, is_super, is_arithmetic });
-        let lessons = if self.is_optimising {
-            self.program.lessons(self.root(), routine, pc)
-        } else {
-            Lessons::default()
-        };
+        let lessons = self.program.lessons(self.root(), routine, pc);
         Send {
             site,
             selector,
@@ -87,17 +83,15 @@ impl Builder<'_> {
             self.here.values.pop();
         }
         let mut send = self.send_at(self.current().routine, self.current().pc, selector, arguments, lookup);
-        if self.is_optimising && lookup == Lookup::Ordinary && arguments == 1 {
+        if lookup == Lookup::Ordinary && arguments == 1 {
             self.try_unsigned(&send)?;
         }
         match send.arithmetic {
-            Some(which) if self.is_optimising => self.speculate_on_numbers(&mut send, which),
-            Some(which) => self.try_integers_then_send(&send, which),
-            None if self.is_optimising => {
+            Some(which) => self.speculate_on_numbers(&mut send, which),
+            None => {
                 let seen = self.seen_types(&send);
                 self.dispatch(&mut send, seen)
             }
-            None => self.send_through_site(&send),
         }
     }
 

@@ -1,18 +1,15 @@
 //! The arithmetic bytecodes. Quick code notes which operands each one meets, and optimised code
 //! builds those cases and no others.
 
-use std::mem::offset_of;
-
 use simoun_image::ClassIndex;
 use simoun_image::bytecode::SpecialSelector;
-use simoun_image::shared::Site;
 use smallvec::SmallVec;
 
 use super::arithmetic::{Kind, takes_floats};
 use super::sends::{Send, Types};
 use super::tuning::{OTHER_CLASSES, OTHER_NUMBERS, RARELY};
 use super::{Builder, Path};
-use crate::ir::{Op, Type};
+use crate::ir::Type;
 
 /// A receiver and an argument that the bytecode deals with itself.
 type Case = [Kind; 2];
@@ -98,18 +95,6 @@ fn remainder(others: Option<&Types>, receiver: Type) -> Remainder {
 }
 
 impl Builder<'_> {
-    pub(super) fn try_integers_then_send(&mut self, send: &Send, which: SpecialSelector) -> Path {
-        let (argument, field) = (self.top(0), |offset: usize| send.site + offset as i32);
-        self.attempt(RARELY, |builder| {
-            builder.require_integer(builder.top(1))?;
-            builder.require_integer(argument)?;
-            builder.add(Op::Mark(field(offset_of!(Site, has_met_integers))), &[]);
-            builder.on_integers(which)
-        })?;
-        self.add(Op::MarkTag(field(offset_of!(Site, argument_tags))), &[argument]);
-        self.send_through_site(send)
-    }
-
     pub(super) fn speculate_on_numbers(&mut self, send: &mut Send, which: SpecialSelector) -> Path {
         let (receivers, site) = (self.seen_types(send), self.site(send));
         let record = Record {

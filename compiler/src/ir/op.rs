@@ -215,14 +215,6 @@ pub enum Op {
     /// Holds the state in which a loop is entered, for the guards that are moved in front of it.
     LoopEntry,
     Poll,
-    /// Takes one from the routine's heat, and stops if there is none left.
-    Heat(RoutineId),
-    /// Adds one to the count at this offset in the record area.
-    Count(i32),
-    /// Sets the byte at this offset in the record area.
-    Mark(i32),
-    /// Sets the bit of its argument's tag in the byte at this offset.
-    MarkTag(i32),
 
     /// Through the site at this offset.
     Send(i32),
@@ -323,9 +315,8 @@ impl Op {
             Op::Store(_, area)                                  => (Writes(area), Nothing),
             Op::Allocate(_) | Op::AllocateFilled | Op::Variable => (Allocates, Oop),
             Op::Guard { .. }                                    => (Checks, Nothing),
-            Op::Poll | Op::Heat(_)                              => (Writes(Area::Volatile), Nothing),
+            Op::Poll                                            => (Writes(Area::Volatile), Nothing),
             Op::Barrier { .. } | Op::Stress | Op::LoopEntry     => (Pinned, Nothing),
-            Op::Count(_) | Op::Mark(_) | Op::MarkTag(_)         => (Pinned, Nothing),
             Op::Send(_) | Op::Call(_) | Op::Service(_)          => (Calls, Oop),
             Op::Jump | Op::Branch(_) | Op::Return               => (Ends, Nothing),
             Op::Exit(_) | Op::TailPrimitive(_)                  => (Ends, Nothing),

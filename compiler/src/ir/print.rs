@@ -25,13 +25,7 @@ impl std::fmt::Display for Op {
             Op::Allocate(shape) => write!(out, "Allocate of class {}", shape.class.0),
             Op::FrameContext(shape) => write!(out, "FrameContext of class {}", shape.class.0),
             // These name places in the record area, which differ from run to run.
-            Op::Heat(_)
-            | Op::Count(_)
-            | Op::Mark(_)
-            | Op::MarkTag(_)
-            | Op::Send(_)
-            | Op::Call(_)
-            | Op::TailPrimitive(_) => {
+            Op::Send(_) | Op::Call(_) | Op::TailPrimitive(_) => {
                 out.write_str(format!("{self:?}").split('(').next().unwrap_or_default())
             }
             other => write!(out, "{other:?}"),

@@ -156,10 +156,6 @@ fn sequence(op: Op) -> (&'static [Tree], Instruction) {
 
         Op::Poll                   => (&[], Bookkeeping(Books::Poll)),
         Op::Stress                 => (&[], Bookkeeping(Books::Stress)),
-        Op::Heat(routine)          => (&[], Bookkeeping(Books::Heat(routine))),
-        Op::Count(offset)          => (&[], Bookkeeping(Books::Count(offset))),
-        Op::Mark(offset)           => (&[], Bookkeeping(Books::Mark(offset))),
-        Op::MarkTag(offset)        => (&[Register], Bookkeeping(Books::MarkTag(offset))),
 
         Op::Send(site)             => (&[Anywhere], Call(Callee::Site(site))),
         Op::Call(routine)          => (&[Anywhere], Call(Callee::Routine(routine))),
