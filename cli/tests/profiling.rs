@@ -415,9 +415,10 @@ fn shares_against_the_clock() {
         for (part, time) in &clock {
             let sampled =
                 100.0 * weight(&folded, &[&format!("Split>>{part}_")]) as f64 / weight(&folded, &[]) as f64;
-            println!(
-                "{mode:12} {part:10} clock {:5.1}%  samples {sampled:5.1}%",
-                100.0 * time / clock.values().sum::<f64>()
+            let timed = 100.0 * time / clock.values().sum::<f64>();
+            assert!(
+                (sampled - timed).abs() < 4.0,
+                "{mode}: {part} has {sampled:.1}% of the samples and {timed:.1}% of the time"
             );
         }
         assert_eq!(clock.len(), 4);
