@@ -319,11 +319,11 @@ fn a_missing_primitive_is_named_in_the_log_and_the_statistics() {
     scratch.write(
         "odd.st",
         "!Object methodsFor: 'checks'!
-        odd <primitive: 'primitiveOdd' module: 'OddPlugin'> ^1! far <primitive: 640> ^2! !
+        odd <primitive: 'primitiveOdd' module: 'OddPlugin'> ^1! far <primitive: 999> ^2! !
         nil odd + nil far",
     );
     let outcome = scratch.shell("SIMOUN_LOG=info \"$0\" eval --stats stats.json -f odd.st");
-    outcome.prints("3").complains("OddPlugin.primitiveOdd of Object>>odd").complains("640 of Object>>far");
+    outcome.prints("3").complains("OddPlugin.primitiveOdd of Object>>odd").complains("999 of Object>>far");
     let stats: serde_json::Value = serde_json::from_slice(&scratch.read("stats.json")).unwrap();
-    assert_eq!(stats["missing_primitives"], serde_json::json!(["640", "OddPlugin.primitiveOdd"]));
+    assert_eq!(stats["missing_primitives"], serde_json::json!(["999", "OddPlugin.primitiveOdd"]));
 }
