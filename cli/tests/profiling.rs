@@ -402,9 +402,9 @@ fn an_unusable_file_is_refused_before_the_run() {
     }
 }
 
-/// Prints how far each part's share of the samples is from its share of the image's clock.
+/// Each part's share of the samples is its share of the image's clock.
 #[test]
-#[ignore = "a measurement, which takes 20 s"]
+#[ignore = "takes 20 s, and needs a core to itself"]
 fn shares_against_the_clock() {
     let run = with_script("Split new runFor: 5. nil");
     for mode in MODES {

@@ -11,7 +11,7 @@ use super::{POISON, Roots, weak_roots};
 use crate::address::Address;
 use crate::heap::Slots;
 use crate::space::{EDEN_BYTES, MB};
-use crate::{ClassIndex, Heap};
+use crate::{ClassIndex, Heap, Oop};
 
 /// The longest that a slice may take.
 const SLICE: Duration = Duration::from_millis(4);
@@ -41,9 +41,20 @@ pub(crate) struct Marking {
     populated: Address,
     /// How often the roots have led to more than one slice could mark.
     failures: u32,
+    class_changes: usize,
 }
 
 impl Marking {
+    pub fn note_new_class(&mut self, heap: &mut Heap, object: Oop) {
+        const CHANGES_PER_SLICE: usize = 1 << 14;
+        self.marker.note_new_class(heap, object);
+        // A loop that does nothing else would cause no slice, and the marker's work would pile up.
+        self.class_changes += 1;
+        if self.class_changes.is_multiple_of(CHANGES_PER_SLICE) {
+            heap.request_collection();
+        }
+    }
+
     pub fn rescan_all(&mut self, heap: &Heap, stored: &[Slots]) {
         for slots in stored {
             if self.marker.is_marked(slots.object) && !slots.range.is_empty() {
@@ -154,6 +165,7 @@ impl Heap {
                 last_size: size,
                 populated: self.space.old.start,
                 failures: 0,
+                class_changes: 0,
             };
             self.enter(Cycle::Marking(Box::new(marking)));
         }

@@ -79,7 +79,9 @@ impl Heap {
         schedule.goal =
             if has_cycles { goal } else { (live + growth(GROWTH_UNTIL_FULL_COLLECTION)).min(highest) };
         schedule.full_collection_at = if has_cycles { highest } else { schedule.goal };
-        schedule.highest_top = (self.space.old.start + limit).max(self.old_top + (highest - live));
+        if self.holes.is_none() {
+            schedule.highest_top = (self.space.old.start + limit).max(self.old_top + (highest - live));
+        }
         self.schedule_slice();
     }
 
@@ -122,8 +124,14 @@ impl Heap {
         self.wants_slice() || self.wants_full_collection()
     }
 
-    /// At the next interrupt check, has old space collected, or the cycle that is under way go on.
+    /// Has old space collected soon, or the cycle that is under way go on.
     pub fn request_collection(&mut self) {
+        self.suggest_collection();
+        self.trip();
+    }
+
+    /// The same, but it waits for an interrupt check that is made for some other reason.
+    pub fn suggest_collection(&mut self) {
         if self.has_cycles() { self.schedule.slice_at = 0 } else { self.schedule.full_collection_at = 0 }
     }
 

@@ -58,7 +58,6 @@ impl Heap {
         range.clone().for_each(|index| self.remember_if_young(object, index, object.slot(index).oop()));
         self.with_marking(|marking, heap| marking.rescan_all(heap, &[Slots { object, range }]));
         self.request_collection();
-        self.trip();
     }
 
     #[inline(always)]

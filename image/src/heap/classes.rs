@@ -242,7 +242,7 @@ impl Heap {
     pub(crate) fn note_new_class(&mut self, object: Oop) {
         if !self.is_young(object) {
             self.classes.lower_floor(object.header().class(), object.start());
-            self.with_marking(|marking, heap| marking.marker.note_new_class(heap, object));
+            self.with_marking(|marking, heap| marking.note_new_class(heap, object));
         }
     }
 

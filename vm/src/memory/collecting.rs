@@ -112,7 +112,7 @@ impl Memory<'_> {
             self.stack().spill_segment(id);
         }
         if self.code.wants_collection(self.heap.old_bytes()) {
-            self.heap.request_collection();
+            self.heap.suggest_collection();
         }
         if !(stress || self.heap.wants_scavenge() || self.heap.wants_old_space_collected()) {
             return Ok(());
