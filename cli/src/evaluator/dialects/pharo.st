@@ -61,6 +61,12 @@ declareVariablesOf: tree
 giveReader: reader source: text
 	reader value: text! !
 
+!Process methodsFor: 'adding'!
+handleNotification: notification
+	"Later Pharos would show their remarks on the Transcript, among the results."
+	Process tellEvaluator: 'report' text: notification description.
+	^nil! !
+
 "Pharo has no readers of chunks, so these answer blocks."!
 
 !ClassDescription methodsFor: 'adding'!
