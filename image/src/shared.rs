@@ -165,7 +165,7 @@ pub struct Link {
     /// In the block cache, the method instead.
     pub selector: Cell<Oop>,
     /// An inline answer or the offset of the slot that holds it; for `value`, the last block run;
-    /// in the block cache, the closure's size.
+    /// in the block cache, the closure's size; in the first link of a megamorphic site, the last class met.
     pub operand: Cell<i32>,
     /// How often a `value` has run another block than the last one.
     pub block_changes: Cell<u16>,

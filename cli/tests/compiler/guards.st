@@ -66,6 +66,7 @@ bytes
 	self try: 'self find: a in: b from: c' with: [{98. 'abc' copy. 1}].
 	{[{1. 2. 3}]. ['abcdefghi' copy]. [WordArray new: 3 withAll: 5]} do: [:sequence |
 		self try: 'a p148' with: [{sequence value}]].
+	#(7 9 11) do: [:each | self try: '#(7 $a 9 nil) p132: a + 0' with: [{each}]].
 	self try: '(Array new: (#(2 0) at: mood)) p148'.
 	self try: '(Array new: (#(2 300) at: mood)) p148'!
 
@@ -219,7 +220,7 @@ describe: depth
 Integer compile: 'describe: depth ^self class name, (self rem: 1000000007) printString'.
 Character compile: 'describe: depth ^self value printString'.
 #('p16: y' 'p18: y' 'p40' 'p51' 'p55' 'p60: i' 'p61: i put: v' 'p63: i' 'p64: i put: v' 'p68: i' 'p70' 'p71: n' 'p75' 'p76: n'
-	'p105: i to: j with: s startingAt: k' 'p148' 'p158: s' 'p158: s order: t' 'p170: n' 'p171' 'p173: i' 'p174: i put: v' 'p210: i' 'p211: i put: v'
+	'p105: i to: j with: s startingAt: k' 'p132: x' 'p148' 'p158: s' 'p158: s order: t' 'p170: n' 'p171' 'p173: i' 'p174: i put: v' 'p210: i' 'p211: i put: v'
 	'p239: i put: v') do: [:pattern |
 		Object compile: pattern, ' <primitive: ', ((pattern copyUpTo: $:) copyWithout: $p), '> ^#failed'].
 Guards new run.

@@ -77,6 +77,13 @@ tryRedefinition
 	self attempt: arguments turns: 4.
 	old ifNil: [class removeSelector: selector] ifNotNil: [class addSelector: selector withMethod: old]!
 
+kindOf: anObject
+	"This send is megamorphic once kindsOfAll has run."
+	^self note: anObject tame == anObject!
+
+kindsOfAll
+	#(1 $a 2.5 nil true #() 'a' #a) do: [:each | self kindOf: each]!
+
 impostor
 	^42!
 

@@ -4,7 +4,7 @@ use simoun_image::header::slot_offset;
 use simoun_image::layout::{Special, character};
 use simoun_image::{ClassFormat, ClassIndex, Format, Header, MethodHeader, Oop};
 
-use super::{Builder, Path};
+use super::{Builder, Ended, Path};
 use crate::ir::*;
 use crate::maps::ExitReason;
 
@@ -114,6 +114,28 @@ impl Builder<'_> {
         let unused = (8 >> kind.element_shift()) - 1;
         let actual = self.with_word(Binary::And, byte, (Header::FORMAT_MASK & !unused) as i64);
         self.require_that(actual, Relation::Equal, wanted)
+    }
+
+    /// `pointsTo:`, where it asks whether a short literal Array holds an immediate. Otherwise does nothing.
+    pub(super) fn try_literal_includes(&mut self) -> Path {
+        const MOST_ELEMENTS: usize = 12;
+        let (array, wanted) = (self.top(1), self.top(0));
+        let Op::Literal(index) = self.graph[array].op else { return Ok(()) };
+        let size = self.program.heap().array(self.literals[index as usize]).map(<[Oop]>::len);
+        let Some(size) = size.filter(|&size| size <= MOST_ELEMENTS && self.type_of(wanted).is_immediate())
+        else {
+            return Ok(());
+        };
+        for index in 0..size {
+            let element = self.load_slot(Area::Element, array, index);
+            let (is_equal, differs) =
+                self.branch(Test::Compare(Relation::Equal), &[element, wanted], true, 0.9);
+            let yes = self.boolean(true);
+            _ = is_equal.and_then(|()| self.answer(2, yes));
+            self.here = differs.ok_or(Ended)?;
+        }
+        let no = self.boolean(false);
+        self.answer(2, no)
     }
 
     /// `shallowCopy` of a short Array or of a few bits.

@@ -11,10 +11,11 @@ use simoun_image::{ClassIndex, Oop};
 use smallvec::SmallVec;
 
 use super::program::{AssumedLookup, Lessons, SendSite};
-use super::tuning::{FEW_CASES, GUESSES, MOST_DIRECT_CALLS, RARELY};
+use super::tuning::{FEW_CASES, GUESSES, MOST_DIRECT_CALLS, RARELY, UNSEEN_CLASSES};
 use super::{Builder, Path, has_fast_path};
 use crate::ir::*;
 use crate::maps::{ActivationMap, ExitReason};
+use crate::techniques::Technique;
 
 #[derive(Clone, Copy)]
 pub(super) struct Send {
@@ -171,7 +172,11 @@ impl Builder<'_> {
             return self.invoke(send, known);
         }
         let is_megamorphic = seen.is_none();
-        let Some(mut seen) = self.possible_types(receiver, seen).filter(|seen| !seen.is_empty()) else {
+        let Some(mut seen) = self
+            .possible_types(receiver, seen)
+            .or_else(|| self.latest_type(send))
+            .filter(|seen| !seen.is_empty())
+        else {
             self.decide(None, "its site is megamorphic, or has not run");
             return self.send_through_site(send);
         };
@@ -189,8 +194,11 @@ impl Builder<'_> {
         let keeps_send = only_calls || is_megamorphic || self.distrusts_feedback(send);
         for (index, &each) in seen.iter().enumerate() {
             let rest = (seen.len() - 1 - index) as f32;
-            let other_share =
-                if rest > 0.0 { Some(rest / (rest + 1.0)) } else { keeps_send.then_some(RARELY) };
+            let other_share = if rest > 0.0 {
+                Some(rest / (rest + 1.0))
+            } else {
+                keeps_send.then_some(if is_megamorphic { UNSEEN_CLASSES } else { RARELY })
+            };
             self.attempt_unless_last(other_share, |builder| {
                 builder.require_type(send, each)?;
                 builder.with_exits(|builder| builder.invoke(send, each))
@@ -219,6 +227,16 @@ impl Builder<'_> {
         };
         let possible: Types = seen.iter().copied().filter(inherits).collect();
         Some(if possible.is_empty() { seen } else { possible })
+    }
+
+    /// A site in a shared method is megamorphic as a whole, and yet most of its callers bring it one class each.
+    /// This code is being optimised because it has just run, so the class that came last is likely its own.
+    fn latest_type(&mut self, send: &Send) -> Option<Types> {
+        let (class, heap) = (ClassIndex(self.site(send).first.operand.get() as u32), self.program.heap());
+        let is_class = heap.index_of_class(heap.class_at(class)) == Some(class);
+        let latest = if Type::Class(class).is_float() { Type::Float } else { Type::Class(class) };
+        let applies = is_class && send.super_from.is_none() && self.graph.uses(Technique::Megamorphic);
+        (applies && self.is_worth_a_case(send, latest)).then(|| Types::from_slice(&[latest]))
     }
 
     /// `nil`, `true` and `false` are tested for as objects, and are constants from then on.
@@ -322,6 +340,9 @@ impl Builder<'_> {
                     })?;
                 }
                 self.try_bytes(send, routine)?;
+                if number == primitive::POINTS_TO && count == 2 {
+                    self.try_literal_includes()?;
+                }
                 let op = if is_exact { Op::Call(routine) } else { Op::Send(send.site) };
                 match self.usual_answer(number, count, known) {
                     Some(Type::Class(class)) => self.answer_call_with_class(op, send, class),

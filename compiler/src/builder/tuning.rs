@@ -17,6 +17,8 @@ pub const OTHER_NUMBERS: f32 = 0.5;
 pub const OTHER_CLASSES: f32 = 0.3;
 /// The share of a float primitive's arguments that are SmallIntegers.
 pub const MIXED_OPERANDS: f32 = 0.2;
+/// The share left to other classes, at a megamorphic site where one has been guessed.
+pub const UNSEEN_CLASSES: f32 = 0.3;
 /// The share of Strings that are too long to be hashed or searched inline.
 pub const LONG_STRINGS: f32 = 0.05;
 /// The share left to other blocks, at a `value` that has run several.

@@ -195,7 +195,7 @@ impl Machine<'_> {
     fn test(&mut self, test: Test, arguments: &[i64]) -> Safe<bool> {
         let float = |bits: i64| f64::from_bits(bits as u64);
         Ok(match (test, arguments) {
-            (Test::Identical | Test::Compare(Relation::Equal), &[a, b]) => a == b,
+            (Test::Identical | Test::IdenticalToSettled | Test::Compare(Relation::Equal), &[a, b]) => a == b,
             (Test::Compare(Relation::Less), &[a, b]) => a < b,
             (Test::Compare(Relation::LessOrEqual), &[a, b]) => a <= b,
             (Test::Compare(Relation::Below), &[a, b]) => (a as u64) < b as u64,

@@ -191,14 +191,19 @@ impl Graph {
             (Test::IsFloat, &[value]) => {
                 Some(type_of(value)).filter(|&known| known != Type::Unknown).map(Type::is_float)
             }
-            (Test::Identical | Test::Compare(Relation::Equal), &[a, b]) if a == b => Some(true),
-            (Test::Identical | Test::Compare(Relation::Equal), &[a, b]) => {
+            (Test::Identical | Test::IdenticalToSettled | Test::Compare(Relation::Equal), &[a, b])
+                if a == b =>
+            {
+                Some(true)
+            }
+            (Test::Identical | Test::IdenticalToSettled | Test::Compare(Relation::Equal), &[a, b]) => {
                 let is_own = |value: Value| {
                     matches!(self[value].op, Op::Word(_) | Op::Special(_) | Op::Literal(_) | Op::Allocate(_))
                 };
                 // Any word may be raw, and then its low bits say nothing of a class.
                 let is_oop = |value: Value| {
-                    test == Test::Identical || self[value].representation == super::Representation::Oop
+                    test != Test::Compare(Relation::Equal)
+                        || self[value].representation == super::Representation::Oop
                 };
                 let is_special = |value: Value| matches!(self[value].op, Op::Special(_));
                 let (of_a, of_b) = (type_of(a), type_of(b));

@@ -57,6 +57,8 @@ pub enum Test {
     Overflows(Binary),
     /// The same object, seen through forwarders.
     Identical,
+    /// The same, where the second is known to be no forwarder.
+    IdenticalToSettled,
     HasClass(ClassIndex),
     /// An immediate or a boxed float.
     IsFloat,
@@ -76,7 +78,7 @@ impl Test {
     pub fn reads(self) -> Area {
         match self {
             Test::IsGuarded => Area::Flags,
-            Test::IsYoung | Test::Identical | Test::IsIntact => Area::Volatile,
+            Test::IsYoung | Test::Identical | Test::IdenticalToSettled | Test::IsIntact => Area::Volatile,
             _ => Area::Immutable,
         }
     }

@@ -14,22 +14,28 @@ pub fn run(graph: &mut Graph) -> bool {
     let flow = Flow::of(graph);
     let is_check = |graph: &Graph, value: Value| graph[value].op.test() == Some(Test::IsIntact);
     let checks: Vec<_> = graph.placed(&flow.order).filter(|&(_, value)| is_check(graph, value)).collect();
+    if checks.is_empty() {
+        return false;
+    }
+    // Any call may find a closure, in this frame's context or among all objects.
+    let (mut calls, mut homes, mut uses) =
+        (Vec::new(), FxHashMap::default(), FxHashMap::<_, Vec<_>>::default());
+    for (block, value) in graph.placed(&flow.order).filter(|&(_, value)| !is_check(graph, value)) {
+        let is_closure = |value: Value| graph[value].known.is_closure();
+        calls.extend((graph[value].op.effect() == Effect::Calls).then_some(block));
+        homes.extend(is_closure(value).then_some((value, block)));
+        for &closure in graph[value].arguments.iter().filter(|&&each| is_closure(each)) {
+            uses.entry(closure).or_default().push(block);
+        }
+    }
     let (mut exposed, mut has_added_tests) = (FxHashMap::default(), false);
     for &(block, check) in &checks {
         let closure = graph[check].arguments[0];
         let blocks = exposed.entry(closure).or_insert_with(|| {
-            let placed = || graph.placed(&flow.order);
-            let home = placed().find(|&(_, value)| value == closure).map(|(home, _)| home);
-            // Any call may find it, in this frame's context or among all objects.
-            let is_handed_over = |value: Value| {
-                graph[value].op.effect() == Effect::Calls
-                    || graph[value].arguments.contains(&closure) && !is_check(graph, value)
-            };
-            let uses: Vec<Block> =
-                placed().filter(|&(_, value)| is_handed_over(value)).map(|(block, _)| block).collect();
+            let handing_over = || calls.iter().chain(uses.get(&closure).into_iter().flatten()).copied();
             // Going through its own block again makes another closure.
-            let mut blocks = graph.reached_from(uses.iter().copied(), |block| Some(block) != home);
-            blocks.extend(uses);
+            let mut blocks = graph.reached_from(handing_over(), |block| Some(&block) != homes.get(&closure));
+            blocks.extend(handing_over());
             blocks
         });
         let guards =

@@ -89,7 +89,9 @@ impl Hoisting<'_> {
     /// For a branch that goes the same way on every turn, and nearly always the same one. Answers where to.
     fn predict_branch(&self, graph: &mut Graph, block: Block) -> Option<Block> {
         let branch = graph.end_of(block);
-        let (Op::Branch(test), &[if_true, if_false]) = (graph[branch].op, &graph[block].successors[..])
+        // How often a class comes is not counted.
+        let (Op::Branch(test @ Test::Compare(_)), &[if_true, if_false]) =
+            (graph[branch].op, &graph[block].successors[..])
         else {
             return None;
         };
@@ -98,7 +100,7 @@ impl Hoisting<'_> {
         let stays = |block: Block| self.body.blocks.contains(&block);
         let is_lopsided =
             graph[rare].frequency < RARE * graph[usual].frequency && stays(usual) && stays(rare);
-        if !is_lopsided || !self.is_invariant(&graph[branch]) || test.reads().is_among(self.written) {
+        if !is_lopsided || !self.is_invariant(&graph[branch]) {
             return None;
         }
         let guard = self.predict(graph, (test, expected), &graph[branch].arguments.clone(), branch)?;
@@ -124,13 +126,16 @@ impl Hoisting<'_> {
         self.are_invariant(&node.arguments) && node.proofs.iter().all(|&proof| self.holds_on_entry(proof))
     }
 
-    /// Behind a test that is the same on every turn, a guard may be one that is meant not to be reached.
+    /// Behind a test that is the same on every turn, a guard may be one that is meant not to be reached. So it may
+    /// behind a test of a class, which other callers of a shared method may have been the ones to bring.
     fn is_usual(&self, graph: &Graph, block: Block) -> bool {
-        let test = &graph[graph.end_of(self.flow.dominator[block])];
-        let is_chosen_once = graph[block].predecessors.len() == 1
-            && matches!(test.op, Op::Branch(_))
-            && self.are_invariant(&test.arguments);
-        !is_chosen_once && graph[block].frequency >= USUAL * graph[self.body.header].frequency
+        let branch = &graph[graph.end_of(self.flow.dominator[block])];
+        let is_doubtful = match branch.op {
+            _ if graph[block].predecessors.len() > 1 => false,
+            Op::Branch(Test::HasClass(_) | Test::IsFloat) => true,
+            op => op != Op::Jump && self.are_invariant(&branch.arguments),
+        };
+        !is_doubtful && graph[block].frequency >= USUAL * graph[self.body.header].frequency
     }
 
     fn are_invariant(&self, values: &[Value]) -> bool {

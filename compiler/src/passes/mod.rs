@@ -55,10 +55,15 @@ pub fn optimise(graph: &mut Graph) -> Result<(), Refusal> {
         // A use that is dead would have an object made for nothing.
         run(graph, DEAD_CODE)?;
         run_if_used(graph, Technique::PartialEscape, PARTIAL_ESCAPE)?;
+        let loads = |graph: &Graph| graph.nodes.iter().filter(|node| matches!(node.op, Op::Load(..))).count();
+        let before = loads(graph);
         if !run(graph, ESCAPE)? {
             break;
         }
-        run(graph, NUMBER)?;
+        // Only a load that has become a value gives more to fold.
+        if loads(graph) < before {
+            run(graph, NUMBER)?;
+        }
     }
     if has(graph, |op| op.test() == Some(Test::IsIntact)) && run(graph, CLOSURES)? {
         run(graph, NUMBER)?;
@@ -73,9 +78,9 @@ pub fn optimise(graph: &mut Graph) -> Result<(), Refusal> {
             run_all(graph, &[NUMBER, HOIST])?;
         }
         run_all(graph, &[NUMBER, PREDICT])?;
-    }
-    if run_if_used(graph, Technique::Ranges, RANGES)? {
-        run(graph, NUMBER)?;
+        if run_if_used(graph, Technique::Ranges, RANGES)? {
+            run(graph, NUMBER)?;
+        }
     }
     if has_boxes {
         run(graph, CONSTANT_PARTS)?;

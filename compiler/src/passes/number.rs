@@ -47,19 +47,21 @@ pub fn run(graph: &mut Graph) -> bool {
     let flow = Flow::of(graph);
     phis::prune(graph, &flow);
     let mut after: Table<Option<Memory>> = graph.per_block(None);
+    let size: usize = flow.order.iter().map(|&block| graph[block].nodes.len()).sum();
     let mut numbering = Numbering {
         graph,
         flow: &flow,
         block: Graph::ENTRY,
-        values: FxHashMap::default(),
-        answers: FxHashMap::default(),
+        values: FxHashMap::with_capacity_and_hasher(size / 2, Default::default()),
+        answers: FxHashMap::with_capacity_and_hasher(size / 4, Default::default()),
         types: FxHashMap::default(),
         memory: [0; Area::COUNT],
         last_version: 0,
         births: FxHashMap::default(),
     };
+    let written = written_in_loops(numbering.graph, &flow);
     for &block in &flow.order {
-        if numbering.enter(block, &after) {
+        if numbering.enter(block, &after, &written) {
             numbering.graph[block].nodes.clone().into_iter().for_each(|value| numbering.visit(value));
             after[block] = Some(numbering.memory);
         }
@@ -68,6 +70,17 @@ pub fn run(graph: &mut Graph) -> bool {
     let flow = Flow::of(graph);
     phis::prune(graph, &flow);
     false
+}
+
+/// What each loop may change.
+fn written_in_loops(graph: &Graph, flow: &Flow) -> Vec<Classes> {
+    let mut written = vec![0; flow.loops.len()];
+    for &block in flow.order.iter().filter(|&&block| flow.innermost[block].is_some()) {
+        let own =
+            graph[block].nodes.iter().fold(0, |all, &value| all | graph[value].op.effect().classes_written());
+        flow.loops_around(block).for_each(|index| written[index] |= own);
+    }
+    written
 }
 
 impl Numbering<'_> {
@@ -111,7 +124,7 @@ impl Numbering<'_> {
     }
 
     /// Answers false for a block that folding has cut off.
-    fn enter(&mut self, block: Block, after: &Table<Option<Memory>>) -> bool {
+    fn enter(&mut self, block: Block, after: &Table<Option<Memory>>, written: &[Classes]) -> bool {
         self.block = block;
         for from in self.graph[block].predecessors.clone() {
             if after[from].is_none() && !self.flow.is_backward(from, block) {
@@ -129,9 +142,10 @@ impl Numbering<'_> {
                 .for_each(|(ours, _)| *ours = self.last_version);
         }
         self.memory = memory;
-        if let Some(body) = self.flow.loop_headed_by(block) {
-            let effects = self.graph.placed(&body.blocks).map(|(_, value)| self.graph[value].op.effect());
-            self.clobber(effects.fold(0, |all, effect| all | effect.classes_written()));
+        if let Some(index) =
+            self.flow.innermost[block].filter(|&index| self.flow.loops[index].header == block)
+        {
+            self.clobber(written[index]);
             return true;
         }
         for phi in self.graph[block].phis.clone() {
@@ -239,7 +253,7 @@ impl Numbering<'_> {
         match op {
             // No version of memory says whether it holds. `closures` settles it.
             Op::Guard { test: Test::IsIntact, .. } => {}
-            Op::Guard { test, .. } | Op::Branch(test) => self.visit_test(value, test, &arguments),
+            Op::Guard { test, .. } | Op::Branch(test) => self.visit_test(value, test),
             Op::Barrier { .. } => {
                 let is_permanent = self.type_of(arguments[2]).is_immediate()
                     || matches!(self.graph[arguments[2]].op, Op::Special(_));
@@ -268,12 +282,29 @@ impl Numbering<'_> {
         }
     }
 
-    fn visit_test(&mut self, value: Value, mut test: Test, arguments: &[Value]) {
-        if test == Test::Identical
-            && self.graph.needs_no_following([arguments[0], arguments[1]], |each| self.type_of(each))
-        {
-            test = Test::Compare(Relation::Equal);
+    /// What is known of the two objects may spare looking for forwarders, in one of them or in both.
+    fn simplify_identity(&mut self, value: Value) -> Test {
+        let &[a, b] = &self.graph[value].arguments[..] else { unreachable!("it compares two") };
+        let is_settled = |each: Value| matches!(self.type_of(each), Type::Class(_));
+        let (test, arguments) = match (is_settled(a), is_settled(b)) {
+            _ if self.graph.needs_no_following([a, b], |each| self.type_of(each)) => {
+                (Test::Compare(Relation::Equal), [a, b])
+            }
+            (_, true) => (Test::IdenticalToSettled, [a, b]),
+            (true, _) => (Test::IdenticalToSettled, [b, a]),
+            _ => return Test::Identical,
+        };
+        let proofs = self.proofs_of_types(&arguments);
+        include(&mut self.graph[value].proofs, proofs.into_iter().filter(|&proof| proof != Proof::Given));
+        self.graph[value].arguments = arguments[..].into();
+        test
+    }
+
+    fn visit_test(&mut self, value: Value, mut test: Test) {
+        if matches!(test, Test::Identical | Test::IdenticalToSettled) {
+            test = self.simplify_identity(value);
         }
+        let arguments = &self.graph[value].arguments.clone()[..];
         let (answer, proofs) = self.answer(test, arguments).unzip();
         match self.graph[value].op {
             Op::Guard { expected, .. } if answer == Some(expected) => {

@@ -43,6 +43,7 @@ type Uses = FxHashMap<Value, Vec<Use>>;
 /// The uses within one block are in order, but for those of phis.
 fn find_uses(graph: &Graph, flow: &Flow) -> (Vec<(Block, Value)>, Uses) {
     let (mut objects, mut uses) = (Vec::new(), Uses::default());
+    let (mut last_state, mut held) = (None, Vec::new());
     let is_object = |value: Value| matches!(graph[value].op, Op::Allocate(_));
     for (block, user) in graph.placed(&flow.order) {
         let node = &graph[user];
@@ -55,8 +56,13 @@ fn find_uses(graph: &Graph, flow: &Flow) -> (Vec<(Block, Value)>, Uses) {
             let block = input.map_or(block, |input| graph[block].predecessors[input]);
             uses.entry(object).or_default().push(Use { user, block, input, escapes });
         }
-        let held = node.state.into_iter().flat_map(|state| &graph[state].values);
-        for &object in held.filter(|&&each| is_object(each)) {
+        let Some(state) = node.state else { continue };
+        // The guards of one bytecode share a state.
+        if last_state.replace(state) != Some(state) {
+            held.clear();
+            held.extend(graph[state].values.iter().copied().filter(|&each| is_object(each)));
+        }
+        for &object in &held {
             uses.entry(object).or_default().push(Use { user, block, input: None, escapes: false });
         }
     }

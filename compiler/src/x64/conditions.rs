@@ -84,15 +84,15 @@ impl Emitter<'_> {
                 self.code.jump_if(Condition::NotEqual, if_true);
                 self.has_heap_class(value, ClassIndex::BOXED_FLOAT, if_false)
             }
-            Check::IdenticalToLiteral => {
-                let (value, literal) = (register(operands[0]), self.code.rm(operands[1]));
-                self.code.alu(Alu::Cmp, value, literal);
+            Check::IdenticalToSettled => {
+                let (value, settled) = (register(operands[0]), self.code.rm(operands[1]));
+                self.code.alu(Alu::Cmp, value, settled);
                 self.code.jump_if(Condition::Equal, if_true);
                 self.jump_if_immediate(value, if_false);
                 let forwarded = self.later(move |this| {
                     this.code.copy(SCRATCH, value);
                     this.follow(SCRATCH);
-                    this.code.alu(Alu::Cmp, SCRATCH, literal);
+                    this.code.alu(Alu::Cmp, SCRATCH, settled);
                     this.code.jump_if(Condition::Equal, if_true);
                     this.code.jump(if_false);
                 });

@@ -58,8 +58,7 @@ pub enum Check {
     Guarded,
     Young,
     Identical,
-    /// The second operand is a literal, and so no forwarder.
-    IdenticalToLiteral,
+    IdenticalToSettled,
 }
 
 /// `numbers.rs` emits these.

@@ -120,10 +120,11 @@ fn checks(test: Test, mut rule: impl FnMut(&[Tree], u32, Check)) {
         Test::IsUnsigned      => rule(&[Register], ONLY, Check::Unsigned),
         Test::IsGuarded       => rule(&[Register], ONLY, Check::Guarded),
         Test::IsYoung         => rule(&[Register], ONLY, Check::Young),
-        Test::Identical => {
-            rule(&[Register, Literal], 4, Check::IdenticalToLiteral);
-            rule(&[Register],       ONLY, Check::Identical);
+        Test::IdenticalToSettled => {
+            rule(&[Register, Literal], 4, Check::IdenticalToSettled);
+            rule(&[Register],       ONLY, Check::IdenticalToSettled);
         }
+        Test::Identical       => rule(&[Register], ONLY, Check::Identical),
         // It has become a test of each slot.
         Test::IsIntact => {}
     }

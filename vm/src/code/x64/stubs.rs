@@ -287,9 +287,10 @@ fn probe_global_cache(asm: &mut Assembler, caches: CacheOffsets, found: impl Fn(
     );
 }
 
+/// The site notes the class, for the optimiser.
 fn megamorphic(asm: &mut Assembler, caches: CacheOffsets) {
     x64!(asm; mov rdi, [rcx + SELECTOR]);
-    probe_global_cache(asm, caches, |asm| x64!(asm; jmp QWORD [rcx + TARGET]));
+    probe_global_cache(asm, caches, |asm| x64!(asm; mov [rsi + OPERAND], eax; jmp QWORD [rcx + TARGET]));
     x64!(asm; jmp ->global_miss);
 }
 
