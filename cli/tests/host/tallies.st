@@ -30,6 +30,7 @@ is: context in: selector
 	^context notNil and: [context method == (context receiver class lookupSelector: selector)]!
 
 note: top
+	(top instVarAt: 2) ifNil: [#ended say].
 	((self is: top in: #callee:with:) and: [self is: top sender in: #caller]) ifTrue: [seen add: #inlined].
 	((self is: top in: #*) and: [self is: top sender in: #square]) ifTrue: [seen add: #primitive]!
 

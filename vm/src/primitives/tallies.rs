@@ -143,7 +143,7 @@ fn stand_in(vm: &mut Vm, routine: RoutineId, sender: Oop, model: Option<Oop>) ->
         }
         None => (nil, instance_for(&mut vm.heap, method)?),
     };
-    Some(dead_context(&mut vm.heap, [sender, method, block, receiver]))
+    Some(idle_context(&mut vm.heap, [sender, method, block, receiver]))
 }
 
 /// The nearest activation of the code that has the block in it, or else a stand-in for its method.
@@ -160,11 +160,13 @@ fn outer_context(vm: &mut Vm, block: Oop, mut sender: Oop) -> Option<Oop> {
         sender = vm.stack().read_field(sender, context::SENDER);
     }
     let receiver = instance_for(&mut vm.heap, home)?;
-    Some(dead_context(&mut vm.heap, [nil, home, nil, receiver]))
+    Some(idle_context(&mut vm.heap, [nil, home, nil, receiver]))
 }
 
-fn dead_context(heap: &mut Heap, [sender, method, block, receiver]: [Oop; 4]) -> Oop {
-    let fields = [sender, heap.nil(), heap.nil(), method, block, receiver];
+/// It has a pc, because Cuis 5 takes a process whose context has none for one that has ended.
+fn idle_context(heap: &mut Heap, [sender, method, block, receiver]: [Oop; 4]) -> Oop {
+    let pc = Oop::small(heap.initial_pc(heap.method_header(method)) as i64);
+    let fields = [sender, pc, Oop::small(0), method, block, receiver];
     heap.new_context(fields, std::iter::empty(), context::LARGE_FRAME)
 }
 
