@@ -6,6 +6,8 @@ use std::fmt::Write;
 use std::fs;
 use std::os::unix::fs::symlink;
 
+use simoun_vm::plugin::Plugin;
+
 /// The folder's name has a space and is not ASCII, as users' folders may.
 fn run(script: &str) -> Box<simoun_vm::Vm> {
     let folder = tempfile::Builder::new().prefix("día uno").tempdir().unwrap();
@@ -104,12 +106,14 @@ fn writes_that_were_never_flushed_reach_the_file() {
 #[test]
 fn hostile_arguments_answer_or_fail() {
     let (mut script, mut selectors) = (String::new(), String::new());
-    let reaches_outside = |name: &str| {
-        ["File", "Socket", "Sound", "SqueakFFI", "IA32ABI", "Surface", "UnixOSProcess", "Aio", "Asynch"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
+    let reaches_outside = |plugin: &Plugin| {
+        let prefixes =
+            ["File", "Socket", "Sound", "SqueakFFI", "IA32ABI", "Surface", "UnixOSProcess", "Aio", "Asynch"];
+        // Pharo's FFI has no module name.
+        prefixes.iter().any(|prefix| plugin.name.starts_with(prefix))
+            || plugin.named.iter().any(|(name, _)| name.ends_with("Callout"))
     };
-    let plugins = simoun_plugins::all().into_iter().filter(|plugin| !reaches_outside(plugin.name));
+    let plugins = simoun_plugins::all().into_iter().filter(|plugin| !reaches_outside(plugin));
     let pragmas = plugins.flat_map(|plugin| {
         let named = plugin.named.iter().map(move |(name, _)| format!("'{name}' module: '{}'", plugin.name));
         named.chain(plugin.numbered.iter().map(|(number, _)| number.to_string()))
