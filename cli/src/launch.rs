@@ -39,7 +39,8 @@ impl Launch {
 
     fn run_here(self, prepare: impl FnOnce(&mut Proxy, &Signals) -> Result<()>) -> Result<ExitCode> {
         let Image { heap, path } = self.image;
-        let options = self.vm.options(path, self.image_arguments);
+        let mut options = self.vm.options(path, self.image_arguments);
+        options.inlines_full_closures = pharo::has_own_vm(&heap);
         let plugins = [pharo::plugins_for(&heap), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);

@@ -17,8 +17,8 @@ pub fn adapt(heap: &Heap, vm: &mut VmArgs, image_arguments: &mut Vec<OsString>) 
         return;
     }
     let is_asked = image_arguments.iter().any(|word| word == INTERACTIVE);
-    if has_class(heap, "TFRunner") {
-        // Since Pharo 9 the window comes through the threaded FFI, of which this class is a part.
+    if has_own_vm(heap) {
+        // The window comes through the threaded FFI.
         if vm.interactive && !is_asked {
             image_arguments.insert(0, INTERACTIVE.into());
         }
@@ -57,6 +57,11 @@ pub fn plugins_for(heap: &Heap) -> Vec<Plugin> {
     let mut plugins = simoun_plugins::all();
     plugins.retain(|plugin| plugin.name != "MD5Plugin" || !is_pharo(heap));
     plugins
+}
+
+/// Pharo 9 left Cog for a VM of its own, which came with the threaded FFI. This class is a part of that.
+pub fn has_own_vm(heap: &Heap) -> bool {
+    has_class(heap, "TFRunner") && is_pharo(heap)
 }
 
 fn is_pharo(heap: &Heap) -> bool {

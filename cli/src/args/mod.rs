@@ -246,6 +246,7 @@ impl VmArgs {
             printed: self.print_code.clone(),
             optimise_limit: self.optimise_limit,
             without: self.optimise_without.clone(),
+            ..Options::default()
         }
     }
 

@@ -22,3 +22,4 @@ mod stopping;
 mod support;
 mod text;
 mod usage;
+mod values;

@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use simoun_compiler::Technique;
+use simoun_image::ClassIndex;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum JitMode {
@@ -34,6 +35,16 @@ pub struct Options {
     pub optimise_limit: Option<u64>,
     /// What the optimiser must not use, to bisect to a faulty technique.
     pub without: Vec<Technique>,
+    /// The image expects Pharo's VM, whose interpreter takes a FullBlockClosure where Cog's takes a BlockClosure.
+    pub inlines_full_closures: bool,
+}
+
+impl Options {
+    /// The class whose instances the bytecodes for `value` and `value:` activate, whatever methods it has.
+    #[inline]
+    pub(crate) fn inlined_closure_class(&self) -> ClassIndex {
+        if self.inlines_full_closures { ClassIndex::FULL_BLOCK_CLOSURE } else { ClassIndex::BLOCK_CLOSURE }
+    }
 }
 
 impl JitMode {

@@ -28,8 +28,17 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
             }
             At if self.try_at() => Ok(()),
             AtPut if self.try_at_put() => Ok(()),
+            Value | ValueWith if self.has_inlined_closure(which.argument_count()) => {
+                self.call(which.argument_count() + 1, |vm| vm.evaluate_or_send(which))
+            }
             _ => self.send(self.special_selector(which), which.argument_count()),
         }
+    }
+
+    #[inline(always)]
+    fn has_inlined_closure(&self, depth: usize) -> bool {
+        let receiver = self.vm.heap.follow(self.sp.at(depth as isize).oop());
+        self.vm.heap.class_index(receiver) == self.vm.options.inlined_closure_class()
     }
 
     #[inline(always)]

@@ -1,5 +1,6 @@
 //! Filling and flushing the caches of sends, and what that means for compiled code.
 
+use simoun_image::bytecode::SpecialSelector;
 use simoun_image::shared::{RoutineId, Site};
 use simoun_image::{ClassIndex, Oop};
 
@@ -7,12 +8,12 @@ use super::Jit;
 use crate::common::Transfer;
 use crate::sends::{BlockKey, Found};
 
-/// A send that its site is not linked for, with what its lookup from `class` has found.
-pub struct Unlinked {
-    pub found: Found,
-    pub class: ClassIndex,
-    pub selector: Oop,
-    pub arguments: usize,
+/// What is to be done for a send that its site is not linked for.
+pub enum Unlinked {
+    /// Running what its lookup from `class` has found.
+    Send { found: Found, class: ClassIndex, selector: Oop, arguments: usize },
+    /// What the interpreter does when this special selector meets a closure.
+    Evaluation(SpecialSelector),
 }
 
 impl Jit<'_> {
@@ -69,9 +70,16 @@ impl Jit<'_> {
         let (start, link) =
             (self.sends().lookup_class(offset, class), self.sends().note_receiver(offset, class));
         let found = self.lookup_and_cache(start, selector, arguments);
-        let unlinked = Unlinked { found, class: start, selector, arguments };
+        let unlinked = Unlinked::Send { found, class: start, selector, arguments };
+        let is_replaced = self.is_replaced_value(class, selector, found);
+        if is_replaced && let Some(which) = self.special_selector_at(offset) {
+            return Err(Unlinked::Evaluation(which));
+        }
         let Found::Routine(id) = found else { return Err(unlinked) };
         self.check_receiver(id, receiver);
+        if is_replaced {
+            return Err(unlinked);
+        }
         let target = self.target_for(id, (link.is_some() || !is_super).then_some(class));
         // A super send finds the same method for all classes, so its first link serves those that have none.
         let link =

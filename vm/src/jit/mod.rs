@@ -1,6 +1,7 @@
 //! Compiled code from the VM's side: choosing it, having it made, installing it, linking sends to it,
 //! leaving it, and throwing it away.
 
+mod block_values;
 mod exits;
 mod invalidation;
 mod jobs;

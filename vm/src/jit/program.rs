@@ -83,7 +83,9 @@ impl Program for Jit<'_> {
     fn lookup(&mut self, site: i32, class: ClassIndex) -> Option<(RoutineId, ClassIndex)> {
         let (start, link) =
             (self.sends().lookup_class(site, class), &self.code.records.get::<Site>(site).first);
-        match self.lookup_only(start, link.selector.get(), link.argument_count.get().into()) {
+        let selector = link.selector.get();
+        match self.lookup_only(start, selector, link.argument_count.get().into()) {
+            found if self.is_replaced_value(class, selector, found) => None,
             Found::Routine(routine) => Some((routine, start)),
             _ => None,
         }

@@ -10,6 +10,7 @@ use simoun_profiler::picking::CALLS_BEFORE_FAST_PATH;
 
 use super::Jit;
 use crate::common::JitMode;
+use crate::sends::Found;
 
 impl Jit<'_> {
     /// Sets the way into a routine for every caller: `code`, or else the interpreter.
@@ -70,6 +71,7 @@ impl Jit<'_> {
             |link| self.code.records.get::<Link>(link).target.get() != self.code.stubs.global_miss;
         if self.compilations.options.jit == JitMode::Off
             || self.caches.global.link_for(class, selector).is_none_or(has_target)
+            || self.is_replaced_value(class, selector, Found::Routine(id))
         {
             return;
         }

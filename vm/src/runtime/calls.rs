@@ -39,9 +39,13 @@ pub fn runtime_calls() -> RuntimeCalls {
 
 extern "C" fn send_miss(vm: &mut Vm, site: usize) -> Transfer {
     let offset = vm.code.records.offset_of(site);
-    vm.busy_with(Activity::LOOKING_UP, |vm| vm.jit().link(offset)).unwrap_or_else(
-        |Unlinked { found, class, selector, arguments }| vm.run_found(found, class, selector, arguments),
-    )
+    match vm.busy_with(Activity::LOOKING_UP, |vm| vm.jit().link(offset)) {
+        Ok(transfer) => transfer,
+        Err(Unlinked::Send { found, class, selector, arguments }) => {
+            vm.run_found(found, class, selector, arguments)
+        }
+        Err(Unlinked::Evaluation(which)) => vm.evaluate_or_send(which),
+    }
 }
 
 /// Compiled code has called a routine that has none, or one whose stack check has failed.

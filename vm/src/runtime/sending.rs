@@ -2,6 +2,7 @@
 //!
 //! On entry to each function here, the receiver, the arguments and a return address are on the stack.
 
+use simoun_image::bytecode::SpecialSelector;
 use simoun_image::layout::Special;
 use simoun_image::shared::{Entry, RoutineId};
 use simoun_image::{ClassIndex, Format, Oop, frame};
@@ -36,6 +37,15 @@ impl Vm {
         );
         let found = self.lookup(class, selector, arguments);
         self.run_found(found, class, selector, arguments)
+    }
+
+    /// The bytecode for `value` or `value:` has met a closure. Only one that cannot be activated is sent to.
+    pub(crate) fn evaluate_or_send(&mut self, which: SpecialSelector) -> Transfer {
+        let arguments = which.argument_count();
+        match self.lookup_block(self.segments.receiver_of_send(&self.heap, arguments), arguments) {
+            Some(id) => self.activate(id),
+            None => self.send(self.held.special_selectors[which as usize], arguments),
+        }
     }
 
     /// A send whose lookup starts in another class than the receiver's.
