@@ -18,7 +18,6 @@ use simoun_image::layout::Special;
 use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
 use simoun_vm::plugin::{Answer, Arguments, Failure, FromOop, Plugin, Proxy, Transfer, primitive};
-use smallvec::SmallVec;
 
 use self::memory::{atom_at, integer_at, integer_at_put};
 use self::types::Atom;
@@ -136,6 +135,7 @@ fn inherits(heap: &Heap, class: Oop, ancestor: Oop) -> bool {
 }
 
 /// What an ExternalAddress holds.
+#[inline]
 fn address_in(heap: &Heap, object: Oop) -> Option<usize> {
     let address = usize::from_ne_bytes(heap.bytes(object)?.try_into().ok()?);
     is_kind_of(heap, object, Special::ClassExternalAddress).then_some(address)
@@ -160,9 +160,8 @@ fn library_name(heap: &Heap, library: Oop) -> Outcome<PathBuf> {
 /// The function is the method's first literal.
 fn call_out(vm: &mut Proxy, arguments: Arguments) -> Answer<Transfer> {
     let function = vm.heap().fetch(vm.primitive_method(arguments), 1);
-    let mut objects = SmallVec::<[Oop; 16]>::new();
-    arguments.all().for_each(|object| objects.push(object));
-    reporting(vm, |vm| call::call(vm, function, vm.heap().follow(objects[0]), &objects[1..], arguments))
+    let receiver = vm.heap().follow(arguments.receiver());
+    reporting(vm, |vm| call::call(vm, function, receiver, arguments.all().skip(1), arguments))
 }
 
 fn call_out_with(vm: &mut Proxy, sent: Arguments) -> Answer<Transfer> {
@@ -170,7 +169,7 @@ fn call_out_with(vm: &mut Proxy, sent: Arguments) -> Answer<Transfer> {
     let (function, arguments) = from_last(1).zip(from_last(0)).ok_or(Failure::BadNumberOfArguments)?;
     reporting(vm, |vm| {
         let arguments = vm.heap().array(arguments).ok_or(Problem::BadArguments)?.to_vec();
-        call::call(vm, function, function, &arguments, sent)
+        call::call(vm, function, function, arguments.into_iter(), sent)
     })
 }
 

@@ -11,6 +11,7 @@ use super::types::{Atom, ELLIPSIS, Shape, compiled_spec};
 use super::{Outcome, Problem};
 
 const MOST_KEPT: usize = 4096;
+const RECENT_PLACES: usize = 32;
 
 pub struct Signature {
     pub result: Shape,
@@ -18,6 +19,8 @@ pub struct Signature {
     pub parameters: Vec<(usize, Shape)>,
     pub interface: Cif,
     pub in_registers: Option<InRegisters>,
+    /// The words of each type, as they were.
+    specs: Vec<Vec<u32>>,
 }
 
 impl Signature {
@@ -48,7 +51,20 @@ impl Signature {
             .register()
             .filter(|_| fixed.is_none())
             .and_then(|result| InRegisters::plan(registers, result));
-        Ok(Signature { result, parameters, interface: interface.or(Err(Problem::WrongType))?, in_registers })
+        let interface = interface.or(Err(Problem::WrongType))?;
+        let specs = types.iter().map(|&each| compiled_spec(heap, each).map(<[u32]>::to_vec));
+        Ok(Signature { result, parameters, interface, in_registers, specs: specs.collect::<Outcome<_>>()? })
+    }
+
+    #[inline]
+    fn describes(&self, heap: &Heap, types: &[Oop]) -> bool {
+        let is_same = |(spec, &each): (&Vec<u32>, &Oop)| match (&spec[..], compiled_spec(heap, each)) {
+            // Most have one word, which is not worth a call to `memcmp`.
+            ([word], Ok([other])) => word == other,
+            (words, Ok(others)) => words == others,
+            (_, Err(_)) => false,
+        };
+        self.specs.len() == types.len() && self.specs.iter().zip(types).all(is_same)
     }
 }
 
@@ -57,13 +73,27 @@ impl Signature {
 pub struct Signatures {
     /// A call shares its own, because a callback may empty this.
     all: FxHashMap<Vec<u32>, Rc<Signature>>,
+    /// The last that was used, by the function's address. Checking one costs less than making a key.
+    recent: [Option<Rc<Signature>>; RECENT_PLACES],
     /// Kept for its memory.
     key: Vec<u32>,
 }
 
 impl Signatures {
     /// `types` are the result's ExternalType, then those of the arguments.
-    pub fn of(&mut self, heap: &Heap, types: &[Oop]) -> Outcome<Rc<Signature>> {
+    #[inline]
+    pub fn of(&mut self, heap: &Heap, address: usize, types: &[Oop]) -> Outcome<Rc<Signature>> {
+        const FUNCTION_ALIGNMENT: usize = 16;
+        let place = address / FUNCTION_ALIGNMENT % RECENT_PLACES;
+        if let Some(recent) = self.recent[place].as_ref().filter(|it| it.describes(heap, types)) {
+            return Ok(recent.clone());
+        }
+        let signature = self.search(heap, types)?;
+        Ok(self.recent[place].insert(signature).clone())
+    }
+
+    #[inline(never)]
+    fn search(&mut self, heap: &Heap, types: &[Oop]) -> Outcome<Rc<Signature>> {
         self.key.clear();
         for &each in types {
             let words = compiled_spec(heap, each)?;

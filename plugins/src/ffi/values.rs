@@ -24,11 +24,22 @@ pub const LARGEST_FRAME_WORDS: usize = 1 << 16;
 #[derive(Default)]
 pub struct Outgoing {
     words: SmallVec<[u64; 16]>,
-    starts: SmallVec<[usize; 16]>,
     strings: SmallVec<[Vec<u8>; 4]>,
 }
 
 impl Outgoing {
+    /// Does what `add` would for a number that needs no conversion, while the arguments are few.
+    #[inline]
+    pub fn try_add_number(&mut self, heap: &Heap, shape: &Shape, argument: Oop) -> bool {
+        let bits = match shape {
+            _ if self.words.len() >= self.words.inline_size() => None,
+            Shape::Atom(Atom::Integer { .. }) => argument.as_small().map(|integer| integer as u64),
+            Shape::Atom(Atom::Double) => heap.float_value(argument).map(f64::to_bits),
+            _ => None,
+        };
+        bits.map(|bits| self.words.push(bits)).is_some()
+    }
+
     /// `shape` is that of the ExternalType `kind`.
     pub fn add(
         &mut self,
@@ -49,7 +60,6 @@ impl Outgoing {
         }
         let value = if is_wrapped { heap.fetch(argument, HANDLE_SLOT) } else { argument };
         let start = self.words.len();
-        self.starts.push(start);
         match *shape {
             Shape::Atom(atom) => self.words.push(atom_bits(heap, atom, value)?),
             Shape::Pointer(target) => {
@@ -66,14 +76,17 @@ impl Outgoing {
         if self.words.len() > LARGEST_FRAME_WORDS { Err(Problem::FrameTooBig) } else { Ok(()) }
     }
 
-    /// Each value is at the start of one of these.
     /// One for each argument, if none is a structure.
     pub fn words(&self) -> &[u64] {
         &self.words
     }
 
-    pub fn values(&self) -> impl Iterator<Item = &[u64]> {
-        self.starts.iter().map(|&start| &self.words[start..])
+    /// Each value is at the start of one of these. `shapes` are those that were added.
+    pub fn values<'a>(&self, shapes: impl Iterator<Item = &'a Shape>) -> impl Iterator<Item = &[u64]> {
+        shapes.scan(&self.words[..], |rest, shape| {
+            let length = if matches!(shape, Shape::Structure { .. }) { shape.room() } else { 1 };
+            Some(std::mem::replace(rest, &rest[length..]))
+        })
     }
 
     /// C may write to the bytes of an object, unless that is text or is read-only.
@@ -95,7 +108,7 @@ impl Outgoing {
         if value == heap.nil() {
             return Ok(0);
         }
-        if heap.integer_value::<i128>(value).is_some() {
+        if !is_plain && heap.integer_value::<i128>(value).is_some() {
             return Err(Problem::IntegerAsPointer);
         }
         let (offset, is_text) = if !is_plain && is_alien(heap, value) {
@@ -112,7 +125,9 @@ impl Outgoing {
         let bytes = heap.bits::<u8>(value).filter(|_| heap.float_value(value).is_none());
         let bytes = bytes.ok_or(Problem::CoercionFailed)?;
         if is_text || heap.is_read_only(value) {
-            let mut copy = [bytes, &[0]].concat();
+            let mut copy = Vec::with_capacity(bytes.len() + 1);
+            copy.extend_from_slice(bytes);
+            copy.push(0);
             let address = copy.as_mut_ptr().expose_provenance();
             self.strings.push(copy);
             return Ok(address + offset);
@@ -143,6 +158,7 @@ fn atom_bits(heap: &Heap, atom: Atom, value: Oop) -> Outcome<u64> {
     })
 }
 
+#[inline]
 pub fn atom_object(heap: &mut Heap, atom: Atom, bits: u64) -> Oop {
     let unused = u64::BITS - 8 * atom.size() as u32;
     let unsigned = bits << unused >> unused;
@@ -159,6 +175,7 @@ pub fn atom_object(heap: &mut Heap, atom: Atom, bits: u64) -> Oop {
     }
 }
 
+#[inline]
 pub fn result_object(
     heap: &mut Heap,
     loans: &Loans,

@@ -31,10 +31,13 @@ struct Duplicate {
 }
 
 impl Duplicate {
+    #[inline(always)]
     fn of(bytes: &[u8]) -> Duplicate {
         let (whole, rest) = bytes.as_chunks();
         let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u64::from(byte));
-        let words = whole.iter().map(|&word| u64::from_le_bytes(word)).chain([last]).collect();
+        let mut words = Vec::with_capacity(whole.len() + 1);
+        words.extend(whole.iter().map(|&word| u64::from_le_bytes(word)));
+        words.push(last);
         Duplicate { words, size: bytes.len(), before: Vec::new() }
     }
 
@@ -72,13 +75,13 @@ impl Loans {
 
     fn note(&mut self, object: Oop, bytes: &mut [u8], is_young: bool) -> usize {
         let place = self.0.iter().position(|loan| loan.object == object).unwrap_or_else(|| {
-            let terms = if is_young {
-                Terms::Copied(Duplicate::of(bytes))
-            } else {
-                Terms::InPlace { must_unpin: false }
-            };
-            self.0.push(Loan { object, root: None, terms });
-            self.0.len() - 1
+            let place = self.0.len();
+            self.0.push(Loan { object, root: None, terms: Terms::InPlace { must_unpin: false } });
+            // Made where it is to stay: moving a Duplicate that has just been written stalls the processor.
+            if is_young {
+                self.0[place].terms = Terms::Copied(Duplicate::of(bytes));
+            }
+            place
         });
         match &mut self.0[place].terms {
             Terms::InPlace { .. } => address_of(bytes),
