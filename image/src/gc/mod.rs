@@ -66,7 +66,7 @@ impl Heap {
     /// Objects move. No oop that `roots` does not show may be used afterwards.
     pub unsafe fn scavenge(&mut self, roots: &mut dyn Roots, tenure_all: bool) {
         let start = Instant::now();
-        scavenge::run(self, roots, tenure_all || self.tenure_early);
+        scavenge::run(self, roots, tenure_all || self.crowded_scavenges > 0);
         let pause = start.elapsed();
         let statistics = &mut self.statistics;
         statistics.scavenges += 1;

@@ -82,9 +82,10 @@ pub fn run(heap: &mut Heap, roots: &mut dyn Roots, tenure_all: bool) {
 
 fn prepare_next(heap: &mut Heap, allocated: usize, tenured: usize, has_grown: bool) {
     heap.shared().eden_top.set(heap.space.eden.0);
-    heap.tenure_early = tenured + heap.young_bytes() > heap.eden_capacity() / 4 * 3;
+    let is_crowded = tenured + heap.young_bytes() > heap.eden_capacity() / 4 * 3;
+    heap.crowded_scavenges = if is_crowded { heap.crowded_scavenges + 1 } else { 0 };
     // Clearing one huge page can take longer than a scavenge. A short run is spared the memory.
-    if has_grown && heap.tenure_early {
+    if has_grown && is_crowded {
         let ahead = (heap.statistics.tenured_bytes as usize).clamp(8 * MB, 32 * MB);
         heap.space.prepare_beyond(heap.old_top, ahead);
     } else if has_grown && heap.statistics.tenured_bytes > 8 * MB as u64 {
@@ -96,8 +97,10 @@ fn prepare_next(heap: &mut Heap, allocated: usize, tenured: usize, has_grown: bo
     let eden = match () {
         _ if heap.is_stressed => return,
         _ if heap.schedule.is_behind => (heap.eden_capacity() / 2).max(EDEN_BYTES / 16),
+        // What outlives a small eden may die in a large one, so that is tried, ever less often.
+        _ if heap.crowded_scavenges > 1 && heap.crowded_scavenges.is_power_of_two() => EDEN_BYTES,
         _ if heap.statistics.allocated_bytes < SHORT_RUN_BYTES => heap.eden_capacity(),
-        _ if heap.tenure_early => (2 * heap.eden_capacity()).min(EDEN_BYTES / 2),
+        _ if is_crowded => (2 * heap.eden_capacity()).min(EDEN_BYTES / 2),
         _ => (2 * heap.eden_capacity()).min(EDEN_BYTES),
     };
     heap.shared().eden_limit.set(heap.space.eden.0 + eden);

@@ -52,8 +52,8 @@ pub struct Heap {
     pub(crate) gap_bytes: usize,
     /// Which survivor space is in use, and how far.
     pub(crate) survivor: (usize, Address),
-    /// So much survived the last scavenge that ageing it first would only copy it twice.
-    pub(crate) tenure_early: bool,
+    /// How many scavenges in a row have found most of eden alive. Ageing it first would only copy it twice.
+    pub(crate) crowded_scavenges: u64,
     pub(crate) holes: Option<Holes>,
     pub(crate) cycle: Cycle,
     pub(crate) schedule: Schedule,
@@ -87,7 +87,7 @@ impl Heap {
             old_top: space.old.start,
             gap_bytes: 0,
             survivor: (0, space.survivors[0]),
-            tenure_early: false,
+            crowded_scavenges: 0,
             holes: None,
             cycle: Cycle::Resting,
             schedule: Schedule::new(space.old.end),
