@@ -44,15 +44,15 @@ impl<const SISTA: bool> Interpreter<'_, SISTA> {
     #[inline(always)]
     fn compare(&mut self, which: SpecialSelector) -> Step {
         let (left, right) = (self.sp.at(1).oop(), self.sp.oop());
-        let order = match (left.as_small(), right.as_small()) {
-            (Some(_), Some(_)) => Some((left.bits() as i64).cmp(&(right.bits() as i64))),
+        let holds = match (left.as_small(), right.as_small()) {
+            (Some(_), Some(_)) => satisfies(which, Some((left.bits() as i64).cmp(&(right.bits() as i64)))),
             _ => match compare_floats(&self.vm.heap, left, right) {
-                Some(order) => order,
+                Some(order) => satisfies(which, order),
                 None => return self.send(self.special_selector(which), 1),
             },
         };
         self.sp = self.sp.at(2);
-        self.push_comparison(satisfies(which, order))
+        self.push_comparison(holds)
     }
 
     /// Most comparisons feed a conditional jump, which is then taken here without a dispatch.
