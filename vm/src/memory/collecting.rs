@@ -35,6 +35,7 @@ impl Memory<'_> {
             held: self.held,
             segments: self.segments,
             code: self.code,
+            caches: self.caches,
             compilations: self.compilations,
             nil: self.heap.nil(),
             is_scavenge,

@@ -7,12 +7,14 @@ use simoun_image::{Oop, Retained, Roots};
 use super::held::HeldObjects;
 use crate::code::CodeSpace;
 use crate::jit::Compilations;
+use crate::sends::Caches;
 use crate::stack::Segments;
 
 pub struct AllRoots<'vm> {
     pub held: &'vm mut HeldObjects,
     pub segments: &'vm mut Segments,
     pub code: &'vm mut CodeSpace,
+    pub caches: &'vm mut Caches,
     pub compilations: &'vm mut Compilations,
     pub nil: Oop,
     pub is_scavenge: bool,
@@ -84,6 +86,8 @@ impl Roots for AllRoots<'_> {
             }
         }
         self.code.routines.refile(moves.into_iter().filter(|(from, to)| from != to));
+        // A link's place in the table follows from its selector's address.
+        self.caches.global.retain(|link| visit(link.selector.get()) == Some(link.selector.get()));
         self.compilations.visit_literals(&mut self.code.zone, visit);
     }
 

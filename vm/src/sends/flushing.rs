@@ -1,5 +1,6 @@
 //! Keeping the global caches and the sites true when what they name changes.
 
+use rustc_hash::FxHashSet;
 use simoun_image::ClassIndex;
 use simoun_image::shared::{Entry, Link, RoutineId};
 
@@ -33,10 +34,16 @@ impl Sends<'_> {
         self.unlink_all_sites();
     }
 
-    /// After a full collection, which has moved every key.
+    /// After a collection of old space, forgets what has died in it. `freed_classes` are in order.
     pub fn sweep_caches(&mut self, freed_classes: &[ClassIndex], dead: &[RoutineId]) {
-        self.caches.global.clear();
         self.caches.blocks.clear();
-        self.sweep_sites(freed_classes, dead);
+        if freed_classes.is_empty() && dead.is_empty() {
+            return;
+        }
+        let dead: FxHashSet<RoutineId> = dead.iter().copied().collect();
+        let is_freed =
+            |link: &Link| link.seen_class().is_some_and(|class| freed_classes.binary_search(&class).is_ok());
+        self.caches.global.retain(|link| !is_freed(link) && !dead.contains(&link.routine.get()));
+        self.sweep_sites(is_freed, &dead);
     }
 }

@@ -189,6 +189,21 @@ impl GlobalCache {
         self.young.clear();
     }
 
+    /// Abandons the links that are not `is_kept`. Probes have to pass over those, so if they are many, all go.
+    pub fn retain(&mut self, mut is_kept: impl FnMut(&Link) -> bool) {
+        let mut abandoned = 0;
+        for position in self.taken.iter().map(|taken| taken.position as usize) {
+            let link = self.link_at(position);
+            if link.selector.get().bits() == ABANDONED || !is_kept(link) {
+                self.mark(position, ABANDONED);
+                abandoned += 1;
+            }
+        }
+        if abandoned > self.taken.len() / 4 {
+            self.clear();
+        }
+    }
+
     /// A scavenge is about to move them.
     pub(super) fn evict_young_keys(&mut self) {
         self.young.iter().for_each(|&position| self.mark(position, ABANDONED));

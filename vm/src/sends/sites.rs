@@ -155,25 +155,20 @@ impl Sends<'_> {
     }
 
     /// Forgets the sites of dead routines, and the links to dead routines and classes.
-    pub fn sweep_sites(&mut self, freed_classes: &[ClassIndex], dead: &[RoutineId]) {
-        if freed_classes.is_empty() && dead.is_empty() {
-            return;
-        }
-        let dead: FxHashSet<RoutineId> = dead.iter().copied().collect();
+    pub(super) fn sweep_sites(
+        &mut self,
+        has_freed_class: impl Fn(&Link) -> bool,
+        dead: &FxHashSet<RoutineId>,
+    ) {
         self.caches.sites.retain(|_, sites| {
             sites.retain(|&offset| !dead.contains(&self.code.records.get::<Site>(offset).owner.get()));
             !sites.is_empty()
         });
-        for (&hash, sites) in &self.caches.sites {
-            self.unlink_sites(hash, |link| dead.contains(&link.routine.get()));
-            for site in sites.iter().map(|&offset| self.code.records.get::<Site>(offset)) {
-                let is_freed = |link: &&Link| {
-                    link.seen_class().is_some_and(|class| freed_classes.binary_search(&class).is_ok())
-                };
-                site.links(&self.code.records)
-                    .iter()
-                    .filter(is_freed)
-                    .for_each(|link| self.unlink(site, link, ClassIndex::FILLER));
+        for site in self.caches.sites.values().flatten().map(|&offset| self.code.records.get::<Site>(offset))
+        {
+            self.unlink_site(site, |link| dead.contains(&link.routine.get()));
+            for link in site.links(&self.code.records).iter().filter(|link| has_freed_class(link)) {
+                self.unlink(site, link, ClassIndex::FILLER);
             }
         }
     }
