@@ -8,6 +8,8 @@ use simoun_image::Heap;
 use simoun_image::file::{self, LoadError};
 use sysinfo::{MemoryRefreshKind, RefreshKind, System};
 
+use crate::pharo::Pharo;
+
 const BUILT_IN: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/built-in.image"));
 
 /// Where the built-in image saves itself unless it is given another name.
@@ -17,6 +19,7 @@ pub struct Image {
     pub heap: Heap,
     /// Absolute and without symbolic links, so that the image finds the files that are beside it.
     pub path: PathBuf,
+    pub pharo: Pharo,
 }
 
 /// `None` is the built-in image.
@@ -24,11 +27,12 @@ pub fn load(name: Option<&Path>, max_heap: Option<usize>) -> Result<Image> {
     let limit = max_heap.unwrap_or_else(default_heap_limit);
     let Some(name) = name.map(with_suffix) else {
         let heap = file::read(Cursor::new(BUILT_IN), limit).context("cannot load the built-in image")?;
-        return Ok(Image { heap, path: absolute(BUILT_IN_NAME)? });
+        return Ok(Image { heap, path: absolute(BUILT_IN_NAME)?, pharo: Pharo::No });
     };
     let read = || -> Result<Image, LoadError> {
         let path = name.canonicalize()?;
-        Ok(Image { heap: file::read(file::open(&path)?, limit)?, path })
+        let heap = file::read(file::open(&path)?, limit)?;
+        Ok(Image { pharo: Pharo::of(&heap), heap, path })
     };
     read().with_context(|| name.display().to_string())
 }

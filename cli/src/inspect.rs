@@ -14,12 +14,14 @@ use simoun_vm::{PrimitiveName, PrimitiveTable};
 use crate::args::VmArgs;
 use crate::images;
 use crate::output::Stdout;
+use crate::pharo::{self, Pharo};
 
 const LARGEST_CLASSES: usize = 15;
 
 pub fn run(image: &Path, vm: &VmArgs) -> Result<ExitCode> {
-    let images::Image { heap, path } = images::load(Some(image), vm.max_heap)?;
+    let images::Image { heap, path, pharo } = images::load(Some(image), vm.max_heap)?;
     describe(&mut Stdout, &heap, path.metadata()?.len())?;
+    describe_primitives(&mut Stdout, &heap, pharo)?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -36,12 +38,11 @@ fn describe(out: &mut impl Write, heap: &Heap, file_size: u64) -> io::Result<()>
     let (v3, sista) = (methods_in(BytecodeSet::V3), methods_in(BytecodeSet::Sista));
     writeln!(out, "Compiled code  {v3} in V3 bytecodes, {sista} in SistaV1")?;
 
-    write!(out, "\n{}", census.table(LARGEST_CLASSES))?;
-    describe_primitives(out, heap)
+    write!(out, "\n{}", census.table(LARGEST_CLASSES))
 }
 
-fn describe_primitives(out: &mut impl Write, heap: &Heap) -> io::Result<()> {
-    let table = PrimitiveTable::new(crate::pharo::plugins_for(heap));
+fn describe_primitives(out: &mut impl Write, heap: &Heap, pharo: Pharo) -> io::Result<()> {
+    let table = PrimitiveTable::new(pharo::plugins_for(pharo));
     // Pharo's compiler marks some blocks as having a primitive, which no block has.
     let methods =
         heap.objects().filter(|&code| heap.method(code).is_some() && heap.home_method(code) == code);

@@ -11,8 +11,9 @@ use simoun_vm::{Ending, Vm};
 
 use crate::args::{Reports, VmArgs};
 use crate::images::Image;
+use crate::pharo::{self, Pharo};
 use crate::signals::Signals;
-use crate::{crashes, pharo, stats};
+use crate::{crashes, stats};
 
 const FAILURE: u8 = 1;
 
@@ -38,10 +39,10 @@ impl Launch {
     }
 
     fn run_here(self, prepare: impl FnOnce(&mut Proxy, &Signals) -> Result<()>) -> Result<ExitCode> {
-        let Image { heap, path } = self.image;
+        let Image { heap, path, pharo } = self.image;
         let mut options = self.vm.options(path, self.image_arguments);
-        options.inlines_full_closures = pharo::has_own_vm(&heap);
-        let plugins = [pharo::plugins_for(&heap), self.plugins].concat();
+        options.inlines_full_closures = pharo == Pharo::ForOwnVm;
+        let plugins = [pharo::plugins_for(pharo), self.plugins].concat();
         // The process ends with the VM, and the system frees a heap faster than dropping it would.
         let vm = Box::leak(Vm::new(heap, plugins, options).context("cannot start the VM")?);
         let vm = if self.vm.no_handlers { vm } else { crashes::report(vm, self.reports.clone())? };

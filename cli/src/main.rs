@@ -73,7 +73,7 @@ fn run(CommandLine { command, image_and_arguments, image, vm, reports }: Command
 
 fn run_image(mut image_arguments: Vec<OsString>, mut vm: VmArgs, reports: Reports) -> Result<ExitCode> {
     let mut image = images::load(Some(image_arguments.remove(0).as_ref()), vm.max_heap)?;
-    pharo::adapt(&image.heap, &mut vm, &mut image_arguments);
+    pharo::adapt(image.pharo, &mut vm, &mut image_arguments);
     // Images look for this word, and then quit on an error rather than open a debugger.
     vm.words.extend(vm.headless.then(|| "-vm-display-null".into()));
     if vm.full_screen {

@@ -11,13 +11,38 @@ use crate::images::class_names;
 
 const INTERACTIVE: &str = "--interactive";
 
+/// Which Pharo an image is, if any.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pharo {
+    No,
+    ForCog,
+    /// Pharo 9 left Cog for a VM of its own, which came with the threaded FFI.
+    ForOwnVm,
+}
+
+impl Pharo {
+    /// Reads the name of every class, which takes a millisecond or two in a large image.
+    pub fn of(heap: &Heap) -> Pharo {
+        let (mut is_pharo, mut has_threaded_ffi) = (false, false);
+        for name in class_names(heap) {
+            is_pharo |= name == "CommandLineArguments";
+            has_threaded_ffi |= name == "TFRunner";
+        }
+        match (is_pharo, has_threaded_ffi) {
+            (false, _) => Pharo::No,
+            (true, false) => Pharo::ForCog,
+            (true, true) => Pharo::ForOwnVm,
+        }
+    }
+}
+
 /// Tells a Pharo image what its own VM would. Any other image is left as it was asked for.
-pub fn adapt(heap: &Heap, vm: &mut VmArgs, image_arguments: &mut Vec<OsString>) {
-    if !is_pharo(heap) {
+pub fn adapt(pharo: Pharo, vm: &mut VmArgs, image_arguments: &mut Vec<OsString>) {
+    if pharo == Pharo::No {
         return;
     }
     let is_asked = image_arguments.iter().any(|word| word == INTERACTIVE);
-    if has_own_vm(heap) {
+    if pharo == Pharo::ForOwnVm {
         // The window comes through the threaded FFI.
         if vm.interactive && !is_asked {
             image_arguments.insert(0, INTERACTIVE.into());
@@ -43,8 +68,8 @@ fn warn_without_display() {
 }
 
 /// The arguments for an image that is to start and then wait, which Pharo would not do without any.
-pub fn keep_running(heap: &Heap, vm: &mut VmArgs) -> Vec<OsString> {
-    if !is_pharo(heap) {
+pub fn keep_running(pharo: Pharo, vm: &mut VmArgs) -> Vec<OsString> {
+    if pharo == Pharo::No {
         return Vec::new();
     }
     vm.words.push("--headless".into());
@@ -53,21 +78,8 @@ pub fn keep_running(heap: &Heap, vm: &mut VmArgs) -> Vec<OsString> {
 
 /// The plugins that this image's own VM would offer. Pharo's has no MD5Plugin, and Pharo's code for one
 /// has it write into a literal, so that every digest after the first would be wrong.
-pub fn plugins_for(heap: &Heap) -> Vec<Plugin> {
+pub fn plugins_for(pharo: Pharo) -> Vec<Plugin> {
     let mut plugins = simoun_plugins::all();
-    plugins.retain(|plugin| plugin.name != "MD5Plugin" || !is_pharo(heap));
+    plugins.retain(|plugin| plugin.name != "MD5Plugin" || pharo == Pharo::No);
     plugins
-}
-
-/// Pharo 9 left Cog for a VM of its own, which came with the threaded FFI. This class is a part of that.
-pub fn has_own_vm(heap: &Heap) -> bool {
-    has_class(heap, "TFRunner") && is_pharo(heap)
-}
-
-fn is_pharo(heap: &Heap) -> bool {
-    has_class(heap, "CommandLineArguments")
-}
-
-fn has_class(heap: &Heap, name: &str) -> bool {
-    class_names(heap).any(|each| each == name)
 }

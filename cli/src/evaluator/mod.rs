@@ -55,7 +55,7 @@ pub fn run(
 ) -> Result<ExitCode> {
     let is_file = image.is_some();
     let image = crate::images::load(image.as_deref(), vm.max_heap)?;
-    let image_arguments = crate::pharo::keep_running(&image.heap, &mut vm);
+    let image_arguments = crate::pharo::keep_running(image.pharo, &mut vm);
     let plugins = [requests::PLUGIN].into_iter().chain(is_file.then_some(requests::NO_SAVING)).collect();
     Launch { image, image_arguments, plugins, vm, reports }.run(move |vm, signals| {
         let dialect = Dialect::of(vm.heap()).filter(|dialect| vm.global_class(dialect.classes[0]).is_some());
