@@ -7,6 +7,7 @@
 mod dialect;
 mod requests;
 pub mod script;
+mod unattended;
 
 use std::collections::VecDeque;
 use std::ffi::OsString;
@@ -30,6 +31,8 @@ struct Session {
     dialect: Option<&'static Dialect>,
     /// The semaphore that the driver waits on, once it is running.
     wake: Option<Root>,
+    /// How often the image has asked for input before that.
+    early_polls: u32,
     /// A script that the driver has not begun.
     submitted: Option<String>,
     steps: VecDeque<Step>,
@@ -56,7 +59,7 @@ pub fn run(
     let is_file = image.is_some();
     let image = crate::images::load(image.as_deref(), vm.max_heap)?;
     let image_arguments = crate::pharo::keep_running(image.pharo, &mut vm);
-    let plugins = [requests::PLUGIN].into_iter().chain(is_file.then_some(requests::NO_SAVING)).collect();
+    let plugins = [requests::PLUGIN].into_iter().chain(is_file.then_some(unattended::PLUGIN)).collect();
     Launch { image, image_arguments, plugins, vm, reports }.run(move |vm, signals| {
         let dialect = Dialect::of(vm.heap()).filter(|dialect| vm.global_class(dialect.classes[0]).is_some());
         let dialect = dialect.with_context(|| {

@@ -4,7 +4,6 @@
 use std::io::{self, Write};
 
 use simoun_image::Oop;
-use simoun_image::primitive as number;
 use simoun_kernel::compiler::with_plain_line_ends;
 use simoun_vm::plugin::{Answer, Ending, Failure, Plugin, Proxy, Transfer, primitive};
 
@@ -13,21 +12,6 @@ use crate::output::Stdout;
 
 pub const PLUGIN: Plugin =
     Plugin { name: "EvaluatorPlugin", named: &[("primitiveRequest", primitive!(request))], numbered: &[] };
-
-/// The saved image would hold the driver, and point into a changes file that is thrown away.
-pub const NO_SAVING: Plugin = Plugin {
-    name: "",
-    named: &[],
-    numbered: &[
-        (number::SNAPSHOT, primitive!(refuse_to_save)),
-        (number::SNAPSHOT_EMBEDDED, primitive!(refuse_to_save)),
-    ],
-};
-
-fn refuse_to_save(vm: &mut Proxy, _: Oop) -> Answer<Transfer> {
-    let advice = "eval and repl leave an image unchanged; to save it, run it as `simoun IMAGE`";
-    Ok(vm.stop(Ending::Fault(advice.into())))
-}
 
 fn request(vm: &mut Proxy, request: Oop) -> Answer<Transfer> {
     vm.heap().array(request).ok_or(Failure::BadReceiver)?;

@@ -38,6 +38,11 @@ fn cuis_evaluates(name: &str, save: &str) {
     eval(&["(Smalltalk specialObjectsArray at: 18) first name includesSubString: 'Low'"], "").prints("true");
     running_out::a_real_image_goes_on(&scratch, &image);
     assert!(files() == before);
+
+    let lost = b"\n\n!Object methodsFor: 'lost'!\nlost ^1! !\n";
+    fs::write(scratch.path(&image.replace(".image", ".changes")), [before[1].as_slice(), lost].concat())
+        .unwrap();
+    eval(&["nil respondsTo: #lost"], "").prints("false");
 }
 
 #[test]

@@ -47,6 +47,12 @@ impl Proxy {
         self.wait_in(number, answer).ok_or(Failure::Inappropriate)
     }
 
+    /// Stops the active process until the image resumes it. `None` if no other process can run.
+    pub fn suspend(&mut self, answer: Oop) -> Option<Transfer> {
+        let number = is_any_process_ready(&self.vm.heap).then(|| self.new_waiting_list())??;
+        self.wait_in(number, answer)
+    }
+
     /// Puts the active process back before the send that called this primitive, to wait for `retry`.
     /// `None` if no other process can run or no plain send called it. `arguments` is stale either way.
     pub fn retry_later(&mut self, arguments: Arguments) -> Option<Transfer> {

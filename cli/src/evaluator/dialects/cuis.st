@@ -25,12 +25,14 @@ textForEvaluator: text
 
 placeOf: frame
 	| source |
-	^[source := frame method selector == #DoIt ifTrue: [frame method methodNode sourceText] ifFalse: [frame method sourceCode].
+	"This parses the method again, which must neither report its undeclared variables nor reset them."
+	^[[source := frame method selector == #DoIt ifTrue: [frame method methodNode sourceText] ifFalse: [frame method sourceCode].
 	(self tellEvaluator: 'lineOfSource' text: source asString)
 		ifNil: ['']
 		ifNotNil: [self
 			placeAt: (frame method debuggerMap rangeForPC: frame pc contextIsActiveContext: false) first
 			in: source asString]]
+		on: UndeclaredVariableWarning do: [:warning | warning resume: false]]
 		on: Error do: [:error | '']!
 
 superviseScript
