@@ -39,10 +39,14 @@ fn cuis_evaluates(name: &str, save: &str) {
     running_out::a_real_image_goes_on(&scratch, &image);
     assert!(files() == before);
 
+    let changes = scratch.path(&image.replace(".image", ".changes"));
     let lost = b"\n\n!Object methodsFor: 'lost'!\nlost ^1! !\n";
-    fs::write(scratch.path(&image.replace(".image", ".changes")), [before[1].as_slice(), lost].concat())
-        .unwrap();
+    fs::write(&changes, [before[1].as_slice(), lost].concat()).unwrap();
     eval(&["nil respondsTo: #lost"], "").prints("false");
+
+    fs::remove_file(&changes).unwrap();
+    assert!(eval(&["3 + 4"], "").exits(0).stdout.ends_with("7\n"));
+    assert!(!changes.exists());
 }
 
 #[test]

@@ -153,7 +153,7 @@ fn open(vm: &mut Proxy, _: Oop, HostName(path): HostName, writable: bool) -> Ans
 
 /// A file opened for writing is created if need be, and never truncated.
 pub fn open_anywhere(vm: &mut Proxy, path: &Path, writable: bool) -> Answer {
-    if let Some(file) = stand_ins::open(vm, path) {
+    if let Some(file) = stand_ins::open(vm, path, writable) {
         return Ok(new_handle(vm, checked(file)?, writable));
     }
     let open =
