@@ -56,6 +56,11 @@ impl Verifier<'_> {
         }
         let mut uses = node.arguments.iter().copied().chain(graph.state_uses(value));
         require(uses.all(|used| self.comes_before(used, place)), "uses what is not available")?;
+        if let Some(state) = node.state.map(|state| &graph[state]) {
+            let is_listed = |&used: &Value| state.objects.iter().any(|&(object, _)| object == used);
+            let mut removed = state.values.iter().filter(|&&used| matches!(graph[used].op, Op::Virtual(_)));
+            require(removed.all(is_listed), "has a removed object in its state, without its fields")?;
+        }
         let is_last = data.nodes.last() == Some(&value);
         require((node.op.effect() == Effect::Ends) == is_last, "ends its block, or fails to")?;
         let stops = matches!(node.op.effect(), Effect::Checks | Effect::Calls)

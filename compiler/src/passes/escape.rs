@@ -66,7 +66,10 @@ fn find_removable(graph: &Graph, flow: &Flow) -> Table<bool> {
             (Op::Allocate(_), _) => is_removed[value] = true,
             // What the load answers is used in ways that are not seen here.
             (Op::Load(..), Some((object, index))) => escaping.push(graph[object].arguments[index]),
-            (_, Some((object, _))) if !graph[object].known.is_closure() => escaping.push(node.arguments[2]),
+            // The slot becomes a variable, so its first value may meet a phi as the stored one may.
+            (_, Some((object, index))) if !graph[object].known.is_closure() => {
+                escaping.extend([graph[object].arguments[index], node.arguments[2]])
+            }
             (op, _) if holds_of_removed(op) => {}
             _ => escaping.extend(&node.arguments),
         }
