@@ -275,7 +275,8 @@ right: anObject
 	y := anObject!
 
 tame
-	^x tame @ y tame!
+	"A trial may have put a point inside itself."
+	^(x isNumber and: [y isNumber]) ifTrue: [x tame @ y tame] ifFalse: [self]!
 
 digest: depth
 	^{x. y} digest: depth! !
