@@ -42,6 +42,7 @@ impl Vm {
             compilations: Compilations::new(&options, &events)?,
             held: HeldObjects::new(&heap),
             low_space: LowSpace::default(),
+            collection_semaphore: None,
             statistics: Statistics::default(),
             clock: Clock::new(),
             signaller: Signaller { events, tasks: queue },

@@ -1,6 +1,7 @@
 //! Tests of the `simoun` command, as its users run it.
 
 mod clocks;
+mod collections;
 mod confined;
 mod corpus;
 mod damaged;

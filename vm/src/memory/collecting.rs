@@ -11,6 +11,7 @@ use simoun_profiler::Event;
 
 use super::Memory;
 use super::roots::AllRoots;
+use crate::processes::Events;
 
 /// The warning that an image asks for.
 #[derive(Default)]
@@ -21,6 +22,12 @@ pub struct LowSpace {
     pub is_due: bool,
     /// The user has been told, which is done once.
     pub is_reported: bool,
+}
+
+/// The external semaphore of an image that wants to hear of collections.
+pub struct CollectionSemaphore {
+    pub events: Events,
+    pub index: usize,
 }
 
 impl Memory<'_> {
@@ -54,6 +61,10 @@ impl Memory<'_> {
         // SAFETY: whoever asks for a collection has put what it needs among the held objects.
         self.with_roots(true, |heap, roots| unsafe { heap.scavenge(roots, tenure_all) });
         self.profiling().end_collection(collection);
+        // Every collection of old space ends in a pause that has a scavenge, so this covers those too.
+        if let Some(CollectionSemaphore { events, index }) = self.collection_semaphore {
+            events.signal_semaphores(vec![*index]);
+        }
         if self.heap.wants_finalization || self.heap.wants_full_collection() {
             self.heap.trip();
         }

@@ -16,13 +16,14 @@ use crate::profiling::{Profiling, Recorder};
 use crate::sends::{Caches, Sends};
 use crate::stack::{Segments, Stack};
 
-pub use collecting::LowSpace;
+pub use collecting::{CollectionSemaphore, LowSpace};
 pub use held::{HeldObjects, Root};
 
 /// The heap, with everything that refers into it.
 pub struct Memory<'vm> {
     pub held: &'vm mut HeldObjects,
     pub low_space: &'vm mut LowSpace,
+    pub collection_semaphore: &'vm Option<CollectionSemaphore>,
     pub compilations: &'vm mut Compilations,
     pub caches: &'vm mut Caches,
     pub recorder: &'vm mut Recorder,

@@ -4,17 +4,19 @@ use simoun_image::layout::Special;
 use simoun_image::primitive as number;
 use simoun_image::{Heap, Oop};
 
+use super::Small;
 use super::processes::register;
+use crate::memory::CollectionSemaphore;
 use crate::plugin::{Answer, Arguments, Failure, Plugin, Transfer, primitive};
 use crate::runtime::Vm;
 use crate::stack::Top;
 
 pub const PLUGIN: Plugin = Plugin {
     name: "",
-    named: &[(
-        "primitiveForceTenure",
-        primitive!(|vm: &mut Vm, receiver: Oop| Ok(vm.memory().tenure(receiver))),
-    )],
+    named: &[
+        ("primitiveForceTenure", primitive!(|vm: &mut Vm, receiver: Oop| Ok(vm.memory().tenure(receiver)))),
+        ("primitiveSetGCSemaphore", primitive!(signal_after_collections)),
+    ],
     numbered: &[
         (number::SOME_INSTANCE, primitive!(some_instance)),
         (number::NEXT_INSTANCE, primitive!(next_instance)),
@@ -59,6 +61,13 @@ fn scavenge(vm: &mut Vm, _: Oop) -> Answer<Transfer> {
 
 fn signal_at_bytes_left(vm: &mut Vm, _: Oop, bytes: usize) -> Answer<()> {
     vm.low_space.threshold = bytes;
+    Ok(())
+}
+
+/// Takes an index of the external objects. One below 1 asks for no more signals.
+fn signal_after_collections(vm: &mut Vm, _: Oop, Small(index): Small) -> Answer<()> {
+    vm.collection_semaphore = (index > 0)
+        .then(|| CollectionSemaphore { events: vm.signaller.events.clone(), index: index as usize });
     Ok(())
 }
 

@@ -19,7 +19,7 @@ use simoun_image::{Header, Heap, Oop};
 use crate::code::CodeSpace;
 use crate::common::{Activity, Answer, Ending, Failure, Options, Sandbox, Statistics, Transfer};
 use crate::jit::{Compilations, Jit};
-use crate::memory::{HeldObjects, LowSpace, Memory};
+use crate::memory::{CollectionSemaphore, HeldObjects, LowSpace, Memory};
 use crate::processes::{Clock, Processes, Scheduler};
 use crate::profiling::{Profiling, Recorder};
 use crate::sends::{Caches, Sends};
@@ -43,6 +43,7 @@ pub struct Vm {
     pub(crate) compilations: Compilations,
     pub(crate) held: HeldObjects,
     pub(crate) low_space: LowSpace,
+    pub(crate) collection_semaphore: Option<CollectionSemaphore>,
     pub(crate) primitives: PrimitiveTable,
     pub(crate) statistics: Statistics,
     pub(crate) options: Options,
@@ -109,7 +110,19 @@ impl Vm {
     pub(crate) fn memory(&mut self) -> Memory<'_> {
         let Vm { held, low_space, compilations, caches, recorder, segments, heap, code, statistics, .. } =
             self;
-        Memory { held, low_space, compilations, caches, recorder, segments, heap, code, statistics }
+        let collection_semaphore = &self.collection_semaphore;
+        Memory {
+            held,
+            low_space,
+            collection_semaphore,
+            compilations,
+            caches,
+            recorder,
+            segments,
+            heap,
+            code,
+            statistics,
+        }
     }
 
     #[inline(always)]
