@@ -17,13 +17,14 @@ mod snapshot;
 mod system;
 mod tallies;
 mod time;
+mod vm_profile;
 
 use simoun_image::{Heap, Oop, primitive};
 
 use crate::plugin::{Failure, FromOop, Plugin, Primitive};
 use crate::runtime::{PrimitiveTable, Vm};
 
-const BUILT_IN: [Plugin; 17] = [
+const BUILT_IN: [Plugin; 18] = [
     integers::PLUGIN,
     floats::PLUGIN,
     indexing::PLUGIN,
@@ -41,6 +42,7 @@ const BUILT_IN: [Plugin; 17] = [
     pharo::PLUGIN,
     profiler::PLUGIN,
     tallies::PLUGIN,
+    vm_profile::PLUGIN,
 ];
 
 const MISSING: Primitive = crate::primitive!(|vm: &mut Vm, arguments: crate::plugin::Arguments| {

@@ -22,6 +22,11 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveProfileSample", primitive!(sampled_process)),
         // A primitive that was running has a stand-in, which puts it under its true sender.
         ("primitiveProfilePrimitive", primitive!(|vm: &mut Vm, _: Oop| Ok(vm.heap.nil()))),
+        // An image scales its requests by this. It is the sampler's ticks that lead to those checks here.
+        (
+            "primitiveInterruptChecksPerMSec",
+            primitive!(|vm: &mut Vm, _: Oop| Ok(vm.profiling().samples_per_millisecond())),
+        ),
     ],
     numbered: &[],
 };

@@ -41,6 +41,8 @@ pub struct Sample {
     /// `None` until the first is taken here.
     pub time: Option<Instant>,
     pub activity: Activity,
+    /// The instruction, wherever it was.
+    pub address: usize,
     /// The instruction, if it was in generated code.
     pub generated: Option<usize>,
     /// The word above the top frame's `resume`.
@@ -140,6 +142,7 @@ impl Probe {
         let (sp, fp) = if is_generated { (at.sp, at.fp) } else { (shared.sp.get(), shared.fp.get()) };
         (sample.weight, sample.activity, sample.fp) = (weight, Activity::current(shared), fp);
         sample.time = Some(Instant::now());
+        sample.address = at.ip;
         sample.generated = is_generated.then_some(at.ip);
         sample.second_word = self.read(Word(sp).at(1)).unwrap_or(0);
         sample.pc = self.counts.as_ref().map_or(0, |counts| counts.current_pc());

@@ -36,6 +36,19 @@ impl Listener {
 impl Profiling<'_> {
     /// Hands over the first sample from `due` on. Sampling goes on until `stop_listening`.
     pub fn listen(&mut self, due: Instant, receiver: Receiver) -> io::Result<()> {
+        self.sample_for_image()?.listener = Some(Listener { wanted: Some((due, receiver)) });
+        Ok(())
+    }
+
+    /// How often a listener can have a sample, to the nearest whole number and at least once.
+    pub fn samples_per_millisecond(&self) -> u32 {
+        let rate =
+            self.recorder.profiler.as_ref().map_or(RATE.into(), |it| it.interval.as_secs_f64().recip());
+        (rate / 1000.0).round().max(1.0) as u32
+    }
+
+    /// Shares the sampler if it is running, and starts it if not.
+    pub(super) fn sample_for_image(&mut self) -> io::Result<&mut Profiler> {
         self.name_samples_of_active_process();
         let profiler = match self.recorder.profiler.take() {
             Some(running) => running,
@@ -46,8 +59,7 @@ impl Profiling<'_> {
         };
         let profiler = self.recorder.profiler.insert(profiler);
         profiler.probe.wants_stacks.set(true);
-        profiler.listener = Some(Listener { wanted: Some((due, receiver)) });
-        Ok(())
+        Ok(profiler)
     }
 
     pub fn stop_listening(&mut self) {

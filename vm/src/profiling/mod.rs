@@ -4,6 +4,7 @@
 //! stack limit. At the next interrupt check, process switch or collection, `stacks` makes
 //! activations of those words, and `names` adds them to the profile.
 
+mod addresses;
 mod allocations;
 mod bytecodes;
 mod capture;
@@ -31,6 +32,7 @@ use crate::code::{Code, CodeSpace};
 use crate::common::{Activity, Share, Statistics};
 use crate::processes::active_process;
 use crate::stack::{Segments, Stack};
+use addresses::Addresses;
 use allocations::Allocations;
 use capture::Probe;
 use explain::Explanations;
@@ -101,6 +103,7 @@ struct Profiler {
     last_excerpt: u32,
     /// Only while a profiler in the image is running.
     listener: Option<Listener>,
+    keeps_addresses: bool,
 }
 
 impl Profiler {
@@ -126,6 +129,7 @@ impl Profiler {
             excerpts: BTreeMap::new(),
             last_excerpt: 0,
             listener: None,
+            keeps_addresses: false,
         }))
     }
 
@@ -143,6 +147,9 @@ impl Profiler {
             sample.time.inspect(|&time| self.time.profile.note_time(stack, sample.weight, time));
             if let Some(listener) = &mut self.listener {
                 listener.offer(view.heap, process, &levels);
+            }
+            if self.keeps_addresses {
+                view.recorder.addresses.add(sample.address, sample.weight);
             }
             if let Some(explanations) = &mut self.explanations {
                 explanations.note_sample(view, sample);
@@ -165,6 +172,7 @@ pub struct Recorder {
     profiler: Option<Box<Profiler>>,
     /// Only while bytecodes and primitives are counted.
     pub counts: Option<Rc<Counts>>,
+    addresses: Addresses,
 }
 
 impl Recorder {
@@ -267,7 +275,7 @@ impl Profiling<'_> {
 
     fn stop_what_is_unwanted(&mut self) {
         let Some(profiler) = &self.recorder.profiler else { return };
-        if profiler.excerpts.is_empty() && profiler.listener.is_none() {
+        if profiler.excerpts.is_empty() && profiler.listener.is_none() && !profiler.keeps_addresses {
             match &profiler.settings {
                 Some(settings) => profiler.probe.wants_stacks.set(settings.needs_stacks()),
                 None => self.recorder.profiler = None,
