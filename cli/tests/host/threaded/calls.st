@@ -45,6 +45,18 @@ function definition freeDefinition. done freeDefinition is: #failed.
 (nil loadSymbolFromModule: 'absent' with: 'threaded') is: #failed.
 (nil loadSymbolFromModule: 'primitiveLoadSymbolFromModule' with: nil) class is: ExternalAddress.
 
+"The image can lay out a call's arguments and its result itself."
+done := Semaphore new.
+function := Function named: 'mixed' types: #(double i8 float u16 double).
+large := (1 to: 5) collect: [:each | nil fFIAllocate: 8].
+(large at: 1) store632: 0 put: -1. (large at: 2) store643: 0 put: 0.5.
+(large at: 3) store633: 0 put: 3. (large at: 4) store644: 0 put: 0.25.
+1 to: 4 do: [:index | buffer store639: index - 1 * 8 put: (large at: index)].
+(worker performWorkerCall: function with: buffer with: large last with: done register) is: worker.
+done wait. (large last load644: 0) is: 554.0.
+(worker performWorkerCall: function with: (ExternalAddress new: 8) with: large last with: 0) is: #failed.
+(worker performWorkerCall: function with: buffer with: (ExternalAddress new: 8) with: 0) is: #failed.
+
 "The image runs while a worker is busy, and a released worker ends the call that it has."
 done := Semaphore new.
 task := worker workerCallout: (Function named: 'wait_for_gate' types: #(int)) with: #() with: done register.

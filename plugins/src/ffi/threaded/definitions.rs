@@ -98,9 +98,22 @@ impl Definition {
             places.push(next.cast());
             next = next.wrapping_add(parameter.room());
         }
-        let (interface, code) = (self.interface.as_raw_ptr(), CodePtr(with_exposed_provenance_mut(function)));
         // SAFETY: the caller's promise, and every value has its room.
-        unsafe { low::call_return_into(interface, code, places.as_mut_ptr(), result.as_mut_ptr().cast()) }
+        unsafe { self.call_in_place(function, places.as_mut_ptr(), result.as_mut_ptr().cast()) }
+    }
+
+    /// # Safety
+    /// `function` has these types, `places` has the address of each argument, and `result` has room.
+    #[inline]
+    pub unsafe fn call_in_place(&self, function: usize, places: *mut *mut c_void, result: *mut c_void) {
+        let (interface, code) = (self.interface.as_raw_ptr(), CodePtr(with_exposed_provenance_mut(function)));
+        // SAFETY: the caller's promise.
+        unsafe { low::call_return_into(interface, code, places, result) }
+    }
+
+    /// Whether a call would get by without reading or writing through a null pointer.
+    pub fn can_use(&self, places: usize, result: usize) -> bool {
+        (places != 0 || self.parameters.is_empty()) && (result != 0 || self.result.is_void())
     }
 
     /// A function without a result answers the runner.

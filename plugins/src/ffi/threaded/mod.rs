@@ -44,6 +44,7 @@ pub const PLUGIN: Plugin = Plugin {
         // Pharo spells it so.
         ("primitiveInitilizeCallbacks", primitive!(callbacks::set_semaphore)),
         LOAD_SYMBOL,
+        ("primitivePerformWorkerCall", primitive!(workers::call_in_place)),
         ("primitiveReadNextCallback", primitive!(callbacks::next)),
         ("primitiveRegisterCallback", primitive!(callbacks::register)),
         ("primitiveReleaseWorker", primitive!(workers::release)),

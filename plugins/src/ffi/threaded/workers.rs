@@ -2,6 +2,7 @@
 //! result, so only the process that made the call is held up.
 #![allow(unsafe_code)]
 
+use std::ptr::with_exposed_provenance_mut;
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 
@@ -15,6 +16,7 @@ use super::definitions::{self, Definition, Frame};
 use super::handles::{Handles, address, handle_of};
 use super::mailbox::Wait;
 use crate::ffi::new_address;
+use crate::objects::require;
 
 /// Its thread ends once it is dropped and has made the calls that it was given.
 struct Worker(Wait);
@@ -95,6 +97,32 @@ pub fn call_out(vm: &mut Proxy, runner: Oop, function: Oop, arguments: Oop, sema
         signaller.signal_semaphore(semaphore);
     });
     Ok(handle)
+}
+
+/// For an image that lays out the call in C memory: a vector of the arguments' addresses, and room for
+/// the result. There is no task to collect.
+pub fn call_in_place(
+    vm: &mut Proxy,
+    runner: Oop,
+    function: Oop,
+    places: Oop,
+    result: Oop,
+    semaphore: usize,
+) -> Answer<()> {
+    let (entry, definition) = definitions::resolve(vm, function)?;
+    let signaller = vm.signaller().clone();
+    let (workers, heap) = vm.state_and_heap::<Workers>();
+    let Worker(thread) = workers.all.get(handle_of(heap, runner)?)?;
+    let (name, places, result) =
+        (name_of(heap, function, entry), address(heap, places)?, address(heap, result)?);
+    require(definition.can_use(places, result), Failure::BadArgument)?;
+    thread.send(move || {
+        let (places, result) = (with_exposed_provenance_mut(places), with_exposed_provenance_mut(result));
+        // SAFETY: the image promises that the function is as it has defined, and keeps the memory meanwhile.
+        foreign::call(&|| name.clone(), || unsafe { definition.call_in_place(entry, places, result) });
+        signaller.signal_semaphore(semaphore);
+    });
+    Ok(())
 }
 
 /// Fails while the function is still running.
