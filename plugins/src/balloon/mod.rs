@@ -21,7 +21,7 @@ use self::scene::Scene;
 use self::shapes::Whole;
 use crate::bitblt::{Form, RowCopier};
 use crate::geometry::{Point, Transform};
-use crate::objects::{elements, elements_mut, exactly, field, require};
+use crate::objects::{bytes, elements, elements_mut, exactly, field, require, require_writable};
 
 /// A primitive that has one argument and nothing to do.
 macro_rules! ignored {
@@ -49,19 +49,24 @@ pub const PLUGIN: Plugin = Plugin {
         ("primitiveAddOval", primitive!(shapes::oval)),
         ("primitiveAddPolygon", primitive!(shapes::polygon)),
         ("primitiveAddRect", primitive!(shapes::rectangle)),
+        ("primitiveCopyBuffer", primitive!(copy_buffer)),
         ("primitiveFinishedProcessing", asking!(|engine| engine.scene.is_empty())),
         ("primitiveGetAALevel", asking!(|engine| engine.samples)),
+        ("primitiveGetClipRect", primitive!(clip_into)),
         ("primitiveGetDepth", asking!(|engine| engine.depth)),
+        ("primitiveGetOffset", primitive!(offset)),
         ("primitiveInitializeBuffer", primitive!(initialize)),
         ("primitiveRenderImage", primitive!(render)),
         ("primitiveRenderScanline", primitive!(render)),
         ("primitiveSetAALevel", primitive!(set_smoothing)),
+        ("primitiveSetBitBltPlugin", primitive!(choose_bit_blt)),
         ("primitiveSetClipRect", primitive!(set_clip)),
         ("primitiveSetColorTransform", primitive!(set_tint)),
         ("primitiveSetDepth", primitive!(set_depth)),
         ("primitiveSetEdgeTransform", primitive!(set_transform)),
         ("primitiveSetOffset", primitive!(set_offset)),
-        // A scene never has to be drawn early, and no statistics are kept.
+        // A scene never has to be drawn early or given more room, and no statistics are kept.
+        ("primitiveGetFailureReason", asking!(|_| NOT_STOPPED)),
         ("primitiveNeedsFlush", asking!(|_| false)),
         ("primitiveNeedsFlushPut", ignored!()),
         ("primitiveGetBezierStats", ignored!()),
@@ -78,6 +83,9 @@ mod slot {
     pub const BIT_BLT: usize = 2;
     pub const FORMS: usize = 3;
 }
+
+/// The reason that asks the image for no help.
+const NOT_STOPPED: u8 = 0;
 
 /// Nothing says when the image has dropped an engine, so the oldest beyond this many are forgotten.
 const MOST_ENGINES: usize = 1024;
@@ -124,6 +132,39 @@ fn initialize(vm: &mut Proxy, _: Oop, buffer: Oop) -> Answer<()> {
     Ok(())
 }
 
+/// The image goes on with the new buffer, which is no smaller.
+fn copy_buffer(vm: &mut Proxy, _: Oop, old: Oop, new: Oop) -> Answer<()> {
+    let words = elements::<u32>(vm.heap(), old)?;
+    let (key, size) = (*words.first().ok_or(Failure::BadArgument)?, words.len());
+    let words = elements_mut(vm.heap_mut(), new)?;
+    require(words.len() >= size, Failure::BadArgument).map(|()| words[0] = key)
+}
+
+/// Rows are always drawn by the built-in BitBlt.
+fn choose_bit_blt(vm: &mut Proxy, _: Oop, name: Oop) -> Answer<()> {
+    require(bytes(vm.heap(), name)? == crate::bitblt::PLUGIN.name.as_bytes(), Failure::Generic)
+}
+
+fn new_point(heap: &mut Heap, [x, y]: [i64; 2]) -> Oop {
+    let (x, y) = (heap.integer(x), heap.integer(y));
+    heap.new_point(x, y)
+}
+
+fn offset(vm: &mut Proxy, receiver: Oop) -> Answer {
+    let offset = engine(vm, receiver)?.offset;
+    Ok(new_point(vm.heap_mut(), [offset.x as i64, offset.y as i64]))
+}
+
+fn clip_into(vm: &mut Proxy, receiver: Oop, rectangle: Oop) -> Answer {
+    let [columns, rows] = engine(vm, receiver)?.clip.clone();
+    require_writable(vm.heap(), rectangle, 2).or(Err(Failure::BadArgument))?;
+    vm.prepare_store(rectangle)?;
+    let corners = [[columns.start, rows.start], [columns.end, rows.end]];
+    let corners = corners.map(|corner| new_point(vm.heap_mut(), corner.map(|it| it as i64)));
+    vm.heap_mut().store_all(rectangle, 0, &corners);
+    Ok(rectangle)
+}
+
 fn set_smoothing(vm: &mut Proxy, receiver: Oop, level: i64) -> Answer<()> {
     engine(vm, receiver).map(|engine| engine.samples = 1 << level.clamp(1, 4).ilog2())
 }
@@ -153,7 +194,7 @@ fn set_tint(vm: &mut Proxy, receiver: Oop, terms: Option<Oop>) -> Answer<()> {
     engine(vm, receiver).map(|engine| engine.tint = tint)
 }
 
-/// Draws the whole scene through the engine's BitBlt. Zero says that the image need not help.
+/// Draws the whole scene through the engine's BitBlt.
 fn render(vm: &mut Proxy, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
     let (engine, heap) = engine_and_heap(vm, receiver)?;
     let span = heap.fetch(receiver, slot::SPAN);
@@ -167,7 +208,7 @@ fn render(vm: &mut Proxy, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
         drawn.start.max(open.start)..drawn.end.min(open.end).min(limits[axis])
     });
     if area.iter().any(Range::is_empty) {
-        return Ok(0);
+        return Ok(NOT_STOPPED);
     }
     let ([columns, lines], forms) = (area, heap.fetch(receiver, slot::FORMS));
     let mut rows = Rows::new(&mut scene, engine.samples, columns);
@@ -182,5 +223,5 @@ fn render(vm: &mut Proxy, receiver: Oop, _edge: Oop, _fill: Oop) -> Answer<u8> {
             copier.copy(vm, x, y, part.len())?;
         }
     }
-    Ok(0)
+    Ok(NOT_STOPPED)
 }

@@ -11,6 +11,11 @@ oval: from to: to fill: fill width: width line: line <primitive: 'primitiveAddOv
 polygon: points count: count fill: fill width: width line: line <primitive: 'primitiveAddPolygon' module: 'B2DPlugin'> self error: 'failed'!
 ramp: ramp at: origin along: along across: across radial: radial <primitive: 'primitiveAddGradientFill' module: 'B2DPlugin'> self error: 'failed'!
 form: form colors: colors tiled: tiled at: origin along: along across: across index: index <primitive: 'primitiveAddBitmapFill' module: 'B2DPlugin'> self error: 'failed'!
+clipInto: rectangle <primitive: 'primitiveGetClipRect' module: 'B2DPlugin'> self error: 'failed'!
+offset <primitive: 'primitiveGetOffset' module: 'B2DPlugin'> self error: 'failed'!
+stopReason <primitive: 'primitiveGetFailureReason' module: 'B2DPlugin'> self error: 'failed'!
+copy: old to: new <primitive: 'primitiveCopyBuffer' module: 'B2DPlugin'> ^#failed!
+bitBlt: name <primitive: 'primitiveSetBitBltPlugin' module: 'B2DPlugin'> ^#failed!
 render: edge with: fill <primitive: 'primitiveRenderImage' module: 'B2DPlugin'> self error: 'failed'! !
 
 | red blue bits draw expect |
@@ -27,6 +32,16 @@ expect := [:x :y :color |
 draw value: [:engine | engine offset: 1 @ 1; box: 2 @ 2 to: 30 @ 9 fill: red width: 2 line: blue].
 expect value: 1 value: 5 value: 0; value: 2 value: 5 value: blue; value: 3 value: 5 value: blue; value: 4 value: 5 value: red.
 expect value: 13 value: 8 value: red; value: 13 value: 10 value: blue; value: 13 value: 11 value: 0; value: 14 value: 8 value: 0.
+
+"An engine keeps its settings and its shapes when it moves to a larger buffer."
+draw value: [:engine | | larger clip answers |
+	engine offset: 3 @ -1; box: 0 @ 2 to: 2 @ 4 fill: red width: 0 line: 0.
+	engine copy: engine first to: (larger := Bitmap new: 512); at: 1 put: larger.
+	clip := engine clipInto: (1 @ 1 corner: 2 @ 2).
+	answers := {engine offset. clip origin. clip corner. engine stopReason. engine copy: larger to: (Bitmap new: 8).
+		nil bitBlt: 'BitBltPlugin'. nil bitBlt: 'OtherPlugin'}.
+	answers = {3 @ -1. 0 @ 0. 14 @ 16. 0. #failed. nil. #failed} ifFalse: [nil error: answers printString]].
+expect value: 3 value: 1 value: red; value: 2 value: 1 value: 0.
 
 "Two outlines at one depth make a hole, and a deeper shape covers both."
 draw value: [:engine |
