@@ -12,6 +12,7 @@ use simoun_profiler::memory::Census;
 use simoun_vm::{PrimitiveName, PrimitiveTable};
 
 use crate::args::VmArgs;
+use crate::failing;
 use crate::images;
 use crate::output::Stdout;
 use crate::pharo::{self, Pharo};
@@ -48,10 +49,23 @@ fn describe_primitives(out: &mut impl Write, heap: &Heap, pharo: Pharo) -> io::R
         heap.objects().filter(|&code| heap.method(code).is_some() && heap.home_method(code) == code);
     let declared: BTreeMap<PrimitiveName, Oop> =
         methods.filter_map(|method| Some((PrimitiveName::of(heap, method)?, method))).collect();
-    let missing: Vec<_> = declared.iter().filter(|(name, _)| !table.has(name)).collect();
+    let absent = declared.iter().filter(|(name, _)| !table.has(name));
+    let (failing, missing): (Vec<_>, Vec<_>) = absent
+        .map(|(name, &method)| (printable(&name.to_string()), method))
+        .partition(|(name, _)| failing::GROUPS.iter().any(|group| group.has(name, heap, pharo)));
     writeln!(out, "\nPrimitives     {} declared, {} that Simoun lacks", declared.len(), missing.len())?;
-    for (name, &method) in missing {
-        writeln!(out, "  {:<60} {}", printable(&name.to_string()), printable(&heap.method_name(method)))?;
+    for (name, method) in missing {
+        writeln!(out, "  {name:<60} {}", printable(&heap.method_name(method)))?;
+    }
+    if !failing.is_empty() {
+        writeln!(out, "\nNot missing    {} that {} fails too", failing.len(), failing::own_vm(pharo))?;
+    }
+    for group in failing::GROUPS {
+        let names = failing.iter().map(|(name, _)| name.as_str());
+        let names: Vec<_> = names.filter(|name| group.has(name, heap, pharo)).collect();
+        if !names.is_empty() {
+            writeln!(out, "  {} ({})", names.join(", "), group.reason)?;
+        }
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod crashes;
 mod environment;
 mod eval;
 mod evaluator;
+mod failing;
 mod images;
 mod inspect;
 mod launch;

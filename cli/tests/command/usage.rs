@@ -68,6 +68,35 @@ fn inspect_shows_the_format_the_classes_and_what_is_missing() {
 }
 
 #[test]
+fn inspect_sets_apart_what_the_images_own_vm_fails_too() {
+    let scratch = Scratch::new();
+    let script = "Object compile: 'affinity <primitive: 229>'; compile: 'retired <primitive: 65>';
+            compile: 'sdl <primitive: ''primitiveHasDisplayPlugin'' module: ''SDL2DisplayPlugin''>'.
+        Smalltalk saveAs: 'cog.image'.
+        #(CommandLineArguments TFRunner) do: [:name |
+            Object subclass: name instanceVariableNames: '' classVariableNames: '' poolDictionaries: '' category: 'Tests'].
+        Smalltalk saveAs: 'pharo.image'";
+    scratch.run(&["eval", script]).prints("false");
+    let expected = [
+        ("cog.image", "Object>>sdl", "Cog", "229 (only in special builds)"),
+        (
+            "pharo.image",
+            "Object>>affinity",
+            "Pharo's VM",
+            "SDL2DisplayPlugin.primitiveHasDisplayPlugin (for a VM with an SDL window of its own)",
+        ),
+    ];
+    for (image, missing, vm, last) in expected {
+        let outcome = scratch.run(&["inspect", image]);
+        let ending = format!(
+            "{missing}\n\nNot missing    2 that {vm} fails too\n  65 (retired stream primitives)\n  {last}"
+        );
+        assert!(outcome.exits(0).stdout.trim_end().ends_with(&ending), "{outcome:#?}");
+        assert!(outcome.stdout.contains(" 1 that Simoun lacks"), "{outcome:#?}");
+    }
+}
+
+#[test]
 fn output_that_nobody_reads_is_dropped() {
     let scratch = Scratch::with_image();
     for command in ["completions bash", "bench --list", "inspect my.image"] {
