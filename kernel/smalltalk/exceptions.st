@@ -60,7 +60,9 @@ defaultAction
 
 reportOn: aStream
 	aStream nextPutAll: self description; newLine.
-	self signalerContext printStackOn: aStream limit: 50! !
+	"Left unhandled, an error in printing the stack would be reported in the same way, for ever."
+	[self signalerContext printStackOn: aStream limit: 50]
+		on: Error do: [:error | aStream nextPutAll: error description; newLine]! !
 
 !Exception methodsFor: 'handling'!
 return

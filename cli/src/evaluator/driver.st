@@ -12,7 +12,7 @@ driveScripts
 	"This never returns."
 	| wake |
 	self prepareForScripts.
-	Smalltalk at: #ScriptProcess put: nil.
+	Smalltalk at: #ScriptProcess put: nil; at: #ScriptReport put: nil.
 	wake := Semaphore new.
 	(Array with: 'listen' with: wake) askEvaluator.
 	Processor activeProcess priority: Processor timingPriority - 1.
@@ -77,14 +77,24 @@ interruptScript
 		ifTrue: [self stopScript: process at: process suspendedContext because: 'UserInterrupt']] fork!
 
 stopScript: process at: context because: description
-	| frame count |
+	"If printing a frame fails, this is sent again from inside itself. Printing that stack would fail too."
+	| report |
 	self tellEvaluator: 'report' text: description asString.
+	report := Smalltalk at: #ScriptReport.
+	(report notNil and: [report key == Processor activeProcess]) ifFalse: [
+		Smalltalk at: #ScriptReport put: (report := Processor activeProcess -> process).
+		self reportStackFrom: context].
+	Smalltalk at: #ScriptReport put: nil.
+	self failScript: report value.
+	report value == process ifFalse: [process terminate]!
+
+reportStackFrom: context
+	| frame count |
 	frame := context.
 	count := 0.
 	[frame notNil and: [frame receiver ~~ self and: [(count := count + 1) <= 50]]] whileTrue: [
 		self tellEvaluator: 'report' text: (String with: Character tab), frame printString, (self placeOf: frame).
-		frame := frame sender].
-	self failScript: process!
+		frame := frame sender]!
 
 placeOf: frame
 	"Where in the script it is, in words. A dialect that can tell defines this again."

@@ -42,6 +42,7 @@ pub fn behaves(scratch: &Scratch, eval: &dyn Fn(&[&str], &str) -> Outcome) {
     failure.exits(1).complains("MessageNotUnderstood: SmallInteger>>foo").complains(">>do:");
     assert_eq!(failure.stdout, "");
     eval(&["[1 / 0] fork. Semaphore new wait"], "").exits(1).complains("ZeroDivide");
+    eval(&["thisContext class compile: 'printString ^self zork'. 3 foo"], "").exits(1).complains(">>foo");
     eval(&["Processor activeProcess terminate"], "").exits(1).complains("terminated");
     eval(&["1.\n'é' + ) 4"], "").exits(1).complains("line 2, column 7").complains("\n'é' + ) 4\n      ^\n");
     eval(&["-f", "-"], &COUNTER.replace("count + 1", "count + )")).exits(1).complains("line 12, column 20");
