@@ -207,19 +207,25 @@ fn expect_of_pair(temporaries: &str, script: &str, lines: &[&str]) {
 
 #[test]
 fn the_status_shows_the_peers_close_without_a_read() {
-    let script = "client status say. nil socketCloseConnection: server handle. client awaitEnd say";
+    let script = "nil socketReceiveDataAvailable: client handle. client status say.
+        nil socketCloseConnection: server handle. client awaitEnd say";
     expect_of_pair("", script, &["2", "3"]);
-    let script = "nil socketAbortConnection: server handle. client awaitEnd say";
+    let script = "nil socketReceiveDataAvailable: client handle.
+        nil socketAbortConnection: server handle. client awaitEnd say";
     expect_of_pair("", script, &["3"]);
 }
 
 /// Pharo's SocketStream drops what it is given once the status shows the close, and raises no error.
 #[test]
 fn a_socket_that_only_sends_learns_of_the_close_from_a_send() {
-    let script = "client status. client write: 'one'. server read. nil socketAbortConnection: server handle.
-        (Delay forMilliseconds: 50) wait. client status say.
-        (nil socketSendDataBufCount: client handle with: 'two' with: 1 with: 3) say. client status say";
-    expect_of_pair("", script, &["2", "0", "3"]);
+    for earlier in ["", "client write: 'one'. server read."] {
+        let script = format!(
+            "client status. {earlier} nil socketAbortConnection: server handle.
+            (Delay forMilliseconds: 50) wait. client status say.
+            (nil socketSendDataBufCount: client handle with: 'two' with: 1 with: 3) say. client status say"
+        );
+        expect_of_pair("", &script, &["2", "0", "3"]);
+    }
 }
 
 #[test]

@@ -44,23 +44,13 @@ enum State {
     Closed,
 }
 
-/// What a stream last told the image. A peer that has only stopped sending looks just like one that has
-/// gone, and images send nothing once the status says so. So the status tells of it only after `Nothing`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum News {
-    /// The image has yet to see that it is connected.
-    Connection,
-    /// The image may be about to reply, or has only ever sent. Such a one learns of the end from a send.
-    Data,
-    Nothing,
-}
-
 pub struct Socket {
     /// `None` once closed.
     host: Option<socket2::Socket>,
     state: State,
-    news: News,
-    has_tried_reading: bool,
+    /// The image has asked for data, and last heard that there is none. Only then does the status tell of
+    /// the peer's close: one that has only stopped sending looks the same, and images send it no reply.
+    awaits_data: bool,
     /// It has ended, and those who wait on it have yet to be woken.
     has_just_ended: bool,
     is_datagram: bool,
@@ -110,8 +100,7 @@ impl Socket {
         Socket {
             host: None,
             state: State::Fresh,
-            news: News::Connection,
-            has_tried_reading: false,
+            awaits_data: false,
             has_just_ended: false,
             is_datagram: false,
             last_sender: None,
@@ -199,12 +188,9 @@ impl Socket {
 
     pub fn status(&mut self) -> Status {
         self.advance();
-        if self.state == State::Connected && !self.is_datagram {
-            match self.news {
-                News::Connection => self.news = News::Nothing,
-                News::Nothing if self.wishes.is_ending() && self.unread.is_empty() => self.look_for_end(),
-                _ => {}
-            }
+        let may_have_ended = self.awaits_data && self.wishes.is_ending() && self.unread.is_empty();
+        if self.state == State::Connected && may_have_ended {
+            self.look_for_end();
         }
         match self.state {
             State::Fresh | State::Closed => Status::Unconnected,
@@ -277,7 +263,7 @@ impl Socket {
             return self.read_datagram(&mut [0], RecvFlags::PEEK).is_some();
         }
         if self.unread.is_empty() {
-            self.news = News::Nothing;
+            self.awaits_data = true;
             // Images ask again after each transfer. That once, the last read and the watcher can answer.
             self.wishes.reading.set_pending(true);
             if was_just_used && self.wishes.is_dry() {
@@ -301,7 +287,7 @@ impl Socket {
         if size == 0 || size < buffer.len() && self.unread.is_empty() && !self.wishes.is_dry() {
             size += self.read_stream(&mut buffer[size..], size == 0);
         }
-        self.news = if size == 0 { News::Nothing } else { News::Data };
+        self.awaits_data = size == 0;
         self.watcher.just_used.set(self.descriptor());
         Datagram { size, ..Datagram::default() }
     }
@@ -312,7 +298,6 @@ impl Socket {
 
     /// The end is left for the next read to find, unless `may_end`.
     fn read_stream(&mut self, buffer: &mut [u8], may_end: bool) -> usize {
-        self.has_tried_reading = true;
         self.advance();
         let (Some(host), State::Connected) = (&self.host, self.state) else { return 0 };
         self.wishes.reading.set_pending(true);
@@ -372,9 +357,6 @@ impl Socket {
         let Some(host) = &self.host else { return Some(0) };
         let to = to.or_else(|| self.last_sender.clone().filter(|_| host.peer_addr().is_err()));
         self.watcher.just_used.set(self.descriptor());
-        if !self.has_tried_reading {
-            self.news = News::Data;
-        }
         self.wishes.writing.set_pending(true);
         // Rust programs ignore SIGPIPE, so a closed connection is only an error code.
         let outcome = self.despite_refusals(|host| {
