@@ -82,6 +82,18 @@ macro_rules! probe_files {
 probe_files!(contexts memory numbers optimiser processes sends);
 probe_files!(reflection identity objects ephemerons scheduling misuse);
 
+/// Each probe breaks one thing that compiled code has built in.
+fn assumptions(options: &[&str]) {
+    let options = [options, &["--interpret", "Probe class>>coldSendTo:"]].concat();
+    agree(include_str!("../probes/assumptions.probes"), &options);
+}
+in_every_mode!(assumptions: off ["--jit=off"] on ["--jit=on"] eager ["--jit=eager"]);
+
+#[test]
+fn lookups_are_made_again_at_the_sample_after_a_flush() {
+    agree(include_str!("../probes/sampled.probes"), &["--jit=on"]);
+}
+
 #[test]
 fn an_interpreted_super_send_keeps_a_narrow_receiver_from_compiled_code() {
     let statements = "| wide narrow object |

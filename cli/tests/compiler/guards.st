@@ -1,5 +1,6 @@
 "Heats one expression at a time on arguments that suit it, and then gives it one that does not. Each line
-of the output is what came of that, which must not depend on whether the code was compiled.
+of the output is what came of that, which must not depend on whether the code was compiled. One turn
+leaves the code quick, and fifteen have it optimised.
 
 The expressions send primitives that answer #failed where the class library would raise an error."!
 
@@ -38,8 +39,8 @@ elements
 	self try: 'a p63: b' with: [{WordArray new: 3. 1}].
 	self try: 'a p64: b put: c' with: [{String new: 3. 1. $a}].
 	self try: 'a p239: b put: c' with: [{FloatArray new: 3. 1. 0.5}].
-	self try: 'a p60: b' with: [{Pair >> #left:. (Pair >> #left:) size}].
-	self try: 'a p68: b' with: [{Pair >> #left:. 2}].
+	self try: 'a p60: b' with: [{Pair >> #describe:. (Pair >> #describe:) size}].
+	self try: 'a p68: b' with: [{Pair >> #describe:. 2}].
 	self try: 'a p173: b' with: [{Pair new. 2}].
 	self try: 'a p174: b put: c' with: [{Pair new. 2. 7}].
 	self try: 'a p105: b to: c with: d startingAt: e' with: [{ByteArray new: 3. 1. 2. #[4 5 6]. 2}].
@@ -53,7 +54,7 @@ bytes
 	| order |
 	order := ByteArray new: 256.
 	1 to: 256 do: [:index | order at: index put: 255 - (index - 1 // 2)].
-	#('' 'b' 'c' 'd' 'abcdefgh' 'abcdefghi' 'abcdefghk' 'abcdefghijklmnopqrstuvwxyz abcdefghi') do: [:other |
+	#('' 'b' 'c' 'cd' 'd' 'abcdefgh' 'abcdefghi' 'abcdefghk' 'abcdefghijklmnopqrstuvwxyz abcdefghi') do: [:other |
 		#('b' 'abcdefghi') do: [:one |
 			self try: 'a p158: b' once: {one. other}.
 			self try: 'a p158: b order: c' once: {other. one. order}.
@@ -85,6 +86,7 @@ find: byte in: string from: start
 objects
 	self try: 'a p75 > 0' with: [{hashed}].
 	self try: 'a p71: b' with: [{Array. 3}].
+	self try: '| class | 1 to: 40 do: [:turn | class := (Array p71: (#(3000 -1) at: mood)) class]. ^class == Array'.
 	self try: 'a p70 class == a' with: [{Cell}].
 	self try: '(Cell instVarAt: 3 put: ({Object format. Pair format} at: mood); p70) p173: 2'.
 	Cell instVarAt: 3 put: Object format.
@@ -92,6 +94,7 @@ objects
 	Cell instVarAt: 3 put: Pair format.
 	self try: '({Cell new. stunted} at: mood) p173: 2'.
 	self try: 'a left: 3' with: [{Pair new}].
+	self try: '({Pair new. Pair new setIsReadOnlyObject: true; yourself} at: mood) left: 3'.
 	self try: 'a ifTrue: [1] ifFalse: [2]' with: [{true}].
 	{nil. 1.5. Pair new} do: [:each | self try: 'a kind' with: [{each}]]!
 
@@ -106,8 +109,8 @@ blocks
 	#('3' 'Object new' '(ByteArray new: 32)') do: [:misfit |
 		self try: '((Pair new readerOf: 5) withReceiver: ({Pair new. ', misfit, '} at: mood)) value'].
 	self try: '(({Pair new readerOf: 5. (Pair new readerOf: 5) emptied} at: mood)) value'.
-	#('3' '(WordArray new: 4)' '#()') do: [:misfit |
-		self try: '(Pair new counter basicAt: 1 put: ({{1}. ', misfit, '} at: mood); yourself) value'].
+	#('3' '(WordArray new: 4)' '{1}' '(Array new: 0)') do: [:misfit |
+		self try: '(Pair new sharer basicAt: 1 put: ({{1. 2}. ', misfit, '} at: mood); yourself) value'].
 	self try: '| k block | k := mood. block := [k]. ({[]. block} at: mood) scribble. ^block value'! !
 
 !Guards methodsFor: 'trying'!
@@ -153,14 +156,22 @@ try: source with: argumentsBlock
 			given]]!
 
 define: source
+	"The methods that it sends start cold too."
+	Pair
+		compile: 'left: anObject left := anObject. ^right';
+		compile: 'readerOf: anObject right := 4. ^[{right. anObject}]';
+		compile: 'sharer | x y | ^[| were | were := {x == nil. y == nil}. x := y := 1. were]'.
 	self class compile: 'a: a b: b c: c d: d e: e ', (source first = $| ifTrue: [''] ifFalse: ['^']), source!
 
 show: source after: usualBlock given: strangeBlock
+	#(1 15) do: [:turns | self show: source after: turns of: usualBlock given: strangeBlock]!
+
+show: source after: turns of: usualBlock given: strangeBlock
 	"A copy of the method has no code and has seen nothing."
 	| arguments answer |
 	self class addSelector: #a:b:c:d:e: withMethod: (self class >> #a:b:c:d:e:) shallowCopy.
 	mood := 1.
-	15 timesRepeat: [self attempt: usualBlock value].
+	turns timesRepeat: [self attempt: usualBlock value].
 	arguments := strangeBlock value.
 	"A vast shift would only fill the memory."
 	((source = 'a bitShift: b') and: [(arguments at: 2) isInteger and: [(arguments at: 2) > 3000]]) ifTrue: [^self].
@@ -169,19 +180,6 @@ show: source after: usualBlock given: strangeBlock
 
 attempt: arguments
 	^[self perform: #a:b:c:d:e: withArguments: arguments] on: Error do: [:error | error class name]! !
-
-!Pair methodsFor: 'accessing'!
-left: anObject
-	left := anObject!
-
-readerOf: anObject
-	right := 4.
-	^[{right. anObject}]!
-
-counter
-	| count |
-	count := 0.
-	^[count := count + 1]! !
 
 !BlockClosure methodsFor: 'meddling'!
 withReceiver: anObject

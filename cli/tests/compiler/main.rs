@@ -7,6 +7,7 @@ mod listing;
 mod mechanisms;
 mod optimiser;
 mod patterns;
+mod proofs;
 mod scaling;
 #[path = "../support/mod.rs"]
 mod support;

@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::listing::Listing;
 use crate::script;
 use crate::support::Scratch;
 
@@ -186,4 +187,11 @@ fn unwinding_converts_no_frames() {
             .count("/compiler/conversions")
     });
     assert!(long < short + 50, "conversions went from {short} to {long}");
+}
+
+#[test]
+fn a_method_that_is_voided_is_compiled_again() {
+    let statements = "CompiledMethod compile: 'void <primitive: 215>'.
+        Sample new perform: #answer. (Sample >> #answer) void. Sample new perform: #answer";
+    assert_eq!(Listing::all(&["Sample>>answer"], &["answer ^3 + 4"], statements).len(), 2);
 }

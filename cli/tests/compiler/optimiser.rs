@@ -78,27 +78,3 @@ fn a_range_removes_the_overflow_check() {
         Return v4
     ");
 }
-
-/// The guards that the last line with `access` in it names as its proofs.
-fn guards_of<'ir>(listing: &'ir Listing, access: &str) -> Vec<&'ir str> {
-    let line = listing.ir.lines().rfind(|line| line.contains(access)).unwrap();
-    let proofs = line.split_once("given ").unwrap().1.split(' ');
-    let guard =
-        |name| listing.ir.lines().find_map(|line| line.trim().strip_prefix(name)?.strip_prefix(" = Guard "));
-    proofs.filter_map(guard).map(|guard| guard.split(" else").next().unwrap()).collect()
-}
-
-#[test]
-fn an_element_depends_on_the_tests_of_its_array_and_its_index() {
-    let listing = Listing::of("optimised", "from: array at: index ^array at: index", "from: #(1 2) at: 2");
-    let expected = ["HasClass(ClassIndex(51))", "HasClass(ClassIndex(1))", "Compare(Below)"];
-    assert_eq!(guards_of(&listing, "Load(Oop, Element)"), expected);
-}
-
-#[test]
-fn a_variable_in_a_block_depends_on_the_tests_of_its_receiver() {
-    let statements = "| block | block := Sample new reader. 1 to: 200 do: [:each | block value]";
-    let listings = Listing::all(&["[] in Sample>>reader"], &["reader ^[field]"], statements);
-    let guards = guards_of(listings.last().unwrap(), "Load(Oop, Field(0))");
-    assert_eq!(guards, ["not AnyBits", "not AnyBits", "Compare(LessOrEqual)"]);
-}

@@ -14,7 +14,11 @@ heat: aBlock
 	end := Time millisecondClockValue + Milliseconds.
 	[1 to: 40 do: [:turn | last := aBlock value].
 	Time millisecondClockValue < end] whileTrue.
-	^last! !
+	^last!
+
+coldSendTo: anObject
+	"Tests keep this method interpreted."
+	^anObject run! !
 
 !Probe class methodsFor: 'making classes'!
 vars: names methods: sources

@@ -2,7 +2,8 @@
 //! meaning if those notes stay the same.
 //!
 //! An access that would be unsafe in machine code is an error here. A send does its worst: it writes
-//! to every object that it has ever been able to reach.
+//! to every object that it has ever been able to reach, and makes it read-only. A send or a poll makes
+//! every object old.
 
 use simoun_image::{ClassIndex, Oop};
 
@@ -46,6 +47,8 @@ struct Object {
     class: ClassIndex,
     slots: Vec<i64>,
     made_with: Vec<i64>,
+    is_guarded: bool,
+    is_young: bool,
 }
 
 struct Machine<'graph> {
@@ -89,7 +92,7 @@ pub fn run(graph: &Graph, inputs: &[Input]) -> Safe<Observed> {
 
 impl Machine<'_> {
     fn allocate(&mut self, class: ClassIndex, slots: Vec<i64>) -> i64 {
-        self.heap.push(Object { class, made_with: slots.clone(), slots });
+        self.heap.push(Object { class, made_with: slots.clone(), slots, is_guarded: false, is_young: true });
         8 * (self.heap.len() as i64 - 1)
     }
 
@@ -163,6 +166,7 @@ impl Machine<'_> {
                     self.published.extend(arguments);
                     let event = format!("{} {}", node.op, self.describe(node));
                     self.observed.events.push(event);
+                    self.heap.iter_mut().for_each(|object| object.is_young = false);
                     if node.op == Op::Send(0) {
                         self.write_to_everything();
                     }
@@ -207,6 +211,8 @@ impl Machine<'_> {
             }
             (Test::Overflows(binary), &[a, b]) => binary.apply(a, b).is_some_and(|(_, overflows)| overflows),
             (Test::IsIntact, &[a]) => self.object(a).map(|closure| closure.slots == closure.made_with)?,
+            (Test::IsGuarded, &[a]) => self.object(a)?.is_guarded,
+            (Test::IsYoung, &[a]) => self.object(a).is_ok_and(|object| object.is_young),
             _ => unimplemented!("{test:?}"),
         })
     }
@@ -235,6 +241,12 @@ impl Machine<'_> {
             (Op::Store(..), &[object, offset, stored]) => {
                 std::mem::replace(self.slot(object, offset)?, stored)
             }
+            (Op::Copy(_), &[to, to_offset, from, from_offset, bytes]) => {
+                for offset in (0..bytes).step_by(8) {
+                    *self.slot(to, to_offset + offset)? = *self.slot(from, from_offset + offset)?;
+                }
+                0
+            }
             (Op::Allocate(shape), fields) => self.allocate(shape.class, fields.to_vec()),
             _ => unimplemented!("{op:?}"),
         })
@@ -261,6 +273,7 @@ impl Machine<'_> {
         for word in self.reachable(&self.published) {
             let object = &mut self.heap[word as usize / 8];
             let is_box = object.is_box();
+            object.is_guarded = true;
             let changed = object.slots.iter_mut().filter(|slot| is_box || oop(**slot).is_small());
             changed.for_each(|slot| *slot += 8);
         }

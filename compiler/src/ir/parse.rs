@@ -13,12 +13,14 @@ fn vocabulary() -> Vec<Op> {
     use Binary::*;
     let classes = [ClassIndex::SMALL_INTEGER, ClassIndex::ARRAY, ClassIndex::BLOCK_CLOSURE];
     let mut tests = vec![Test::IsFloat, Test::IsUnsigned, Test::IsIntact, Test::Identical];
+    tests.extend([Test::IsGuarded, Test::IsYoung]);
     tests.extend(classes.map(Test::HasClass));
     for relation in [Relation::Equal, Relation::Less, Relation::LessOrEqual, Relation::Below] {
         tests.extend([Test::Compare(relation), Test::CompareFloats(relation)]);
     }
     let mut all = vec![Op::Phi, Op::Unbox, Op::UnboxUnsigned, Op::ElementCount(3), Op::Send(0), Op::Poll];
     all.extend([Op::LoopEntry, Op::Jump, Op::Return, Op::Box(Boxed::Float), Op::Box(Boxed::Unsigned)]);
+    all.push(Op::Copy(Area::Element));
     all.extend((0..4).map(Op::Parameter));
     all.extend([FloatBinary::Add, FloatBinary::Subtract, FloatBinary::Multiply].map(Op::Float));
     all.extend([Add, Subtract, Multiply].map(Op::Checked));

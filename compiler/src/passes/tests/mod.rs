@@ -1,6 +1,7 @@
 //! Each pass must keep the meaning of each graph in `graphs.ir`, whatever its arguments.
 
 mod loops;
+mod proofs;
 
 use simoun_image::Dialect;
 
@@ -119,13 +120,6 @@ fn left_in_loops(name: &str) -> Vec<String> {
 #[test]
 fn an_access_follows_its_guard_out_of_a_loop() {
     assert_eq!(left_in_loops("a guard and its load do not vary"), ["Branch(Compare(Less))", "Checked(Add)"]);
-}
-
-#[test]
-fn a_sum_that_loses_its_check_stays_after_the_test_that_bounds_it() {
-    let mut graph = graph_named("a box from before a loop is sent on each turn");
-    ranges::run(&mut graph);
-    assert!(listing(&mut graph).contains("v6 = Add v4 8  given b2"));
 }
 
 #[test]
