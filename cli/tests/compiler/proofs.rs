@@ -20,6 +20,7 @@ fn an_element_depends_on_the_tests_of_its_array_and_its_index() {
     let listing = Listing::of("optimised", "from: array at: index ^array at: index", "from: #(1 2) at: 2");
     let expected = ["HasClass(ClassIndex(51))", "HasClass(ClassIndex(1))", "Compare(Below)"];
     assert_eq!(proofs_of(&listing, "Load(Oop, Element)"), expected);
+    assert_eq!(proofs_of(&listing, "ElementCount"), expected[..1]);
 }
 
 #[test]
