@@ -137,6 +137,16 @@ fn pharo_12_evaluates() {
 }
 
 #[test]
+#[ignore = "needs pharo12 in $SIMOUN_CORPUS"]
+fn pharo_12_has_retainers_that_are_named_after_its_globals() {
+    let scratch = copy_of("pharo12").0;
+    let leak = "Smalltalk at: #Hoard put: (ByteArray new: 60000000). 1";
+    scratch.run(&["pharo12/Pharo", "eval", "--save", leak]).exits(0);
+    let report = scratch.run(&["retainers", "pharo12/Pharo.image"]);
+    assert!(report.exits(0).stdout.contains("#Hoard"), "{report:?}");
+}
+
+#[test]
 #[cfg(feature = "ffi")]
 #[ignore = "needs pharo12 in $SIMOUN_CORPUS"]
 fn pharo_12_calls_c_and_is_called_back() {

@@ -104,7 +104,10 @@ fn describe(heap: &Heap, objects: &[Oop]) -> Path {
 /// The name of a global or a class variable, or any other Symbol that is an association's key.
 pub fn key_of(heap: &Heap, binding: Oop) -> Option<String> {
     let key = heap.fetch(binding, association::KEY);
-    let is_binding = variable_name(heap, binding, association::KEY).is_some_and(|name| name == "key");
+    let is_called = |slot, wanted| variable_name(heap, binding, slot).is_some_and(|name| name == wanted);
+    // Later Pharos' variables are no Associations, and have a name instead.
+    let is_binding = is_called(association::KEY, "key")
+        || is_called(association::KEY, "name") && is_called(association::VALUE, "value");
     let is_symbol = heap.class_name(heap.class_of(key)).ends_with("Symbol");
     heap.printable(key).filter(|_| is_binding && is_symbol).map(|name| format!("#{name}"))
 }
