@@ -17,7 +17,7 @@ pub struct ProfileArgs {
     #[arg(long, value_name = "FILE", value_parser = profile_file())]
     profile: Vec<Destination>,
 
-    /// Samples a second [default: 149]
+    /// Samples a second [default: 331, or 199 for --stats alone]
     #[arg(long, value_name = "HZ", value_parser = clap::value_parser!(u32).range(1..=20_000))]
     profile_rate: Option<u32>,
 

@@ -11,8 +11,6 @@ const PARTS: &str = include_str!("profiling/parts.st");
 const SPLIT: &str = include_str!("profiling/split.st");
 const PLANTED: &str = include_str!("profiling/planted.st");
 const FILE_IN: &str = include_str!("../../profiler/smalltalk/Flamegraph.st");
-/// Enough samples from a fraction of a second.
-const BRIEF_RUN: &str = "--profile-rate 499";
 const MODES: [&str; 4] = ["--jit=off", "--jit=quick", "--jit=on", "--jit=eager"];
 
 /// A folder whose `script.st` has the parts to profile, and then `statements`.
@@ -37,7 +35,7 @@ impl Scratch {
     }
 
     fn folded(&self, options: &str) -> String {
-        self.succeed(&format!("{options} {BRIEF_RUN} --profile p.folded"));
+        self.succeed(&format!("{options} --profile p.folded"));
         self.text("p.folded")
     }
 
@@ -261,7 +259,7 @@ fn a_planted_slow_spot_is_the_first_row() {
         let run = with_script(&format!(
             "| it n | it := Planted new. n := 0. parts restartProfile; for: 400 do: [it {selector} (n := n + 1) printString]"
         ));
-        let table = run.succeed(&format!("{BRIEF_RUN} --profile -")).stderr;
+        let table = run.succeed("--profile -").stderr;
         assert!(first_rows(&table)[0].contains(&format!(" Planted>>{selector} ")), "{table}");
     }
 }

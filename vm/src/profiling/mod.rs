@@ -44,9 +44,10 @@ use stacks::Level;
 pub use counts::Counts;
 pub use crash::Interrupted;
 
-/// Samples a second: a prime, so that they keep step with none of the image's timers. Under a hypervisor,
-/// a signal and the naming of a real image's stack can cost 0.1 ms, and sampling must cost less than 2%.
-const RATE: u32 = 149;
+/// Samples a second: primes, so that they keep step with none of the image's timers. Under a
+/// hypervisor a signal costs tens of microseconds, and the shares of time alone need fewer.
+const RATE: u32 = 331;
+const RATE_WITHOUT_STACKS: u32 = 199;
 const MAX_EXCERPTS: usize = 64;
 
 /// What to record over a whole run, besides the shares of time.
@@ -108,7 +109,8 @@ struct Profiler {
 impl Profiler {
     fn start(view: &mut Profiling, settings: Option<Settings>) -> io::Result<Box<Profiler>> {
         let wanted = settings.clone().unwrap_or_default();
-        let interval = Duration::from_secs(1) / wanted.rate.unwrap_or(RATE).max(1);
+        let usual = if settings.is_none() || wanted.needs_stacks() { RATE } else { RATE_WITHOUT_STACKS };
+        let interval = Duration::from_secs(1) / wanted.rate.unwrap_or(usual).max(1);
         let probe = Rc::new(Probe::new(view, interval, wanted.rust_frames));
         probe.wants_stacks.set(wanted.needs_stacks());
         let mut time = Names::new(Unit::Samples(interval));
